@@ -1,0 +1,1 @@
+"""Tables of anatomy, marker names and bodies."""

@@ -1,0 +1,16 @@
+title: Davis (BTS)
+markers:
+  left_asis: [ASIS]
+  sacrum: [SACRUM]
+  c7: [C7]
+  left_acromion: [SHOULD]
+  left_trochanter: [THIGH]
+  left_thigh_wand: [BAR1]
+  left_knee_lateral: [KNEE1]
+  left_knee_medial: [KNEEM]
+  left_fibula_head: [KNEE2]
+  left_shank_wand: [BAR2]
+  left_ankle_lateral: [MALL]
+  left_ankle_medial: [MALLM]
+  left_heel: [HEEL]
+  left_metatarsal_5: [MET]

@@ -1,0 +1,1 @@
+"""The skeleton, joint centres from landmarks, and keypoint sets."""

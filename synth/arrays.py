@@ -1,0 +1,83 @@
+"""Array types and the vector algebra that every stage shares."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+Array: TypeAlias = NDArray[Any]
+Points: TypeAlias = NDArray[Any]
+"""Positions or directions (..., 3), in metres. NaN where unknown."""
+Rotations: TypeAlias = NDArray[Any]
+"""Rotation matrices (..., 3, 3), whose columns are the rotated axes."""
+
+
+def dot(a: Points, b: Points) -> Array:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def length(vectors: Points) -> Array:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Points) -> Points:
+    return vectors / np.maximum(length(vectors), 1e-12)[..., None]
+
+
+def perpendicular(vectors: Points, axis: Points) -> Points:
+    """The part of each vector that is at right angles to a unit axis."""
+    return vectors - dot(vectors, axis)[..., None] * axis
+
+
+def rotate(rotations: Rotations, vectors: Points) -> Points:
+    return (rotations @ vectors[..., None])[..., 0]
+
+
+def unrotate(rotations: Rotations, vectors: Points) -> Points:
+    return (vectors[..., None, :] @ rotations)[..., 0, :]
+
+
+def present(points: Points) -> Array:
+    return np.isfinite(points[..., 0])
+
+
+def to_matrices(vectors: Points) -> Rotations:
+    """Rotation matrices from rotation vectors, in radians."""
+    return Rotation.from_rotvec(vectors.reshape(-1, 3)).as_matrix().reshape(*vectors.shape, 3)
+
+
+def to_vectors(rotations: Rotations) -> Points:
+    return Rotation.from_matrix(rotations.reshape(-1, 3, 3), assume_valid=True).as_rotvec().reshape(rotations.shape[:-1])
+
+
+def axes_from(z: Points, x: Points) -> Rotations:
+    """The right-handed axes whose Z is given and whose X is as near to `x` as that allows."""
+    z = unit(z)
+    x = unit(perpendicular(x, z))
+    return np.stack([x, np.cross(z, x), z], axis=-1)
+
+
+def smoothstep(values: Array, start: float, end: float) -> Array:
+    """0 at `start`, 1 at `end`, and a smooth ramp between."""
+    share = np.clip((values - start) / (end - start), 0, 1)
+    return share * share * (3 - 2 * share)
+
+
+def median(values: Array) -> Array:
+    """Median over the first axis that leaves out NaN, and is NaN without a warning when nothing is left."""
+    ordered = np.sort(values, axis=0)
+    count = np.isfinite(ordered).sum(0, keepdims=True)
+    middle = [np.take_along_axis(ordered, index, 0)[0] for index in (np.maximum(count - 1, 0) // 2, count // 2)]
+    return (middle[0] + middle[1]) / 2
+
+
+def runs(flags: Array) -> list[slice]:
+    """The stretches in which a flag holds."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return [slice(start, stop) for start, stop in edges.reshape(-1, 2)]
+
+
+def spread(indices: Array, most: int) -> Array:
+    """At most so many of the indices, evenly spaced."""
+    return indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).round().astype(int)]

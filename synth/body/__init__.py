@@ -1,0 +1,1 @@
+"""Body models behind one interface, and the clothes and hair on them."""

@@ -1,0 +1,93 @@
+"""The one interface to every body model: a linear space of shapes on our skeleton."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from synth.anatomy.keypoints import ANATOMICAL
+from synth.anatomy.landmarks import LANDMARK, LANDMARK_SEGMENTS
+from synth.anatomy.skeleton import JOINT, PARENTS
+from synth.arrays import Array, Points, Rotations, unrotate
+
+KEYPOINT_SEGMENTS = np.array([JOINT[n] if n in JOINT else LANDMARK_SEGMENTS[LANDMARK[n]] for n in ANATOMICAL.names])
+
+
+@dataclass(frozen=True)
+class Shape:
+    """One person's body, in the bind pose."""
+
+    coefficients: Array
+    joints: Points
+    """The joint centres. They start from the model's own, and the fit moves them to what the markers say."""
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """A body model in its bind pose: X forward, Y left, Z up, with the origin between the hips.
+
+    Stacks hold the mean body first, then the change for one standard deviation of each shape coefficient.
+    """
+
+    name: str
+    vertex_stack: Array
+    joint_stack: Array
+    landmark_stack: Array
+    landmark_normals: Points
+    """In the axes of each landmark's segment."""
+    faces: Array
+    weights: Array
+    """(V, segments) for skinning."""
+    eyeballs: Array
+    """(V,) true on the eyes."""
+    bind: Rotations
+    """Each segment's axes in the bind pose."""
+    people: Array
+    femininity: Array
+
+    @property
+    def shape_size(self) -> int:
+        return len(self.vertex_stack) - 1
+
+    @cached_property
+    def skinning(self) -> sparse.csr_array:
+        return sparse.csr_array(self.weights)
+
+    @cached_property
+    def segments(self) -> Array:
+        """The segment that moves each vertex most."""
+        return self.weights.argmax(1)
+
+    def shape(self, coefficients: Array) -> Shape:
+        return Shape(coefficients, blend(self.joint_stack, coefficients))
+
+    def vertices(self, shape: Shape) -> Points:
+        return blend(self.vertex_stack, shape.coefficients)
+
+    def landmarks(self, shape: Shape) -> Points:
+        return blend(self.landmark_stack, shape.coefficients)
+
+    def stature(self, shape: Shape) -> float:
+        heights = self.landmarks(shape)[:, 2]
+        return float(heights[LANDMARK["head_top"]] - heights[LANDMARK["left_heel_sole"]])
+
+    def to_local(self, points: Points, segments: Array, joints: Points) -> Points:
+        """Bind-pose points in the axes of the segments that carry them."""
+        return unrotate(self.bind[segments], points - joints[..., segments, :])
+
+    def bones(self, joints: Points) -> Points:
+        """Each joint's place in its parent's axes."""
+        return self.to_local(joints, np.maximum(PARENTS, 0), joints)
+
+    def keypoints(self, shape: Shape) -> Points:
+        """The anatomical keypoints in the bind pose."""
+        skin = self.landmarks(shape)
+        return np.array([shape.joints[JOINT[n]] if n in JOINT else skin[LANDMARK[n]] for n in ANATOMICAL.names])
+
+    def local_keypoints(self, shape: Shape) -> Points:
+        return self.to_local(self.keypoints(shape), KEYPOINT_SEGMENTS, shape.joints)
+
+
+def blend(stack: Array, coefficients: Array) -> Array:
+    return (stack[0] + np.tensordot(coefficients.astype(stack.dtype), stack[1:], 1)).astype(float)

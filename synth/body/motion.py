@@ -1,0 +1,76 @@
+"""A fitted recording, and the file that stores it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from synth.anatomy.keypoints import ANATOMICAL
+from synth.anatomy.skeleton import SEGMENTS, Pose, place
+from synth.arrays import Array, Points
+from synth.body.library import load_body
+from synth.body.model import KEYPOINT_SEGMENTS, Shape
+from synth.errors import SynthError
+from synth.files import atomic
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """One person's body and its pose in each frame of a file. The world is Z up, in metres, with the floor at 0."""
+
+    body: str
+    shape: Shape
+    pose: Pose
+    valid: Array
+    """(F,) false where the markers did not determine a trustworthy pose."""
+    measured: Array
+    """(F, K) false where no marker informed the keypoint."""
+    support: Array
+    """(F, 2) the height of what each foot, left then right, stands on; NaN while it is in the air."""
+    rate: float
+    source_to_world: Array
+
+    def keypoints(self) -> Points:
+        """(F, K, 3) the anatomical set; NaN in frames that are not valid."""
+        body = load_body(self.body)
+        frames = place(self.pose, body.bones(self.shape.joints))
+        points = frames.to_world(KEYPOINT_SEGMENTS, body.local_keypoints(self.shape))
+        return np.where(self.valid[:, None, None], points, np.nan)
+
+    def save(self, path: Path) -> None:
+        with atomic(path) as file:
+            np.savez(
+                file,
+                format_version=FORMAT_VERSION,
+                names=ANATOMICAL.names,
+                keypoints=self.keypoints(),
+                valid=self.valid,
+                measured=self.measured,
+                support=self.support,
+                source_to_world=self.source_to_world,
+                rate=self.rate,
+                body=self.body,
+                segments=SEGMENTS,
+                shape=self.shape.coefficients,
+                joints=self.shape.joints,
+                angles=self.pose.angles,
+                position=self.pose.position,
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> "Motion":
+        with np.load(path) as stored:
+            if stored["format_version"] > FORMAT_VERSION:
+                raise SynthError(f"{path} was written by a newer mocap-synth. Upgrade to open it.")
+            return cls(
+                body=str(stored["body"]),
+                shape=Shape(stored["shape"], stored["joints"]),
+                pose=Pose(stored["angles"], stored["position"]),
+                valid=stored["valid"],
+                measured=stored["measured"],
+                support=stored["support"],
+                rate=float(stored["rate"]),
+                source_to_world=stored["source_to_world"],
+            )

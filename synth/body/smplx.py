@@ -1,0 +1,49 @@
+"""SMPL-X as a Rig, from the model file that the user has licensed."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from synth.body.rig import Rig
+from synth.errors import SynthError
+
+BETAS = 16
+POPULATION = 400
+
+
+def model_file() -> Path:
+    """The file that SYNTH_SMPLX names, itself or as the folder that holds the neutral model."""
+    path = Path(os.environ.get("SYNTH_SMPLX", "")).expanduser()
+    if path.is_dir() and path.name:
+        path /= "SMPLX_NEUTRAL.npz"
+    if not path.is_file() or path.suffix != ".npz":
+        raise SynthError(
+            "The SMPL-X body needs its model file. Download SMPLX_NEUTRAL.npz from https://smpl-x.is.tue.mpg.de "
+            "and set SYNTH_SMPLX to its path."
+        )
+    return path
+
+
+def smplx_rig() -> Rig:
+    path = model_file()
+    try:
+        from smplx import SMPLX
+        from smplx.joint_names import JOINT_NAMES
+    except ImportError:
+        raise SynthError("The SMPL-X body needs the smplx package: pip install '.[smplx]' in the checkout.") from None
+    try:
+        model = SMPLX(str(path), num_betas=BETAS, use_pca=False, flat_hand_mean=True)
+    except Exception as error:  # the package checks nothing, so a wrong file fails in any way
+        raise SynthError(f"{path} is not an SMPL-X model ({error}). Set SYNTH_SMPLX to SMPLX_NEUTRAL.npz.") from error
+    vertices = np.concatenate([model.v_template.numpy()[None], model.shapedirs.numpy().transpose(2, 0, 1)])
+    return Rig(
+        vertices=vertices.astype(float),
+        heads=model.J_regressor.numpy() @ vertices.astype(float),
+        faces=model.faces.astype(int),
+        weights=model.lbs_weights.numpy().astype(float),
+        names=JOINT_NAMES[: len(model.parents)],
+        parents=model.parents.numpy(),
+        people=np.random.RandomState(2).normal(0, 0.8, (POPULATION, len(vertices) - 1)),
+        femininity=np.full(POPULATION, 0.5),
+    )

@@ -1,0 +1,1 @@
+"""Shards, COCO files, the dataset card and previews."""

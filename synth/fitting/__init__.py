@@ -1,0 +1,1 @@
+"""Trial to Motion: a body shape, a pose for each frame and a quality report."""

@@ -1,0 +1,154 @@
+"""Finds a body's shape, its joint centres and the markers' places on it, together with the poses of some frames."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from synth.anatomy.landmarks import LANDMARK, LANDMARKS
+from synth.anatomy.skeleton import JOINT, JOINTS, PARENTS, Pose
+from synth.arrays import Array, Points, dot
+from synth.body.model import Body, Shape
+from synth.fitting.solver import OUTLIER_SCALE, Linkage, advance, linearise
+from synth.tables import mirrored, unsided
+
+MARKER_SIGMA = 0.008
+INDEPENDENT_FRAMES = 8
+"""Errors of skin markers repeat from frame to frame, so a whole trial is worth only so many."""
+JOINT_SLACK = {"pelvis": 1e-4, "radioulnar": 1e-3, "hip": 0.012, "shoulder": 0.012, "lumbar": 0.012, "thoracic": 0.012}
+USUAL_JOINT_SLACK = 0.006
+ASYMMETRY = 0.006
+SKIN_SLACK, SOFT_SKIN_SLACK = 0.003, 0.009
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a marker rides: on a landmark, or anywhere on a segment."""
+
+    segment: int
+    landmark: str | None = None
+
+    @classmethod
+    def at(cls, landmark: str) -> "Site":
+        return cls(LANDMARKS[landmark].segment, landmark)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A body that wears markers. Its linkage has the markers first, then the joint centres that are observed."""
+
+    body: Body
+    shape: Shape
+    radius: float
+    sites: tuple[Site, ...]
+    offsets: Points
+    """Each marker from where it belongs or, without a landmark, from its segment's joint; in the segment's axes."""
+    centres: dict[str, float] = field(default_factory=dict)
+    """The sigma of each joint centre's observations."""
+
+    @classmethod
+    def bare(cls, body: Body, shape: Shape, radius: float, landmarks: list[str]) -> "Figure":
+        """With a marker exactly on each of these landmarks."""
+        return cls(body, shape, radius, tuple(map(Site.at, landmarks)), np.zeros((len(landmarks), 3)))
+
+    @property
+    def segments(self) -> Array:
+        return np.array([site.segment for site in self.sites] + [JOINT[name] for name in self.centres], int)
+
+    def on_skin(self, landmarks: Points, joints: Points) -> Points:
+        """The local position of each point's landmark, or zero without one. Linear in both arguments."""
+        rows = [LANDMARK.get(site.landmark or "", -1) for site in self.sites] + [-1] * len(self.centres)
+        return self.body.to_local(landmarks[..., rows, :], self.segments, joints) * (np.array(rows) >= 0)[:, None]
+
+    @cached_property
+    def linkage(self) -> Linkage:
+        local = self.on_skin(self.body.landmarks(self.shape), self.shape.joints)
+        local[: len(self.sites)] += self.offsets
+        for index, site in enumerate(self.sites):
+            if site.landmark:
+                landmark, normal = LANDMARKS[site.landmark], self.body.landmark_normals[LANDMARK[site.landmark]]
+                local[index] += (self.radius + landmark.lift) * normal + landmark.beside
+        sigma = np.r_[np.full(len(self.sites), MARKER_SIGMA), list(self.centres.values())]
+        return Linkage(self.body.bones(self.shape.joints), self.segments, local, sigma)
+
+
+def shape_for_legs(body: Body, thigh: float, shank: float) -> Shape:
+    """The likeliest body with bones of these lengths."""
+    drops = -body.bones(body.joint_stack)[:, [JOINT["left_knee"], JOINT["left_ankle"]], 2]
+    gain = drops[1:] @ np.linalg.inv(drops[1:].T @ drops[1:] + 0.015**2 * np.eye(2))
+    return body.shape(gain @ ([thigh, shank] - drops[0]))
+
+
+def calibrate(
+    figure: Figure, observed: Points, pose: Pose, shares: Array, iterations: int, keep_shape: bool = False
+) -> tuple[Figure, Pose]:
+    """Bundle adjustment. `shares` weighs the frames, and sums to 1.
+
+    Bones and markers are linear in the unknowns that all frames share (shape coefficients, the joints' displacement
+    and the markers' offsets), and each frame's pose is eliminated by a Schur complement.
+    """
+    body, count = figure.body, len(figure.sites)
+    bone_rates, local_rates = _rates(figure)
+    shaped = body.shape_size + 3 * len(JOINTS)
+    displacement = figure.shape.joints - body.shape(figure.shape.coefficients).joints
+    values = np.r_[figure.shape.coefficients, displacement.ravel(), figure.offsets.ravel()]
+    free = slice(shaped if keep_shape else 0, None)
+    for iteration in range(iterations):
+        linkage = figure.linkage
+        linkage = replace(linkage, sigma=linkage.sigma / np.sqrt(INDEPENDENT_FRAMES))
+        system = linearise(linkage, observed, pose, OUTLIER_SCALE * (1 + 2 * 0.5**iteration))
+        axes = system.frames.axes
+        joint_rates = np.zeros((len(pose), *bone_rates[..., free].shape))
+        for child, parent in enumerate(PARENTS[1:], 1):
+            joint_rates[:, child] = joint_rates[:, parent] + axes[:, parent] @ bone_rates[child, :, free]
+        shared = joint_rates[:, linkage.segments] + axes[:, linkage.segments] @ local_rates[..., free]
+        shared = (shared * system.weights[..., None, None]).reshape(*system.residuals.shape, -1)
+
+        coupling = system.jacobian.swapaxes(1, 2) @ shared
+        solved = np.linalg.inv(system.hessian) @ np.concatenate([coupling, system.gradient[..., None]], 2)
+        rows = np.concatenate([shared, system.residuals[..., None]], 2)
+        reduced = _weighted_product(shared, rows, shares) - _weighted_product(coupling, solved, shares)
+        precision = _prior(figure)[free, free]
+        step = np.linalg.solve(reduced[:, :-1] + precision, reduced[:, -1] - precision @ values[free])
+
+        values[free] += step
+        pose = advance(pose, solved[..., -1] - solved[..., :-1] @ step)
+        coefficients, moved, offsets = np.split(values.copy(), [body.shape_size, shaped])
+        shape = Shape(coefficients, body.shape(coefficients).joints + moved.reshape(-1, 3))
+        figure = replace(figure, shape=shape, offsets=offsets.reshape(count, 3))
+    return figure, pose
+
+
+def _weighted_product(left: Array, right: Array, shares: Array) -> Array:
+    return (left * shares[:, None, None]).reshape(-1, left.shape[2]).T @ right.reshape(-1, right.shape[2])
+
+
+def _rates(figure: Figure) -> tuple[Array, Array]:
+    """How the bones (J, 3, S) and the points' local positions (P, 3, S) change with each shared unknown."""
+    body, size = figure.body, 3 * len(figure.sites)
+    nudges = np.eye(3 * len(JOINTS)).reshape(-1, len(JOINTS), 3)
+    joints = np.concatenate([body.joint_stack[1:], nudges, np.zeros((size, len(JOINTS), 3))])
+    landmarks = np.pad(body.landmark_stack[1:], ((0, len(nudges) + size), (0, 0), (0, 0)))
+    local = figure.on_skin(landmarks, joints)
+    local[-size:, : len(figure.sites)] += np.eye(size).reshape(size, -1, 3)
+    return np.moveaxis(body.bones(joints), 0, -1).copy(), np.moveaxis(local, 0, -1).copy()
+
+
+def _prior(figure: Figure) -> Array:
+    """The precision of the shared unknowns, whose prior mean is zero."""
+    slack = [JOINT_SLACK.get(unsided(name), USUAL_JOINT_SLACK) for name in JOINTS]
+    twin = np.eye(len(JOINTS))[[JOINT[mirrored(name)] for name in JOINTS]]
+    lopsided = np.eye(3 * len(JOINTS)) - np.kron(twin, np.diag([1, -1, 1]))
+    joints = np.diag(np.repeat(slack, 3) ** -2.0) + lopsided.T @ lopsided / (2 * ASYMMETRY**2)
+    markers = []
+    for site, offset in zip(figure.sites, figure.offsets, strict=True):
+        precision = np.eye(3) * 0.01
+        if site.landmark:
+            landmark, normal = LANDMARKS[site.landmark], figure.body.landmark_normals[LANDMARK[site.landmark]]
+            across = np.outer(normal, normal)
+            depth = (SOFT_SKIN_SLACK if landmark.soft else SKIN_SLACK) + 0.15 * landmark.slack
+            precision = across / depth**2 + (np.eye(3) - across) / landmark.slack**2
+            precision /= 1 + dot(offset, precision @ offset) / 25  # heavy tails, so one stray marker bends no bone
+        markers.append(precision)
+    return block_diag(np.eye(figure.body.shape_size), joints, *markers)

@@ -1,0 +1,63 @@
+"""Finds the floor, and what the feet stand on, from where the fitted body comes to rest."""
+
+import numpy as np
+from scipy import ndimage
+
+from synth.anatomy.landmarks import LANDMARK, LANDMARK_SEGMENTS
+from synth.anatomy.skeleton import JOINT, LOWEST, SEGMENT, Pose, place
+from synth.arrays import Array, Points, length, runs, spread
+from synth.body.model import Body, Shape
+from synth.tables import SIDES
+
+SOLE = 0.008
+"""The skin stands this far above the floor, on the soles of the shoes."""
+LOWEST_STEP = 0.07
+STILL = 0.3
+"""Metres a second."""
+
+
+def find_floor(body: Body, shape: Shape, pose: Pose, valid: Array) -> float:
+    """The lowest level on which the body's lowest point dwells."""
+    segments = body.segments[::25]
+    local = body.to_local(body.vertices(shape)[::25], segments, shape.joints)
+    frames = spread(np.flatnonzero(valid), 3000)
+    posed = place(pose[frames], body.bones(shape.joints))
+    lowest = np.minimum(posed.to_world(segments, local)[..., 2].min(1), _soles(body, shape, pose[frames])[..., 2].min((1, 2)))
+    return float(np.median(lowest[lowest < np.percentile(lowest, 5) + 0.025])) - SOLE
+
+
+def _soles(body: Body, shape: Shape, pose: Pose) -> Points:
+    """(F, 2 feet, heel and ball, 3)"""
+    rows = [LANDMARK[f"{side}_{part}_sole"] for side in SIDES for part in ("heel", "ball")]
+    local = body.to_local(body.landmarks(shape)[rows], LANDMARK_SEGMENTS[rows], shape.joints)
+    return place(pose, body.bones(shape.joints)).to_world(LANDMARK_SEGMENTS[rows], local).reshape(-1, 2, 2, 3)
+
+
+def find_support(body: Body, shape: Shape, pose: Pose, valid: Array, rate: float) -> Array:
+    """(F, 2) the height of the floor or step under each foot while it stands there; otherwise NaN."""
+    soles = _soles(body, shape, pose)
+    heights = soles[..., 2].min(2) - SOLE
+    support = np.where(valid[:, None] & (heights < 0.03), 0.0, np.nan)
+    speeds = length(ndimage.gaussian_filter1d(soles, max(0.02 * rate, 0.8), axis=0, order=1, mode="nearest")).min(2) * rate
+    for foot in range(2):
+        for stance in runs(valid & (speeds[:, foot] < STILL)):
+            level = float(np.median(heights[stance, foot]))
+            carries = (heights[stance, foot] < heights[stance, 1 - foot] + 0.02).any()  # a foot held up needs no step
+            if level > LOWEST_STEP and carries and stance.stop - stance.start >= 0.2 * rate:
+                support[stance, foot] = level
+    return support
+
+
+def bend_toes(body: Body, shape: Shape, pose: Pose, support: Array) -> Pose:
+    """Toes give way to the ground under them."""
+    frames = place(pose, body.bones(shape.joints))
+    angles = pose.angles.copy()
+    for foot, side in enumerate(SIDES):
+        toes, mtp = SEGMENT[f"{side}_toes"], JOINT[f"{side}_mtp"]
+        tip = body.vertices(shape)[body.segments == toes]
+        reach = float(tip[:, 0].max() - shape.joints[mtp, 0])
+        clearance = frames.joints[:, mtp, 2] - np.nan_to_num(support[:, foot]) - (shape.joints[mtp, 2] - tip[:, 2].min())
+        pitch = -np.arcsin(frames.axes[:, toes, 2, 0].clip(-1, 1))
+        excess = np.maximum(pitch - np.arcsin(np.clip(clearance / reach, 0, 1)), 0) * (frames.axes[:, toes, 2, 2] > 0)
+        angles[:, toes, 1] = np.maximum(angles[:, toes, 1] - excess, LOWEST[toes, 1])
+    return Pose(angles, pose.position)

@@ -1,0 +1,123 @@
+"""Chooses the rule for each joint centre from the markers that there are."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from synth.anatomy import centres
+from synth.anatomy.centres import HIP_METHODS, HipMethod, Pelvis
+from synth.anatomy.landmarks import LANDMARK, LANDMARKS
+from synth.anatomy.skeleton import JOINT, Pose, place
+from synth.arrays import Points, length, median, present
+from synth.body.library import BodyName
+from synth.fitting.calibration import Figure
+from synth.tables import SIDES
+from synth.userfiles import Strict
+
+PAIRS = {
+    "knee": ("knee_lateral", "knee_medial"),
+    "ankle": ("ankle_lateral", "ankle_medial"),
+    "elbow": ("elbow_lateral", "elbow_medial"),
+    "wrist": ("wrist_radial", "wrist_ulnar"),
+    "mtp": ("metatarsal_1", "metatarsal_5"),
+}
+CHORDS = {"knee": ("hip", "thigh"), "ankle": ("knee", "shank")}
+LARGEST_WAND_EFFECT = 0.03
+LARGEST_LENGTH_CHANGE = 0.012
+
+
+class FitOptions(Strict):
+    hip: HipMethod = "harrington"
+    body: BodyName = "anny"
+    shoulder_offset_mm: Annotated[float, Field(ge=0, le=100)] | None = None
+    """From the acromion marker to the shoulder's centre. By default 17% of the distance between the two markers."""
+
+
+@dataclass(frozen=True)
+class Centre:
+    track: Points
+    sigma: float
+    method: str
+
+
+@dataclass(frozen=True)
+class Rules:
+    options: FitOptions
+    radius: float
+    leg_length: float
+    measurements: dict[str, float]
+
+    def from_markers(self, at: dict[str, Points]) -> dict[str, Centre]:
+        """The centres that markers on landmarks give by themselves."""
+        found = self._hips(at) | self._shoulders(at)
+        for side in SIDES:
+            for joint, pair in PAIRS.items():
+                ends = [at[name] for end in pair if (name := f"{side}_{end}") in at]
+                if len(ends) == 2:
+                    found[f"{side}_{joint}"] = Centre((ends[0] + ends[1]) / 2, 0.004, f"midpoint of {' and '.join(pair)}")
+        return {name: centre for name, centre in found.items() if present(centre.track).any()}
+
+    def with_body(self, at: dict[str, Points], figure: Figure, pose: Pose) -> dict[str, Centre]:
+        """Those, and the centres that also need a wand, or the landmarks of a first fit where markers are absent."""
+        found = self.from_markers(at)
+        points = Figure.bare(figure.body, figure.shape, self.radius, list(LANDMARKS)).linkage.points(pose)
+        own = dict(zip(LANDMARKS, points.swapaxes(0, 1), strict=True))
+        for name, centre in self.from_markers(own | at).items():
+            if name not in found and name.endswith(("hip", "mtp")):
+                found[name] = Centre(centre.track, 0.01, f"{centre.method}, on the fitted body's landmarks")
+        joints = place(pose, figure.linkage.bones).joints
+        skin = figure.body.landmarks(figure.shape)
+        for side in SIDES:
+            for joint, (above, segment) in CHORDS.items():
+                name, wand = f"{side}_{joint}", at.get(f"{side}_{segment}_wand")
+                if name in found or wand is None:
+                    continue
+                girth = length(skin[LANDMARK[f"{name}_lateral"]] - skin[LANDMARK[f"{name}_medial"]])
+                distance = self.measurements.get(f"{name}_width", girth) / 2 + self.radius
+                upper = f"{side}_{above}"
+                proximal = found[upper].track if upper in found else joints[:, JOINT[upper]]
+                track = centres.chord(proximal, at[f"{name}_lateral"], wand, distance)
+                bone = length(track - proximal)
+                steady = 1.48 * median(np.abs(bone - median(bone))) < LARGEST_LENGTH_CHANGE
+                if steady and median(length(track - joints[:, JOINT[name]])) < LARGEST_WAND_EFFECT:
+                    found[name] = Centre(track, 0.006, f"chord through the {segment} wand")
+        return found
+
+    def _hips(self, at: dict[str, Points]) -> dict[str, Centre]:
+        back = (at["left_psis"] + at["right_psis"]) / 2 if {"left_psis", "right_psis"} <= at.keys() else at.get("sacrum")
+        if back is None or not {"left_asis", "right_asis"} <= at.keys():
+            return {}
+        hips = {}
+        for side, sign in SIDES.items():
+            stated = self.measurements.get(f"{side}_leg_length", 0)
+            leg = stated if abs(stated / self.leg_length - 1) < 0.12 else self.leg_length
+            trochanter = self.measurements.get(f"{side}_asis_trocanter_distance") if leg == stated else None
+            pelvis = Pelvis.from_markers(at["left_asis"], at["right_asis"], back, self.radius, leg, trochanter)
+            hips[f"{side}_hip"] = Centre(HIP_METHODS[self.options.hip](pelvis, sign), 0.005, self.options.hip)
+        return hips
+
+    def _shoulders(self, at: dict[str, Points]) -> dict[str, Centre]:
+        if not {"left_acromion", "right_acromion"} <= at.keys():
+            return {}
+        left, right = at["left_acromion"], at["right_acromion"]
+        if {"c7", "jugular_notch", "t10", "xiphoid"} <= at.keys():
+            up = at["c7"] + at["jugular_notch"] - at["t10"] - at["xiphoid"]
+        elif len(waist := [track for name, track in at.items() if name.endswith(("sis", "waist_front", "waist_back"))]) == 4:
+            up = (left + right) / 2 - np.mean(waist, axis=0)
+        elif {"left_asis", "right_asis", "sacrum"} <= at.keys():
+            up = left + right - (at["left_asis"] + at["right_asis"]) / 2 - at["sacrum"]
+        else:
+            return {}
+        offset = self.options.shoulder_offset_mm
+        drop = centres.SHOULDER_DROP * float(median(length(left - right))) if offset is None else offset / 1000
+        method = f"{1000 * drop:.0f} mm below the acromion marker"
+        return {f"{side}_shoulder": Centre(centres.shoulder(at[f"{side}_acromion"], up, drop), 0.008, method) for side in SIDES}
+
+
+def leg_length(figure: Figure) -> float:
+    """From the ASIS by way of the knee to the medial malleolus, as clinicians measure it."""
+    skin = figure.body.landmarks(figure.shape)
+    path = np.array([skin[LANDMARK["left_asis"]], figure.shape.joints[JOINT["left_knee"]], skin[LANDMARK["left_ankle_medial"]]])
+    return float(length(np.diff(path, axis=0)).sum())

@@ -1,0 +1,72 @@
+"""Joins a static trial's markers to those of a moving trial."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from synth.anatomy.landmarks import LANDMARKS
+from synth.arrays import length, median
+from synth.errors import SynthError
+from synth.mocap.marker_map import missing_landmarks
+from synth.mocap.trial import Marker, Trial
+from synth.tables import mirrored, unsided
+
+SAME_MARKERS = 0.012
+"""Distances between markers on one segment agree this well, in the median, when nobody has moved the markers."""
+_LONG_BONES = {("knee_lateral", "ankle_lateral"), ("elbow_lateral", "wrist_ulnar"), ("acromion", "elbow_lateral")}
+
+
+def rigid_distances(trial: Trial) -> dict[tuple[str, str], float]:
+    """Typical distances between markers that the same bone carries, by place or, on clusters, by name."""
+
+    def segment(marker: Marker) -> object:
+        return LANDMARKS[marker.place].segment if marker.place in LANDMARKS and marker.place else marker.place
+
+    def together(a: Marker, b: Marker) -> bool:
+        ends = unsided(a.place or ""), unsided(b.place or "")
+        one_side = (a.place or "")[:4] == (b.place or "")[:4]
+        return segment(a) == segment(b) or (one_side and (ends in _LONG_BONES or ends[::-1] in _LONG_BONES))
+
+    positions = trial.positions[:: max(1, len(trial.positions) // 200)]
+    known = sorted(((_identity(m), column, m) for column, m in enumerate(trial.markers) if m.place), key=lambda row: row[:2])
+    distances = {
+        (name, other): float(median(length(positions[:, i] - positions[:, j])))
+        for (name, i, a), (other, j, b) in combinations(known, 2)
+        if together(a, b)
+    }
+    return {pair: distance for pair, distance in distances.items() if np.isfinite(distance)}
+
+
+def mismatch(first: dict[tuple[str, str], float], second: dict[tuple[str, str], float]) -> float:
+    """How far two trials' rigid distances differ: the upper quartile, in metres. Infinite if too few are shared."""
+    differences = [abs(first[pair] - second[pair]) for pair in first.keys() & second.keys()]
+    return float(np.percentile(differences, 75)) if len(differences) >= 4 else np.inf
+
+
+def _identity(marker: Marker) -> str:
+    return marker.place if marker.place and marker.place in LANDMARKS else marker.key
+
+
+def merge_static(trial: Trial, static: Trial) -> Trial:
+    """The trial's frames, then the static ones; its markers, then those that only the static trial has."""
+    markers = list(trial.markers)
+    if missing_landmarks(trial.places):  # its own names could not be checked, so the static trial's hold
+        by_key = {marker.key: marker.places for marker in static.markers}
+        markers = [replace(marker, places=by_key.get(marker.key, marker.places)) for marker in markers]
+    difference = mismatch(rigid_distances(replace(trial, markers=tuple(markers))), rigid_distances(static))
+    if difference > SAME_MARKERS:
+        raise SynthError(
+            f"{static.path} is not a static trial of {trial.path}: the distances between their markers differ. "
+            "Give the static trial that was recorded with these very markers in place."
+        )
+    columns = []
+    for marker in static.markers:
+        same = [i for i, own in enumerate(markers) if _identity(own) == _identity(marker)]
+        same = same or [i for i, own in enumerate(markers) if own.key == marker.key and own.place != mirrored(marker.place or "")]
+        columns.append(same[0] if same else len(markers))
+        markers += [] if same else [marker]
+    positions = np.full((len(trial.positions) + len(static.positions), len(markers), 3), np.nan)
+    positions[: len(trial.positions), : len(trial.markers)] = trial.positions
+    positions[len(trial.positions) :, columns] = static.positions
+    return replace(trial, markers=tuple(markers), positions=positions)

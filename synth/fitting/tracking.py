@@ -1,0 +1,123 @@
+"""A pose for every frame, with mislabelled samples found and left out."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+from scipy.interpolate import make_interp_spline
+from scipy.spatial.transform import Rotation, Slerp
+
+from synth.anatomy.keypoints import ANATOMICAL, KEYPOINT
+from synth.anatomy.skeleton import HIGHEST, JOINT, LOWEST, MOVED_BY, PARENTS, SEGMENT, Pose
+from synth.arrays import Array, Points, length, present
+from synth.body.model import KEYPOINT_SEGMENTS
+from synth.fitting.solver import OUTLIER_SCALE, Linkage, costs, solve, solve_afresh, uncertainty
+from synth.fitting.subject import Calibration, by_place
+from synth.tables import SIDES
+
+COARSE_RATE = 15
+REJECT_BEYOND = 0.06
+WORST_FRAME_RMS = 0.035
+LARGEST_UNCERTAINTY = 0.035
+"""A keypoint is measured when the markers confine it this closely (the standard error in three dimensions)."""
+TWISTED = np.radians(50)
+SMOOTHING_SECONDS, SMOOTHING_SIGMA = 0.02, np.radians(4)
+_POLISH = [OUTLIER_SCALE] * 8
+_RESTART = [0.1, 0.06, *_POLISH]
+_LEGS = [KEYPOINT[f"{side}_{joint}"] for side in SIDES for joint in ("hip", "knee", "ankle")]
+_LIMBS = [MOVED_BY[:, SEGMENT[name]] for name in ("left_thigh", "right_thigh", "left_upper_arm", "right_upper_arm", "head")]
+
+
+@dataclass(frozen=True)
+class Tracking:
+    pose: Pose
+    valid: Array
+    measured: Array
+    errors: Array
+    """(F, sites) each model marker's distance from the measured one; NaN in gaps and where it was rejected."""
+    rejected: Array
+
+
+def track(calibration: Calibration, positions: Points, rate: float) -> Tracking:
+    """`positions` has a column for each of the calibration's sites."""
+    markers = calibration.figure.linkage
+    linkage, observed = _observe(calibration, positions)
+    pose = _follow(linkage, observed, rate)
+
+    rejected = _outliers(markers, positions, pose)
+    positions = np.where(rejected[..., None], np.nan, positions)
+    linkage, observed = _observe(calibration, positions)
+    changed = np.flatnonzero(rejected.any(1))
+    pose[changed] = solve(linkage, observed[changed], pose[changed], _POLISH)
+    smoothed = ndimage.gaussian_filter1d(pose.angles, SMOOTHING_SECONDS * rate, axis=0, mode="nearest")
+    jumps = length(smoothed - pose.angles)[..., None] > 3 * SMOOTHING_SIGMA
+    pose = solve(linkage, observed, pose, [OUTLIER_SCALE], (np.where(jumps, pose.angles, smoothed), SMOOTHING_SIGMA))
+
+    errors = length(positions - markers.points(pose))
+    seen = np.isfinite(errors)
+    _, first, pattern = np.unique(np.packbits(seen, axis=1), axis=0, return_index=True, return_inverse=True)
+    local = calibration.figure.body.local_keypoints(calibration.figure.shape)
+    doubt = uncertainty(markers, pose[first], seen[first], KEYPOINT_SEGMENTS, local)[pattern.ravel()]
+    twisted = (np.abs(pose.angles - pose.angles.clip(LOWEST, HIGHEST)) > TWISTED).any(2)
+    measured = (doubt < LARGEST_UNCERTAINTY) & (seen @ _informs(markers.segments))
+    close = np.nansum(errors**2, axis=1) <= WORST_FRAME_RMS**2 * seen.sum(1)
+    valid = measured[:, _LEGS].all(1) & close & ~twisted.any(1)
+    return Tracking(pose, valid, measured & valid[:, None], errors, rejected)
+
+
+def _informs(segments: Array) -> Array:
+    """(sites, K) is the marker on the keypoint's segment, beyond it or, for a joint, on the segment before?"""
+    joint = np.array([name in JOINT for name in ANATOMICAL.names])
+    return MOVED_BY[segments][:, KEYPOINT_SEGMENTS] | (joint & (segments[:, None] == PARENTS[KEYPOINT_SEGMENTS]))
+
+
+def _observe(calibration: Calibration, positions: Points) -> tuple[Linkage, Points]:
+    """The markers, and the joint centres that they give in each frame."""
+    centres = calibration.rules.from_markers(by_place(calibration.figure, calibration.markers, positions))
+    figure = replace(calibration.figure, centres={name: centre.sigma for name, centre in centres.items()})
+    return figure.linkage, np.concatenate([positions, *(centre.track[:, None] for centre in centres.values())], 1)
+
+
+def _follow(linkage: Linkage, observed: Points, rate: float) -> Pose:
+    """Solve a few frames from nothing, and start the others from between them."""
+    counts = present(observed).sum(1)
+    usable = np.flatnonzero(counts >= min(6, counts.max()))
+    coarse = np.unique(np.r_[usable[:: max(1, round(rate / COARSE_RATE))], usable[-1]])
+    pose = _repair(linkage, observed[coarse], solve_afresh(linkage, observed[coarse]))
+    if len(coarse) == 1:
+        return pose[np.zeros(len(observed), int)]
+    frames = np.arange(len(observed)).clip(coarse[0], coarse[-1])
+    angles, position = (make_interp_spline(coarse, values, k=1)(frames) for values in (pose.angles, pose.position))
+    angles[:, 0] = Slerp(coarse, Rotation.from_rotvec(pose.angles[:, 0]))(frames).as_rotvec()
+    pose = Pose(angles, position)
+    pose[usable] = _repair(linkage, observed[usable], solve(linkage, observed[usable], pose[usable], [0.06, *_POLISH]))
+    return pose
+
+
+def _repair(linkage: Linkage, observed: Points, pose: Pose) -> Pose:
+    """Restart frames that fit much worse than a neighbour from that neighbour, for as long as it helps."""
+    cost = costs(linkage, observed, pose)
+    fresh = np.ones(len(pose), bool)
+    while fresh.any():
+        improved = np.zeros_like(fresh)
+        for step in (-1, 1):
+            source = (np.arange(len(pose)) + step).clip(0, len(pose) - 1)
+            leap = length(pose.angles[:, 1:] - pose.angles[source, 1:]).max(1) > 0.4
+            frames = np.flatnonzero(fresh[source] & (cost > cost[source] + np.where(leap, 3, 20)))
+            if len(frames):
+                tried = solve(linkage, observed[frames], pose[source[frames]], _RESTART)
+                new_cost = costs(linkage, observed[frames], tried)
+                better = new_cost < cost[frames] - 1
+                pose[frames[better]], cost[frames[better]] = tried[better], new_cost[better]
+                improved[frames[better]] = True
+        fresh = improved
+    return pose
+
+
+def _outliers(markers: Linkage, positions: Points, pose: Pose) -> Array:
+    """Samples far from the body's marker, and all of a limb's or the pelvis's when too many of them are."""
+    seen = present(positions)
+    rejected = length(positions - markers.points(pose)) > REJECT_BEYOND
+    for part in [*(limb[markers.segments] for limb in _LIMBS), markers.segments == 0]:
+        rejected[:, part] |= seen[:, part] & (rejected[:, part].sum(1) > 0.4 * seen[:, part].sum(1))[:, None]
+    return rejected

@@ -1,0 +1,1 @@
+"""Shot to keypoints, occlusion and masks, from the geometry that is rendered."""

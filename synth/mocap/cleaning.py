@@ -1,0 +1,56 @@
+"""Drops spikes, bridges short gaps and removes noise from marker trajectories."""
+
+import numpy as np
+from scipy import interpolate, ndimage, signal
+
+from synth.arrays import Array, Points, length, present, runs
+
+LONGEST_BRIDGE = 0.1
+CUTOFF_HZ = 15
+LARGEST_SMOOTHING = 0.003
+"""The filter moves no sample farther, so it neither rounds off an impact nor rings where a label jumps."""
+SMALLEST_SPIKE = 0.02
+
+
+def clean(positions: Points, rate: float) -> tuple[Points, Array]:
+    """The cleaned positions (F, M, 3), and which samples were spikes."""
+    cleaned = positions.astype(float)
+    spikes = np.zeros(positions.shape[:2], bool)
+    lowpass = signal.butter(2, CUTOFF_HZ, fs=rate, output="sos") if rate > 2.5 * CUTOFF_HZ else None
+    for track, flags in zip(cleaned.swapaxes(0, 1), spikes.T, strict=True):
+        flags[:] = _spikes(track)
+        track[flags] = np.nan
+        _bridge(track, rate)
+        for run in runs(present(track)):
+            if lowpass is not None and run.stop - run.start > 12:
+                change = signal.sosfiltfilt(lowpass, track[run], axis=0) - track[run]
+                track[run] += change * (LARGEST_SMOOTHING / np.maximum(length(change), LARGEST_SMOOTHING))[:, None]
+    return cleaned, spikes
+
+
+def _spikes(track: Points) -> Array:
+    """Up to three samples that leap away from the path and back, much faster than the marker moves around them."""
+    steps = length(np.diff(track, axis=0))
+    spikes = np.zeros(len(track), bool)
+    if len(steps) < 8:
+        return spikes
+    usual = ndimage.median_filter(np.nan_to_num(steps), 9, mode="mirror")
+    leaps = np.flatnonzero(steps > SMALLEST_SPIKE + 2.5 * usual)
+    for out, back in zip(leaps, leaps[1:], strict=False):
+        samples = back - out
+        if samples <= 3 and length(track[back + 1] - track[out]) < (samples + 1) * 1.5 * usual[out] + SMALLEST_SPIKE / 2:
+            spikes[out + 1 : back + 1] = True
+    return spikes
+
+
+def _bridge(track: Points, rate: float) -> None:
+    seen = present(track)
+    gaps = [g for g in runs(~seen) if g.start > 0 and g.stop < len(seen) and g.stop - g.start <= LONGEST_BRIDGE * rate]
+    if gaps and seen.sum() > 3:
+        frames = np.r_[tuple(gaps)]
+        known = np.flatnonzero(seen)
+        straight = interpolate.make_interp_spline(known, track[known], k=1)(frames)
+        bend = interpolate.CubicSpline(known, track[known])(frames) - straight
+        span = np.diff(known)[np.searchsorted(known, frames) - 1] / rate
+        possible = length(bend) < 0.002 + 60 * span**2 / 8  # a bend that 60 m/s² could make; else an end is mislabelled
+        track[frames[possible]] = (straight + bend)[possible]

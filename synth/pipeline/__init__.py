@@ -1,0 +1,1 @@
+"""The four steps of a job: plan, fit a trial, make a shard, assemble."""

@@ -1,0 +1,1 @@
+"""Shot to pixels. The only package that imports bpy."""
