@@ -26,8 +26,8 @@ left_acromion: {segment: left_clavicle, from: {left_shoulder: 1}, toward: [0, 0,
 left_shoulder_front: {segment: left_clavicle, from: {left_shoulder: 1}, toward: [1, -0.2, 0.45], slack: 25}
 left_shoulder_back: {segment: left_clavicle, from: {left_shoulder: 1}, toward: [-1, -0.2, 0.45], slack: 25}
 # Head
-left_head_front: {segment: head, from: {left_eye: 0.5, right_eye: 0.5}, shift: [-65, 0, 45], toward: [1, 1, 0], slack: 20, lift: 4}
-left_head_back: {segment: head, from: {left_eye: 0.5, right_eye: 0.5}, shift: [-65, 0, 30], toward: [-1, 0.9, 0], slack: 25, lift: 6}
+left_head_front: {segment: head, from: {left_eye: 0.5, right_eye: 0.5}, shift: [-65, 0, 45], toward: [1, 1, 0], slack: 25, lift: 4}
+left_head_back: {segment: head, from: {left_eye: 0.5, right_eye: 0.5}, shift: [-65, 0, 30], toward: [-1, 0.9, 0], slack: 35, lift: 6}
 left_head_side: {segment: head, from: {left_eye: 0.5, right_eye: 0.5}, shift: [-65, 0, 35], toward: [0, 1, 0], slack: 30, lift: 5}
 forehead: {segment: head, from: {left_eye: 0.5, right_eye: 0.5}, shift: [-65, 0, 40], toward: [1, 0, 0], slack: 22}
 head_back: {segment: head, from: {left_eye: 0.5, right_eye: 0.5}, shift: [-65, 0, 30], toward: [-1, 0, 0], slack: 25, lift: 6}
@@ -61,5 +61,6 @@ left_metatarsal_1: {segment: left_foot, from: {left_mtp: 1}, shift: [8, -18, 0],
 left_metatarsal_2: {segment: left_foot, from: {left_mtp: 1}, shift: [0, -8, 0], toward: [0, 0, 1], slack: 16, soft: true}
 left_metatarsal_5: {segment: left_foot, from: {left_mtp: 1}, shift: [-14, 20, -3], toward: [0, 1, 0.7], slack: 12}
 left_toe_tip: {segment: left_toes, from: {left_mtp: 1}, shift: [55, -26, -13], toward: [0.2, 0, 1], slack: 20, soft: true}
+left_small_toe: {segment: left_toes, from: {left_mtp: 1}, shift: [22, 34, -15], toward: [0.2, 0.3, 1], slack: 15}
 left_heel_sole: {segment: left_foot, from: {left_ankle: 1}, shift: [-18, 0, 0], toward: [0, 0, -1], slack: 10}
 left_ball_sole: {segment: left_foot, from: {left_mtp: 1}, toward: [0, 0, -1], slack: 10}

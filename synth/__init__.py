@@ -1,0 +1,32 @@
+"""mocap-synth: from C3D marker recordings to COCO keypoint datasets.
+
+The functions here mirror the commands. Each is imported on first use, so `import synth` is quick.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from synth.errors import SynthError
+
+_PUBLIC = {
+    "demo": "pipeline.demo",
+    "inspect": "pipeline.inspection",
+    "fit": "pipeline.fits",
+    "generate": "pipeline.local",
+    "add_assets": "pipeline.asset_import",
+    "preview": "dataset.preview",
+    "validate": "dataset.validation",
+    "export": "dataset.export",
+    "open_dataset": "dataset.crops",
+    "evaluate": "study.evaluation",
+    "run_study": "study.comparison",
+    "predict": "study.prediction",
+    "Client": "workers.client",
+}
+__all__ = ["SynthError", *_PUBLIC]  # noqa: PLE0604
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'synth' has no attribute '{name}'")
+    return getattr(import_module(f"synth.{_PUBLIC[name]}"), name)

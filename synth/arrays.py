@@ -48,7 +48,9 @@ def to_matrices(vectors: Points) -> Rotations:
 
 
 def to_vectors(rotations: Rotations) -> Points:
-    return Rotation.from_matrix(rotations.reshape(-1, 3, 3), assume_valid=True).as_rotvec().reshape(rotations.shape[:-1])
+    return (
+        Rotation.from_matrix(rotations.reshape(-1, 3, 3), assume_valid=True).as_rotvec().reshape(rotations.shape[:-1])
+    )
 
 
 def axes_from(z: Points, x: Points) -> Rotations:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from platformdirs import user_cache_path
+
+from synth.errors import SynthError
 
 PARTIAL = ".partial"
 
@@ -30,13 +33,32 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
         temporary.unlink(missing_ok=True)
 
 
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise SynthError(f"{folder} already holds something else, which is left as it is. Choose another --out.")
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """The same for a folder, which must not yet hold anything."""
+    require_empty(path)
+    path = path.resolve()
+    temporary = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    temporary.mkdir(parents=True)
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
 def write_bytes(path: Path, data: bytes) -> None:
     with atomic(path) as file:
         file.write(data)
 
 
-def write_json(path: Path, value: Any) -> None:
-    write_bytes(path, json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
+def to_json(value: Any) -> bytes:
+    return json.dumps(value, indent=2, allow_nan=False).encode() + b"\n"
 
 
 def cache_folder(kind: str) -> Path:

@@ -1,5 +1,6 @@
 """Progress bars, shown only inside `shown()` so that the library stays quiet."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,6 +9,7 @@ from rich import progress as bars
 from rich.console import Console
 from rich.text import Text
 
+LOG_SECONDS = 10
 _display: ContextVar[bars.Progress | None] = ContextVar("display", default=None)
 
 
@@ -21,12 +23,14 @@ class _Rate(bars.ProgressColumn):
 def shown() -> Iterator[None]:
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(20), bars.MofNCompleteColumn()
     left = bars.TimeRemainingColumn(elapsed_when_finished=True)
-    with bars.Progress(*columns, _Rate(), left, console=Console(stderr=True), speed_estimate_period=120) as display:
-        token = _display.set(display)
-        try:
-            yield
-        finally:
-            _display.reset(token)
+    display = bars.Progress(*columns, _Rate(), left, console=Console(stderr=True), speed_estimate_period=120)
+    token = _display.set(display)
+    try:
+        yield
+    finally:
+        _display.reset(token)
+        if display.tasks:
+            display.stop()
 
 
 @contextmanager
@@ -36,16 +40,16 @@ def task(description: str, total: int, unit: str, done: int = 0) -> Iterator[Cal
     if display is None:
         yield lambda steps: None
         return
+    display.start()
     bar = display.add_task(description, total=total, completed=done, unit=unit)
     display.advance(bar, 0)
-    tenth = [0]
+    logged = time.monotonic()
 
     def advance(steps: int) -> None:
+        nonlocal logged
         display.advance(bar, steps)
-        state = display.tasks[bar]
-        now = int(state.percentage // 10)
-        if not display.console.is_terminal and tenth[0] < now < 10:  # a log cannot redraw a bar
-            display.console.print(display.make_tasks_table([state]))
-        tenth[0] = now
+        if not display.console.is_terminal and time.monotonic() > logged + LOG_SECONDS:  # a log cannot redraw a bar
+            logged = time.monotonic()
+            display.console.print(display.make_tasks_table([display.tasks[bar]]))
 
     yield advance

@@ -21,6 +21,6 @@ markers:
   left_shank: [SHN]
   left_ankle_lateral: [ANK]
   left_heel: [HEE]
-  left_metatarsal_2: [TOE]
   left_toe_tip: [TOE]
+  left_metatarsal_2: [TOE]
   left_metatarsal_5: [MT5]

@@ -1,6 +1,9 @@
-"""Keypoint sets: one definition of names, edges, left-right pairs and OKS sigmas."""
+"""Keypoint sets: one definition of names, edges, left-right pairs and OKS sigmas, from which every format derives."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 
 from synth.anatomy.skeleton import SEGMENT
 from synth.tables import both_sides, mirrored, table
@@ -12,15 +15,20 @@ class Keypoint:
     sigma: float
     patch: tuple[int, ...]
     reach: float
-    parent: str | None
+    under_hair: bool
+    mean_of: tuple[str, ...]
+    seen_as: str
+    """The anatomical keypoint whose occlusion it shares."""
 
 
 @dataclass(frozen=True)
 class KeypointSet:
     name: str
+    convention: str
     keypoints: tuple[Keypoint, ...]
+    links: tuple[tuple[str, str], ...]
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [keypoint.name for keypoint in self.keypoints]
 
@@ -33,19 +41,45 @@ class KeypointSet:
         """For each keypoint, the one that it becomes in a mirrored image."""
         return [self.names.index(mirrored(name)) for name in self.names]
 
-    @property
+    @cached_property
     def edges(self) -> list[tuple[int, int]]:
-        pairs = [(point.name, point.parent) for point in self.keypoints if point.parent] + [("left_hip", "right_hip")]
-        indices = [(self.names.index(a), self.names.index(b)) for a, b in pairs]
+        links = [
+            pair for a, b in self.links for pair in ((a, b), (mirrored(a), mirrored(b))) if set(pair) <= set(self.names)
+        ]
+        indices = [(self.names.index(a), self.names.index(b)) for a, b in links]
         return sorted({(min(pair), max(pair)) for pair in indices})
 
 
-ANATOMICAL = KeypointSet(
-    "anatomical",
-    tuple(
-        Keypoint(name, row["sigma"], tuple(SEGMENT[s] for s in row["patch"]), row["reach"] / 1000, row.get("parent"))
-        for name, row, _ in both_sides(table("keypoints"))
-    ),
-)
-COCO = KeypointSet("coco", ANATOMICAL.keypoints[:17])
+_ROWS = {name: row for name, row, _ in both_sides(table("keypoints"))}
+_OWN = {
+    name: Keypoint(
+        name,
+        row["sigma"],
+        tuple(SEGMENT[s] for s in row["patch"]),
+        row["reach"] / 1000,
+        row.get("under_hair", False),
+        (name,),
+        name,
+    )
+    for name, row in _ROWS.items()
+}
+_LINKS = (*((name, row["parent"]) for name, row in _ROWS.items() if "parent" in row), ("left_hip", "right_hip"))
+POINTS = _OWN | {
+    name: replace(_OWN[seen], name=name, mean_of=tuple(row["of"]), seen_as=seen)
+    for name, row, _ in both_sides(table("skeletons")["points"])
+    for seen in [row.get("seen_as", row["of"][-1])]
+}
+
+
+def keypoint_set(name: str, convention: str, names: Sequence[str], chains: Sequence[Sequence[str]] = ()) -> KeypointSet:
+    links = tuple(pair for chain in chains for pair in pairwise(chain)) or _LINKS
+    return KeypointSet(name, convention, tuple(POINTS[point] for point in names), links)
+
+
+ANATOMICAL = keypoint_set("anatomical", "anatomical joint centres and bony landmarks", list(_OWN))
+COCO = keypoint_set("coco", "COCO's 17 names, with the limb joints at anatomical joint centres", list(_OWN)[:17])
+ANNOTATOR = replace(COCO, name="coco-annotator", convention="COCO's 17, where COCO's annotators click")
+KEYPOINT_SETS = {each.name: each for each in (COCO, ANATOMICAL, ANNOTATOR)} | {
+    name: keypoint_set(name, **row) for name, row in table("skeletons")["skeletons"].items()
+}
 KEYPOINT = {name: index for index, name in enumerate(ANATOMICAL.names)}

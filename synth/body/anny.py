@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from synth.anatomy.keypoints import COCO
 from synth.arrays import Array
 from synth.body.rig import Rig
 
@@ -26,6 +27,7 @@ FEATURES = (
 def anny_rig() -> Rig:
     import anny
     import torch
+    from anny.keypoints import KeypointsRegressor
 
     model = anny.Anny(topology="anny-quads-full", local_changes="default", skinning_method="lbs")
     phenotypes, changes = _population()
@@ -34,27 +36,31 @@ def anny_rig() -> Rig:
         local_changes={name: torch.from_numpy(values) for name, values in changes.items()},
     ).numpy()
 
-    kept = np.r_[:BODY_VERTICES, slice(*EYE_VERTICES)]
-    template = np.concatenate([model.template_vertices.numpy()[kept], model.template_bone_heads.numpy()])
-    shapes = np.concatenate([model.blendshapes.numpy()[:, kept], model.bone_heads_blendshapes.numpy()], axis=1)
-    template, shapes = template - template[len(kept)], shapes - shapes[:, len(kept), None]
-    directions, people = _principal_components(blend - blend.mean(0), shapes.reshape(len(shapes), -1))
+    count = len(model.template_vertices)
+    template = np.concatenate([model.template_vertices.numpy(), model.template_bone_heads.numpy()])
+    shapes = np.concatenate([model.blendshapes.numpy(), model.bone_heads_blendshapes.numpy()], axis=1)
+    template, shapes = template - template[count], shapes - shapes[:, count, None]
+    directions, people = _principal_components(
+        blend - blend.mean(0), shapes[:, :BODY_VERTICES].reshape(len(shapes), -1)
+    )
     stack = np.tensordot(np.vstack([blend.mean(0), directions]), shapes, 1)
     stack[0] += template
 
-    renumbered = np.full(len(model.template_vertices), -1)
-    renumbered[kept] = np.arange(len(kept))
-    quads = renumbered[np.asarray(model.faces)]
-    quads = quads[(quads >= 0).all(1)]
+    quads = np.asarray(model.faces)
+    shown = np.isin(quads, np.r_[:BODY_VERTICES, slice(*EYE_VERTICES)]).all(1)
+    halves = [0, 1, 2, 0, 2, 3]
+    uv = model.texture_coordinates.numpy()[model.face_texture_coordinate_indices.numpy()]
     return Rig(
-        vertices=stack[:, : len(kept)],
-        heads=stack[:, len(kept) :],
-        faces=quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3),
-        weights=model.dense_vertex_bone_weights.numpy()[kept],
+        vertices=stack[:, :count],
+        heads=stack[:, count:],
+        faces=quads[shown][:, halves].reshape(-1, 3),
+        weights=model.dense_vertex_bone_weights.numpy(),
         names=list(model.bone_labels),
         parents=np.array(model.bone_parents),
         people=people,
         femininity=phenotypes["gender"],
+        annotator=KeypointsRegressor.coco(model, COCO.names).regression_weights.numpy(),
+        uv=uv[shown][:, halves].reshape(-1, 3, 2),
     )
 
 

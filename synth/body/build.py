@@ -27,7 +27,9 @@ def build_body(name: str, rig: Rig) -> Body:
     layout = table(f"bodies/{name}")
     vertices, heads = (stack @ np.transpose(layout["axes"]) for stack in (rig.vertices, rig.heads))
     bones = _Bones(rig, layout)
-    points = _reference_points(heads, bones, stature=np.ptp(vertices[0, :, 2]))
+    skin, faces = np.unique(rig.faces, return_inverse=True)
+    faces = faces.reshape(-1, 3)
+    points = _reference_points(heads, bones, stature=np.ptp(vertices[0, skin, 2]))
     bind = _bind_axes({key: stack[0] for key, stack in points.items()})
     for side in SIDES:
         vertices = _relax_hand(vertices, heads, rig, bones, side, bind[SEGMENT[f"{side}_hand"]])
@@ -40,18 +42,23 @@ def build_body(name: str, rig: Rig) -> Body:
     vertices = np.concatenate([vertices, [change for change, _ in extra]])
     joints = np.concatenate([joints, [change for _, change in extra]])
 
-    mesh = trimesh.Trimesh(vertices[0], rig.faces, process=False)
-    corners, shares = _find_landmarks(mesh, weights, bind, {key: at[0] - origin[0, 0] for key, at in points.items()})
+    mesh = trimesh.Trimesh(vertices[0, skin], faces, process=False)
+    corners, shares = _find_landmarks(
+        mesh, weights[skin], bind, {key: at[0] - origin[0, 0] for key, at in points.items()}
+    )
     normals = unit(np.einsum("lc,lci->li", shares, mesh.vertex_normals[corners]))
     return Body(
         name=name,
-        vertex_stack=vertices.astype(np.float32),
+        base_stack=vertices.astype(np.float32),
+        base_weights=weights.astype(np.float32),
+        skin=skin,
+        annotator=rig.annotator.astype(np.float32),
+        uv=rig.uv.astype(np.float32),
         joint_stack=joints,
-        landmark_stack=np.einsum("lc,blci->bli", shares, vertices[:, corners]),
+        landmark_stack=np.einsum("lc,blci->bli", shares, vertices[:, skin[corners]]),
         landmark_normals=unrotate(bind[LANDMARK_SEGMENTS], normals),
-        faces=rig.faces.astype(np.int32),
-        weights=weights.astype(np.float32),
-        eyeballs=sum(rig.weights[:, bones.index(layout["eye"], side)] for side in SIDES) > 0.9,
+        faces=faces.astype(np.int32),
+        eyeballs=sum(rig.weights[skin, bones.index(layout["eye"], side)] for side in SIDES) > 0.9,
         bind=bind,
         people=np.pad(rig.people, ((0, 0), (0, len(extra)))),
         femininity=rig.femininity,
@@ -114,7 +121,10 @@ def _relax_hand(vertices: Array, heads: Array, rig: Rig, bones: _Bones, side: st
     """Close and curl the fingers, which every model binds splayed."""
     sign = SIDES[side]
     aims = [
-        [to_matrices(np.radians([-sign * (bend + 4 * finger), 0.0, 0.0])) @ (0.05 - 0.04 * finger, 0, -1) for bend in (14, 40)]
+        [
+            to_matrices(np.radians([-sign * (bend + 4 * finger), 0.0, 0.0])) @ (0.05 - 0.04 * finger, 0, -1)
+            for bend in (14, 40)
+        ]
         for finger in range(4)
     ]
     aims.append([np.array([0.55, -0.5 * sign, -0.7]), np.array([0.3, -0.3 * sign, -1])])
@@ -144,6 +154,7 @@ def _segment_weights(rig: Rig, bones: _Bones, vertices: Points, joints: Points) 
         twist = smoothstep(_along(vertices, joints[forearm], joints[hand]), 0.1, 0.9)
         total = weights[:, forearm] + weights[:, radius]
         weights[:, forearm], weights[:, radius] = total * (1 - twist), total * twist
+    weights[weights.sum(1) == 0, 0] = 1
     return weights / weights.sum(1, keepdims=True)
 
 
@@ -168,7 +179,9 @@ def _stretch(
     return vertex_change, joint_change
 
 
-def _find_landmarks(mesh: trimesh.Trimesh, weights: Array, bind: Rotations, points: dict[str, Points]) -> tuple[Array, Array]:
+def _find_landmarks(
+    mesh: trimesh.Trimesh, weights: Array, bind: Rotations, points: dict[str, Points]
+) -> tuple[Array, Array]:
     """Each landmark as three vertices and their shares."""
     scale = np.ptp(mesh.vertices[:, 2]) / REFERENCE_STATURE
     corners, shares = [], []

@@ -31,14 +31,19 @@ class Body:
     """
 
     name: str
-    vertex_stack: Array
+    base_stack: Array
+    """Every vertex of the model, those that only hold clothes too."""
+    base_weights: Array
+    """(vertices, segments) for skinning."""
+    skin: Array
+    """Which of them make the body's surface. `faces` and the other arrays count these alone."""
+    annotator: Array
+    uv: Array
     joint_stack: Array
     landmark_stack: Array
     landmark_normals: Points
     """In the axes of each landmark's segment."""
     faces: Array
-    weights: Array
-    """(V, segments) for skinning."""
     eyeballs: Array
     """(V,) true on the eyes."""
     bind: Rotations
@@ -48,7 +53,19 @@ class Body:
 
     @property
     def shape_size(self) -> int:
-        return len(self.vertex_stack) - 1
+        return len(self.base_stack) - 1
+
+    @cached_property
+    def weights(self) -> Array:
+        return self.base_weights[self.skin]
+
+    @cached_property
+    def annotator_stack(self) -> Array:
+        return self.annotator @ self.base_stack
+
+    @cached_property
+    def annotator_weights(self) -> Array:
+        return self.annotator @ self.base_weights
 
     @cached_property
     def skinning(self) -> sparse.csr_array:
@@ -63,7 +80,7 @@ class Body:
         return Shape(coefficients, blend(self.joint_stack, coefficients))
 
     def vertices(self, shape: Shape) -> Points:
-        return blend(self.vertex_stack, shape.coefficients)
+        return blend(self.base_stack, shape.coefficients)[self.skin]
 
     def landmarks(self, shape: Shape) -> Points:
         return blend(self.landmark_stack, shape.coefficients)

@@ -1,7 +1,9 @@
 """A fitted recording, and the file that stores it."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -11,7 +13,6 @@ from synth.arrays import Array, Points
 from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS, Shape
 from synth.errors import SynthError
-from synth.files import atomic
 
 FORMAT_VERSION = 1
 
@@ -31,6 +32,8 @@ class Motion:
     """(F, 2) the height of what each foot, left then right, stands on; NaN while it is in the air."""
     rate: float
     source_to_world: Array
+    events: tuple[tuple[int, str, str], ...] = ()
+    """Frame, name (such as left_heel_strike) and where it came from."""
 
     def keypoints(self) -> Points:
         """(F, K, 3) the anatomical set; NaN in frames that are not valid."""
@@ -39,8 +42,8 @@ class Motion:
         points = frames.to_world(KEYPOINT_SEGMENTS, body.local_keypoints(self.shape))
         return np.where(self.valid[:, None, None], points, np.nan)
 
-    def save(self, path: Path) -> None:
-        with atomic(path) as file:
+    def to_bytes(self) -> bytes:
+        with io.BytesIO() as file:
             np.savez(
                 file,
                 format_version=FORMAT_VERSION,
@@ -51,6 +54,7 @@ class Motion:
                 support=self.support,
                 source_to_world=self.source_to_world,
                 rate=self.rate,
+                events=np.array(self.events, str).reshape(-1, 3),
                 body=self.body,
                 segments=SEGMENTS,
                 shape=self.shape.coefficients,
@@ -58,12 +62,13 @@ class Motion:
                 angles=self.pose.angles,
                 position=self.pose.position,
             )
+            return file.getvalue()
 
     @classmethod
-    def load(cls, path: Path) -> "Motion":
-        with np.load(path) as stored:
+    def load(cls, file: Path | IO[bytes]) -> "Motion":
+        with np.load(file) as stored:
             if stored["format_version"] > FORMAT_VERSION:
-                raise SynthError(f"{path} was written by a newer mocap-synth. Upgrade to open it.")
+                raise SynthError("This motion was written by a newer mocap-synth. Upgrade to open it.")
             return cls(
                 body=str(stored["body"]),
                 shape=Shape(stored["shape"], stored["joints"]),
@@ -73,4 +78,5 @@ class Motion:
                 support=stored["support"],
                 rate=float(stored["rate"]),
                 source_to_world=stored["source_to_world"],
+                events=tuple((int(frame), str(name), str(source)) for frame, name, source in stored["events"]),
             )

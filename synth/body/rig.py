@@ -25,3 +25,7 @@ class Rig:
     """(N, B) coefficients of believable people."""
     femininity: Array
     """(N,) from 0 to 1, for each of those people; 0.5 where the model does not say."""
+    annotator: Array
+    """(17, V) weights of the points that COCO's annotators click; no rows if the model has none."""
+    uv: Array
+    """(faces, 3, 2) for MakeHuman's skins; no rows for other models. Vertices outside `faces` hold its clothes."""

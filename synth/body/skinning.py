@@ -26,5 +26,7 @@ def skin(body: Body, shape: Shape, pose: Pose, vertices: Points, weights: sparse
     real, dual = weights @ real, weights @ dual
     size = np.sqrt(dot(real, real))[:, None]
     (axis, angle), (moment, pitch) = np.hsplit(real / size, [3]), np.hsplit(dual / size, [3])
-    screwed = vertices + 2 * (np.cross(axis, np.cross(axis, vertices) + angle * vertices + moment) + angle * moment - pitch * axis)
+    screwed = vertices + 2 * (
+        np.cross(axis, np.cross(axis, vertices) + angle * vertices + moment) + angle * moment - pitch * axis
+    )
     return (linear + screwed) / 2

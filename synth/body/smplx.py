@@ -46,4 +46,6 @@ def smplx_rig() -> Rig:
         parents=model.parents.numpy(),
         people=np.random.RandomState(2).normal(0, 0.8, (POPULATION, len(vertices) - 1)),
         femininity=np.full(POPULATION, 0.5),
+        annotator=np.zeros((0, vertices.shape[1])),
+        uv=np.zeros((0, 3, 2)),
     )

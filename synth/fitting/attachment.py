@@ -1,13 +1,13 @@
 """Finds the segment that carries a marker which is not on a landmark."""
 
 import numpy as np
-import trimesh
 from scipy.spatial import KDTree
 
 from synth.anatomy.skeleton import MOVED_BY, SEGMENT, Pose, place
 from synth.arrays import Points, dot, length, median, present, rotate, unrotate
 from synth.fitting.calibration import Figure
 from synth.mocap.names import WANDS
+from synth.surfaces.mesh import vertex_normals
 
 DEEPEST, FARTHEST, FARTHEST_NAMED = 0.03, 0.07, 0.16
 """From the skin, in metres. A named marker may be on a wand."""
@@ -17,7 +17,8 @@ LOOSEST, LOOSEST_NAMED = 0.025, 0.05
 def attach(figure: Figure, pose: Pose, tracks: Points, places: list[str | None]) -> list[tuple[int, Points] | str]:
     """For each track (F, N, 3), its segment and local position, or the reason why it has none."""
     body, joints = figure.body, figure.shape.joints
-    mesh = trimesh.Trimesh(body.vertices(figure.shape), body.faces, process=False)
+    vertices = body.vertices(figure.shape)
+    normals = vertex_normals(vertices, body.faces)
     frames = place(pose, figure.linkage.bones)
     posed = np.flatnonzero(MOVED_BY[figure.segments].any(0))  # the others have no landmark to pose them
     local = unrotate(frames.axes[:, None, posed], tracks[:, :, None] - frames.joints[:, None, posed])
@@ -27,16 +28,22 @@ def attach(figure: Figure, pose: Pose, tracks: Points, places: list[str | None])
     for column, segment in enumerate(posed):
         own = np.flatnonzero(body.weights[:, segment] > 0.25)
         bound = joints[segment] + rotate(body.bind[segment], np.nan_to_num(usual[:, column]))
-        distance, nearest = KDTree(mesh.vertices[own]).query(bound)
-        outward = dot(bound - mesh.vertices[own[nearest]], mesh.vertex_normals[own[nearest]])
+        distance, nearest = KDTree(vertices[own]).query(bound)
+        outward = dot(bound - vertices[own[nearest]], normals[own[nearest]])
         height[:, column] = np.where(outward < -0.8 * distance, -distance, distance)
 
     results: list[tuple[int, Points] | str] = []
     for index, name in enumerate(places):
         hinted = posed == SEGMENT.get(WANDS.get(name or "", name or ""), -1)
-        near = np.where(hinted, np.abs(height[index]) < FARTHEST_NAMED, (-DEEPEST < height[index]) & (height[index] < FARTHEST))
+        near = np.where(
+            hinted, np.abs(height[index]) < FARTHEST_NAMED, (-DEEPEST < height[index]) & (height[index] < FARTHEST)
+        )
         fits = near & (wobble[index] < np.where(hinted, LOOSEST_NAMED, LOOSEST))
-        best = np.where(fits, wobble[index] / 0.004 + np.abs(height[index]) / 0.015 - 4 * hinted - 4 * hinted * (name in WANDS), np.inf).argmin()
+        best = np.where(
+            fits,
+            wobble[index] / 0.004 + np.abs(height[index]) / 0.015 - 4 * hinted - 4 * hinted * (name in WANDS),
+            np.inf,
+        ).argmin()
         if fits.any():
             results.append((int(posed[best]), usual[index, best]))
         elif not present(tracks[:, index]).any():

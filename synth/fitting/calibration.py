@@ -45,7 +45,7 @@ class Figure:
     offsets: Points
     """Each marker from where it belongs or, without a landmark, from its segment's joint; in the segment's axes."""
     centres: dict[str, float] = field(default_factory=dict)
-    """The sigma of each joint centre's observations."""
+    """The sigma of the observations of each joint centre, or of each bare landmark."""
 
     @classmethod
     def bare(cls, body: Body, shape: Shape, radius: float, landmarks: list[str]) -> "Figure":
@@ -54,11 +54,12 @@ class Figure:
 
     @property
     def segments(self) -> Array:
-        return np.array([site.segment for site in self.sites] + [JOINT[name] for name in self.centres], int)
+        observed = [JOINT[name] if name in JOINT else LANDMARKS[name].segment for name in self.centres]
+        return np.array([site.segment for site in self.sites] + observed, int)
 
     def on_skin(self, landmarks: Points, joints: Points) -> Points:
         """The local position of each point's landmark, or zero without one. Linear in both arguments."""
-        rows = [LANDMARK.get(site.landmark or "", -1) for site in self.sites] + [-1] * len(self.centres)
+        rows = [LANDMARK.get(name or "", -1) for name in (*(site.landmark for site in self.sites), *self.centres)]
         return self.body.to_local(landmarks[..., rows, :], self.segments, joints) * (np.array(rows) >= 0)[:, None]
 
     @cached_property

@@ -1,6 +1,6 @@
 """Trial to Motion, with a report on how far the result can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from synth.body.model import Shape
 from synth.body.motion import FORMAT_VERSION, Motion
 from synth.errors import SynthError
 from synth.fitting import ground
+from synth.fitting.gait import gait_events
 from synth.fitting.natural import fill_unmarked
 from synth.fitting.rules import FitOptions
 from synth.fitting.subject import Calibration, calibrate_trial
@@ -61,7 +62,8 @@ def fit_trial(
     to_world = trial.source_to_world.copy()
     to_world[:3, 3] -= floor
     motion = Motion(options.body, shape, pose, valid, tracking.measured, support, trial.rate, to_world)
-    return Fit(motion, report, positions - floor, tracking.errors)
+    motion = replace(motion, events=gait_events(motion, trial.events))
+    return Fit(motion, report, np.float32(positions - floor), np.float32(tracking.errors))
 
 
 def _rms_mm(errors: Array) -> float | None:

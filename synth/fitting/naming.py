@@ -31,7 +31,9 @@ def key_frames(trial: Trial, count: int) -> Array:
     score = seen @ [_worth(marker.place) for marker in trial.markers]
     usable = np.flatnonzero(score >= 0.75 * score.max())
     stretches = np.array_split(usable, min(count, len(usable)))
-    return np.array([np.roll(part, len(part) // 2)[np.roll(score[part], len(part) // 2).argmax()] for part in stretches])
+    return np.array(
+        [np.roll(part, len(part) // 2)[np.roll(score[part], len(part) // 2).argmax()] for part in stretches]
+    )
 
 
 def _worth(place: str | None) -> float:
@@ -65,7 +67,9 @@ def check_names(body: Body, trial: Trial, radius: float) -> Trial:
         if better == reading:
             break
         reading = better
-    markers = [m if new == m.place else replace(m, places=(new or "",)) for m, new in zip(trial.markers, reading, strict=True)]
+    markers = [
+        m if new == m.place else replace(m, places=(new or "",)) for m, new in zip(trial.markers, reading, strict=True)
+    ]
     return replace(trial, markers=tuple(markers))
 
 
@@ -107,9 +111,20 @@ def _changes(reading: Reading, markers: tuple[Marker, ...], worst: list[str]) ->
         return renamed(dict(pairs) | {b: a for a, b in pairs})
 
     places = [place for place in reading if place]
-    left = sorted({place if place.startswith("left") else mirrored(place) for place in places if mirrored(place) != place})
+    left = sorted(
+        {place if place.startswith("left") else mirrored(place) for place in places if mirrored(place) != place}
+    )
     groups = [[place] for place in left if place in LANDMARKS and {place, mirrored(place)} & set(worst)]
-    for top in ("pelvis", "abdomen", "head", "left_clavicle", "left_upper_arm", "left_thigh", "left_shank", "left_foot"):
+    for top in (
+        "pelvis",
+        "abdomen",
+        "head",
+        "left_clavicle",
+        "left_upper_arm",
+        "left_thigh",
+        "left_shank",
+        "left_foot",
+    ):
         groups.append([place for place in left if MOVED_BY[_segment(place), SEGMENT[top]]])
     groups += [[place for place in left if _segment(place) == 0]]
     groups += [[place for place in left if not MOVED_BY[_segment(place), SEGMENT["abdomen"]]]]
@@ -126,5 +141,7 @@ def _changes(reading: Reading, markers: tuple[Marker, ...], worst: list[str]) ->
         if other in LANDMARKS and other not in places and other.split("_")[0] == place.split("_")[0]
     }
     for place, other in sorted(others):  # a lab means the same by a name on both sides
-        changes.append(renamed({place: other} | ({} if mirrored(other) in places else {mirrored(place): mirrored(other)})))
+        changes.append(
+            renamed({place: other} | ({} if mirrored(other) in places else {mirrored(place): mirrored(other)}))
+        )
     return changes

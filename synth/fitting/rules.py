@@ -23,8 +23,10 @@ PAIRS = {
     "wrist": ("wrist_radial", "wrist_ulnar"),
     "mtp": ("metatarsal_1", "metatarsal_5"),
 }
-CHORDS = {"knee": ("hip", "thigh"), "ankle": ("knee", "shank")}
-LARGEST_WAND_EFFECT = 0.03
+CHORDS = {"knee": ("hip", "thigh"), "ankle": ("knee", "shank"), "elbow": ("shoulder", "upper_arm")}
+BENT = np.radians(25)
+WAND_EFFECT, WAND_EFFECT_STANDING = 0.03, 0.055
+"""How far a wand may move a centre from the first fit's. Standing shows no flexion axis to hold against it."""
 LARGEST_LENGTH_CHANGE = 0.012
 
 
@@ -56,7 +58,9 @@ class Rules:
             for joint, pair in PAIRS.items():
                 ends = [at[name] for end in pair if (name := f"{side}_{end}") in at]
                 if len(ends) == 2:
-                    found[f"{side}_{joint}"] = Centre((ends[0] + ends[1]) / 2, 0.004, f"midpoint of {' and '.join(pair)}")
+                    found[f"{side}_{joint}"] = Centre(
+                        (ends[0] + ends[1]) / 2, 0.004, f"midpoint of {' and '.join(pair)}"
+                    )
         return {name: centre for name, centre in found.items() if present(centre.track).any()}
 
     def with_body(self, at: dict[str, Points], figure: Figure, pose: Pose) -> dict[str, Centre]:
@@ -67,26 +71,33 @@ class Rules:
         for name, centre in self.from_markers(own | at).items():
             if name not in found and name.endswith(("hip", "mtp")):
                 found[name] = Centre(centre.track, 0.01, f"{centre.method}, on the fitted body's landmarks")
-        joints = place(pose, figure.linkage.bones).joints
+        joints = dict(zip(JOINT, place(pose, figure.linkage.bones).joints.swapaxes(0, 1), strict=True))
         skin = figure.body.landmarks(figure.shape)
-        for side in SIDES:
+        for side, sign in SIDES.items():
             for joint, (above, segment) in CHORDS.items():
-                name, wand = f"{side}_{joint}", at.get(f"{side}_{segment}_wand")
-                if name in found or wand is None:
+                name, upper, lateral = f"{side}_{joint}", f"{side}_{above}", at.get(f"{side}_{joint}_lateral")
+                if name in found or lateral is None:
+                    continue
+                proximal = found[upper].track if upper in found else joints[upper]
+                wand, method = at.get(f"{side}_{segment}_wand"), f"chord through the {segment} wand"
+                if joint == "elbow" and f"{side}_wrist" in found:
+                    bent = pose.angles[:, JOINT[name], 1, None] < -BENT
+                    normal = sign * np.cross(found[f"{side}_wrist"].track - lateral, lateral - proximal)
+                    wand, method = np.where(bent, lateral + normal, np.nan), "chord square to the bent arm"
+                if wand is None:
                     continue
                 girth = length(skin[LANDMARK[f"{name}_lateral"]] - skin[LANDMARK[f"{name}_medial"]])
                 distance = self.measurements.get(f"{name}_width", girth) / 2 + self.radius
-                upper = f"{side}_{above}"
-                proximal = found[upper].track if upper in found else joints[:, JOINT[upper]]
-                track = centres.chord(proximal, at[f"{name}_lateral"], wand, distance)
-                bone = length(track - proximal)
-                steady = 1.48 * median(np.abs(bone - median(bone))) < LARGEST_LENGTH_CHANGE
-                if steady and median(length(track - joints[:, JOINT[name]])) < LARGEST_WAND_EFFECT:
-                    found[name] = Centre(track, 0.006, f"chord through the {segment} wand")
+                track = centres.chord(proximal, lateral, wand, distance)
+                moves = np.ptp(pose.angles[:, JOINT[f"{side}_knee"], 1]) > BENT
+                if _believable(track, proximal, joints[name], WAND_EFFECT if moves else WAND_EFFECT_STANDING):
+                    found[name] = Centre(track, 0.006, method)
         return found
 
     def _hips(self, at: dict[str, Points]) -> dict[str, Centre]:
-        back = (at["left_psis"] + at["right_psis"]) / 2 if {"left_psis", "right_psis"} <= at.keys() else at.get("sacrum")
+        back = (
+            (at["left_psis"] + at["right_psis"]) / 2 if {"left_psis", "right_psis"} <= at.keys() else at.get("sacrum")
+        )
         if back is None or not {"left_asis", "right_asis"} <= at.keys():
             return {}
         hips = {}
@@ -104,7 +115,10 @@ class Rules:
         left, right = at["left_acromion"], at["right_acromion"]
         if {"c7", "jugular_notch", "t10", "xiphoid"} <= at.keys():
             up = at["c7"] + at["jugular_notch"] - at["t10"] - at["xiphoid"]
-        elif len(waist := [track for name, track in at.items() if name.endswith(("sis", "waist_front", "waist_back"))]) == 4:
+        elif (
+            len(waist := [track for name, track in at.items() if name.endswith(("sis", "waist_front", "waist_back"))])
+            == 4
+        ):
             up = (left + right) / 2 - np.mean(waist, axis=0)
         elif {"left_asis", "right_asis", "sacrum"} <= at.keys():
             up = left + right - (at["left_asis"] + at["right_asis"]) / 2 - at["sacrum"]
@@ -113,11 +127,23 @@ class Rules:
         offset = self.options.shoulder_offset_mm
         drop = centres.SHOULDER_DROP * float(median(length(left - right))) if offset is None else offset / 1000
         method = f"{1000 * drop:.0f} mm below the acromion marker"
-        return {f"{side}_shoulder": Centre(centres.shoulder(at[f"{side}_acromion"], up, drop), 0.008, method) for side in SIDES}
+        return {
+            f"{side}_shoulder": Centre(centres.shoulder(at[f"{side}_acromion"], up, drop), 0.008, method)
+            for side in SIDES
+        }
+
+
+def _believable(centre: Points, proximal: Points, fitted: Points, limit: float) -> bool:
+    """A badly placed wand turns the chord's plane, which moves the centre and makes the bone's length vary."""
+    bone = length(centre - proximal)
+    steady = 1.48 * median(np.abs(bone - median(bone))) < LARGEST_LENGTH_CHANGE
+    return bool(steady and median(length(centre - fitted)) < limit)
 
 
 def leg_length(figure: Figure) -> float:
     """From the ASIS by way of the knee to the medial malleolus, as clinicians measure it."""
     skin = figure.body.landmarks(figure.shape)
-    path = np.array([skin[LANDMARK["left_asis"]], figure.shape.joints[JOINT["left_knee"]], skin[LANDMARK["left_ankle_medial"]]])
+    path = np.array(
+        [skin[LANDMARK["left_asis"]], figure.shape.joints[JOINT["left_knee"]], skin[LANDMARK["left_ankle_medial"]]]
+    )
     return float(length(np.diff(path, axis=0)).sum())

@@ -29,7 +29,9 @@ def rigid_distances(trial: Trial) -> dict[tuple[str, str], float]:
         return segment(a) == segment(b) or (one_side and (ends in _LONG_BONES or ends[::-1] in _LONG_BONES))
 
     positions = trial.positions[:: max(1, len(trial.positions) // 200)]
-    known = sorted(((_identity(m), column, m) for column, m in enumerate(trial.markers) if m.place), key=lambda row: row[:2])
+    known = sorted(
+        ((_identity(m), column, m) for column, m in enumerate(trial.markers) if m.place), key=lambda row: row[:2]
+    )
     distances = {
         (name, other): float(median(length(positions[:, i] - positions[:, j])))
         for (name, i, a), (other, j, b) in combinations(known, 2)
@@ -63,10 +65,18 @@ def merge_static(trial: Trial, static: Trial) -> Trial:
     columns = []
     for marker in static.markers:
         same = [i for i, own in enumerate(markers) if _identity(own) == _identity(marker)]
-        same = same or [i for i, own in enumerate(markers) if own.key == marker.key and own.place != mirrored(marker.place or "")]
+        same = same or [
+            i for i, own in enumerate(markers) if own.key == marker.key and own.place != mirrored(marker.place or "")
+        ]
         columns.append(same[0] if same else len(markers))
         markers += [] if same else [marker]
     positions = np.full((len(trial.positions) + len(static.positions), len(markers), 3), np.nan)
     positions[: len(trial.positions), : len(trial.markers)] = trial.positions
     positions[len(trial.positions) :, columns] = static.positions
     return replace(trial, markers=tuple(markers), positions=positions)
+
+
+def matching_static(trial: Trial, people: list[Trial]) -> Trial:
+    """Of the people in a static file, the one who wears this trial's markers."""
+    own = rigid_distances(trial)
+    return min(people, key=lambda static: (static.person != trial.person, mismatch(own, rigid_distances(static))))

@@ -12,8 +12,9 @@ from synth.body.model import Shape
 from synth.errors import SynthError
 from synth.fitting.attachment import attach
 from synth.fitting.calibration import Figure, Site, calibrate
+from synth.fitting.ground import flat_soles
 from synth.fitting.naming import check_names, key_frames, rough_shape
-from synth.fitting.rules import FitOptions, Rules, leg_length
+from synth.fitting.rules import Centre, FitOptions, Rules, leg_length
 from synth.fitting.solver import solve_afresh
 from synth.fitting.static import merge_static
 from synth.mocap.marker_map import missing_landmarks, require_landmarks
@@ -21,6 +22,7 @@ from synth.mocap.trial import Marker, Trial
 
 KEY_FRAMES, STATIC_FRAMES = 30, 3
 USUAL_MARKER_RADIUS = 0.007
+SOLE_SIGMA = 0.005
 
 
 @dataclass(frozen=True)
@@ -64,16 +66,22 @@ def calibrate_trial(trial: Trial, static: Trial | None, options: FitOptions, sha
 
     rules = Rules(options, radius, leg_length(figure), measurements)
     centres = rules.with_body(by_place(figure, markers, observed), figure, pose)
-    figure = replace(figure, centres={name: centre.sigma for name, centre in centres.items()})
-    observed = np.concatenate([observed, np.stack([centre.track for centre in centres.values()], 1)], 1)
+    soles = flat_soles(figure.body, figure.shape, pose)
+    targets = centres | {name: Centre(track, SOLE_SIGMA, "") for name, track in soles.items()}
+    figure = replace(figure, centres={name: target.sigma for name, target in targets.items()})
+    observed = np.concatenate([observed, np.stack([target.track for target in targets.values()], 1)], 1)
     figure, pose = calibrate(figure, observed, pose, shares, 6, shape is not None)
 
     for marker, site in zip(markers, figure.sites, strict=True):
         understood = site.landmark or f"rides on {SEGMENTS[site.segment]}"
         given = named.get(marker.label)
-        corrected = f" (the label says {given}, the geometry does not)" if given in LANDMARKS and given != site.landmark else ""
+        corrected = (
+            f" (the label says {given}, the geometry does not)" if given in LANDMARKS and given != site.landmark else ""
+        )
         notes[marker.label] = understood + corrected
-    labels = {label: notes[label] for label in named} | {label: f"ignored: {why}" for label, why in trial.ignored.items()}
+    labels = {label: notes[label] for label in named} | {
+        label: f"ignored: {why}" for label, why in trial.ignored.items()
+    }
     methods = {name: centre.method for name, centre in centres.items()}
     own = np.where(np.array(columns) < len(trial.markers), columns, -1)
     return Calibration(replace(figure, centres={}), rules, markers, own, labels, methods)

@@ -25,7 +25,9 @@ SMOOTHING_SECONDS, SMOOTHING_SIGMA = 0.02, np.radians(4)
 _POLISH = [OUTLIER_SCALE] * 8
 _RESTART = [0.1, 0.06, *_POLISH]
 _LEGS = [KEYPOINT[f"{side}_{joint}"] for side in SIDES for joint in ("hip", "knee", "ankle")]
-_LIMBS = [MOVED_BY[:, SEGMENT[name]] for name in ("left_thigh", "right_thigh", "left_upper_arm", "right_upper_arm", "head")]
+_LIMBS = [
+    MOVED_BY[:, SEGMENT[name]] for name in ("left_thigh", "right_thigh", "left_upper_arm", "right_upper_arm", "head")
+]
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,9 @@ Z_UP = {
 
 def find_units_and_up(landmarks: dict[str, Points], declared: str) -> tuple[str, str | None]:
     """The up axis is None when there are no legs to tell it by."""
-    pelvis = _centre(landmarks, [name for name in landmarks if unsided(name) in (*PELVIS_FRONT, *PELVIS_BACK, "sacrum")])
+    pelvis = _centre(
+        landmarks, [name for name in landmarks if unsided(name) in (*PELVIS_FRONT, *PELVIS_BACK, "sacrum")]
+    )
     feet = [_centre(landmarks, [f"{side}_{name}" for name in (*FOOT, "ankle_lateral")]) for side in SIDES]
     legs = np.stack([pelvis - foot for foot in np.broadcast_arrays(pelvis, *feet)[1:]])
     if not present(legs).any():
@@ -33,9 +35,15 @@ def find_units_and_up(landmarks: dict[str, Points], declared: str) -> tuple[str,
 
     points = np.stack(list(landmarks.values()), 1)[present(legs).any(0)] * METRES[units]
     standing = {name: _standing(landmarks, legs, turn[2]) for name, turn in Z_UP.items()}
-    if max(standing.values()) > 0.2:
-        return units, max(standing, key=standing.__getitem__)
-    return units, min(Z_UP, key=lambda name: _unlike_a_floor(points @ Z_UP[name][2]) - 10 * standing[name])
+    lowest = {name: np.nanmin(points @ turn[2], axis=1) for name, turn in Z_UP.items()}
+    likeliest = max(standing, key=standing.__getitem__)
+    # By posture alone, someone who lies flat stands along a level axis. A steady floor at zero gives that away.
+    floors = [name for name in ("+Z", "+Y") if np.percentile(np.abs(lowest[name] - 0.02), 90) < 0.04]
+    if floors and np.percentile(np.abs(lowest[likeliest]), 10) > 0.6 and np.ptp(lowest[likeliest]) < 0.3:
+        return units, floors[0]
+    if standing[likeliest] > 0.7:
+        return units, likeliest
+    return units, min(Z_UP, key=lambda name: _unlike_a_floor(lowest[name]) - 4 * min(standing[name], 0.7))
 
 
 def _centre(landmarks: dict[str, Points], names: list[str]) -> Points:
@@ -52,7 +60,6 @@ def _standing(landmarks: dict[str, Points], legs: Points, up: Array) -> float:
     return float(stands.any(0).sum() / present(legs).any(0).sum())
 
 
-def _unlike_a_floor(heights: Array) -> float:
-    """For someone who is not standing: a floor keeps the lowest marker steady, and is usually at zero."""
-    lowest = np.nanmin(heights, axis=1)
+def _unlike_a_floor(lowest: Array) -> float:
+    """A floor keeps the lowest marker steady, and is usually at zero."""
     return float(np.log(np.ptp(np.percentile(lowest, [20, 80])) + 0.005) - 2 * (abs(np.median(lowest)) < 0.1))

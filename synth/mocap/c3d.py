@@ -30,6 +30,8 @@ class Recording:
     rate: float
     first_frame: int
     parameters: dict[str, dict[str, list[Any]]]
+    plates: list[tuple[Array, Array]]
+    """Each force plate's corners, and its force in each frame."""
 
     def parameter(self, group: str, name: str) -> list[Any]:
         return self.parameters.get(group, {}).get(name, [])
@@ -52,10 +54,19 @@ def read_c3d(path: Path) -> Recording:
     if not 5 <= data["rate"] <= 10_000:
         raise _damaged(path, f"its frame rate is {data['rate']:g} Hz")
     points[(points == 0).all(2) | ~(np.abs(points) < 1e7).all(2)] = np.nan
-    labels = [str(label).strip() for key in ("LABELS", *(f"LABELS{n}" for n in range(2, 99))) for label in group.get(key, [])]
+    labels = [
+        str(label).strip() for key in ("LABELS", *(f"LABELS{n}" for n in range(2, 99))) for label in group.get(key, [])
+    ]
     labels += [f"*{index}" for index in range(len(labels), points.shape[1])]
     return Recording(
-        path, labels[: points.shape[1]], points, data["residuals"], data["rate"], data["first_frame"], data["parameters"]
+        path,
+        labels[: points.shape[1]],
+        points,
+        data["residuals"],
+        data["rate"],
+        data["first_frame"],
+        data["parameters"],
+        data["plates"],
     )
 
 
@@ -84,5 +95,7 @@ def _check_layout(path: Path) -> int:
     floating = (low if processor == bytes([DEC]) else high) & 0x8000  # the sign of the scale factor
     needed = (start - 1) * BLOCK + (last - first + 1) * (4 * points + analogs) * (4 if floating else 2)
     if not processor or size < needed:
-        raise SynthError(f"{path} is truncated: it has {size} bytes of the {needed} that its header promises. Copy it again.")
+        raise SynthError(
+            f"{path} is truncated: it has {size} bytes of the {needed} that its header promises. Copy it again."
+        )
     return size

@@ -38,7 +38,10 @@ def _spikes(track: Points) -> Array:
     leaps = np.flatnonzero(steps > SMALLEST_SPIKE + 2.5 * usual)
     for out, back in zip(leaps, leaps[1:], strict=False):
         samples = back - out
-        if samples <= 3 and length(track[back + 1] - track[out]) < (samples + 1) * 1.5 * usual[out] + SMALLEST_SPIKE / 2:
+        if (
+            samples <= 3
+            and length(track[back + 1] - track[out]) < (samples + 1) * 1.5 * usual[out] + SMALLEST_SPIKE / 2
+        ):
             spikes[out + 1 : back + 1] = True
     return spikes
 

@@ -22,7 +22,28 @@ def decode(path: str) -> dict[str, Any]:
         "rate": file.header().frameRate(),
         "points": file.get_points()[:3].transpose(2, 1, 0).astype(np.float32),
         "residuals": (file.get_point_residuals()[0] > 0).mean(1),
+        "plates": _plates(file) if any(parameters.get("FORCE_PLATFORM", {}).get("USED", [])) else [],
     }
+
+
+def _plates(file: Any) -> list[tuple[Any, Any]]:
+    """Each force plate's corners (4, 3) and its force (F, 3) in each frame, in newtons."""
+    step = file.header().nbAnalogByFrame()
+    try:
+        plates = ezc3d.ezc3d.ForcePlatforms(file)
+        return [
+            (
+                np.array([c.to_array()[:, 0] for c in plate.corners()]),
+                np.array([f.to_array()[:, 0] for f in plate.forces()[::step]]),
+            )
+            for plate in plates.forcePlatforms()
+        ]
+    except (
+        RuntimeError,
+        ValueError,
+        IndexError,
+    ):  # a kind of plate that ezc3d does not know; the markers are still good
+        return []
 
 
 def _value(parameter: Any) -> list[Any]:

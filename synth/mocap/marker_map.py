@@ -64,7 +64,9 @@ def require_landmarks(trial: Trial, static: Trial | None = None) -> None:
     missing = missing_landmarks(trial.places | (static.places if static else set()))
     if not missing:
         return
-    rows = "\n".join(f"  {json.dumps(m.label, ensure_ascii=False)}: {m.place or ''}".rstrip() for m in trial.markers[:300])
+    rows = "\n".join(
+        f"  {json.dumps(m.label, ensure_ascii=False)}: {m.place or ''}".rstrip() for m in trial.markers[:300]
+    )
     raise SynthError(
         f"{trial.path} cannot be placed on a body: no marker was recognised for {', '.join(missing)}.\n"
         "If those markers were worn only in a static trial, pass that file with --static. If they are here under "

@@ -8,6 +8,7 @@ PLAUSIBLE_MM = {
     "leg_length": (300, 1250),
     "asis_trocanter_distance": (15, 130),  # Vicon's spelling
     "knee_width": (50, 170),
+    "elbow_width": (35, 110),
     "ankle_width": (35, 105),
 }
 

@@ -78,7 +78,11 @@ def interpret(keys: list[str], voting: list[bool]) -> tuple[str, list[tuple[str,
     # Labels of up to three letters match by chance, so only sets that are well represented may read them.
     trusted = [index for index in order if sets[index].fallback or counts[index] >= 2 * FEWEST_MARKERS]
     places = [
-        tuple(dict.fromkeys(place for index in [best, *(order if len(key) > 3 else trusted)] for place in _readings(key)[index]))
+        tuple(
+            dict.fromkeys(
+                place for index in [best, *(order if len(key) > 3 else trusted)] for place in _readings(key)[index]
+            )
+        )
         for key in keys
     ]
     return sets[best].title if max(counts) >= FEWEST_MARKERS else "unknown", places

@@ -13,6 +13,7 @@ from synth.mocap import names
 from synth.mocap.axes import METRES, Z_UP, find_units_and_up
 from synth.mocap.c3d import Recording, read_c3d
 from synth.mocap.cleaning import clean
+from synth.mocap.events import read_events
 from synth.mocap.marker_map import IGNORE, MarkerMap, missing_landmarks
 from synth.mocap.measurements import read_measurements
 from synth.mocap.trial import Marker, Trial
@@ -30,8 +31,12 @@ def read_trials(path: Path, marker_map: MarkerMap | None = None) -> list[Trial]:
     groups, ignored = _sort_points(recording, marker_map or MarkerMap())
     if not groups:
         raise SynthError(f"{path} has no labelled markers. Label them in the capture software and export it again.")
-    lacks = {owner: len(missing_landmarks({m.place or "" for m in group.values()})) for owner, (_, group) in groups.items()}
-    people = sorted(owner for owner in groups if lacks[owner] <= 5) or [min(groups, key=lambda o: (lacks[o], -len(groups[o][1])))]
+    lacks = {
+        owner: len(missing_landmarks({m.place or "" for m in group.values()})) for owner, (_, group) in groups.items()
+    }
+    people = sorted(owner for owner in groups if lacks[owner] <= 5) or [
+        min(groups, key=lambda o: (lacks[o], -len(groups[o][1])))
+    ]
     for owner in groups.keys() - people:
         ignored |= {marker.label: "not on a person" for marker in groups[owner][1].values()}
     return [_trial(recording, owner, *groups[owner], ignored, alone=len(people) == 1) for owner in people]
@@ -66,7 +71,9 @@ def _sort_points(
     groups = {}
     for owner, keys in columns.items():
         if len(keys) > MAX_MARKERS:
-            raise SynthError(f"{recording.path} has over {MAX_MARKERS} markers on one person. Export the real ones only.")
+            raise SynthError(
+                f"{recording.path} has over {MAX_MARKERS} markers on one person. Export the real ones only."
+            )
         title, places = names.interpret(list(keys.values()), [not rigid[column] for column in keys])
         markers = {
             column: Marker(recording.labels[column], key, (mapped[column],) if column in mapped else own)
@@ -156,4 +163,5 @@ def _trial(
         source_to_world=to_world,
         measurements=read_measurements(recording, person, alone),
         ignored=ignored,
+        events=read_events(recording, {m.place: points[:, i] for i, m in enumerate(markers.values())}) if alone else (),
     )

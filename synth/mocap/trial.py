@@ -21,6 +21,16 @@ class Marker:
 
 
 @dataclass(frozen=True)
+class Event:
+    frame: int
+    side: str
+    kind: str
+    """heel_strike or toe_off."""
+    source: str
+    """file, force_plate or feet."""
+
+
+@dataclass(frozen=True)
 class Trial:
     path: Path
     person: str
@@ -41,6 +51,7 @@ class Trial:
     """The file's plausible subject measurements, in metres."""
     ignored: dict[str, str] = field(default_factory=dict)
     """Why each other point was left out."""
+    events: tuple[Event, ...] = ()
 
     @property
     def places(self) -> set[str]:

@@ -1,0 +1,201 @@
+"""Generated tops, trousers, skirts and shoes, made to the measure of any body."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from synth.anatomy.skeleton import JOINT, SEGMENT
+from synth.arrays import Array, Points, smoothstep
+from synth.body import tube
+from synth.body.look import Garment
+from synth.body.parts import Form, Part
+from synth.body.tailoring import Cut, cut
+from synth.body.tube import Tube
+from synth.surfaces.mesh import Mesh, grid, vertex_normals
+from synth.surfaces.textures import Texture
+from synth.tables import SIDES
+
+SHORTEST_SLEEVE, SHORTEST_LEG = 0.15, 0.4
+"""No garment is cut shorter, whatever it asks for."""
+_UPRIGHT = np.eye(3)
+
+
+def top_cut(form: Form, garment: Garment, random: np.random.Generator) -> Cut:
+    hem = 0.085 if garment.name == "dress" else random.choice([0.0, 0.04] if garment.looseness > 0.3 else [0.04, 0.075])
+    neckline = 0.0 if garment.name == "jacket" else random.choice([0.0, 0.02])
+    return cut(form.body, "top", max(garment.length, SHORTEST_SLEEVE), float(hem), float(neckline))
+
+
+def bottom_cut(form: Form, garment: Garment) -> Cut:
+    """Under a skirt, a lining of the same cloth goes most of the way down."""
+    return cut(form.body, "bottom", max(garment.length - 0.3 * garment.skirt, SHORTEST_LEG))
+
+
+def _folds(random: np.random.Generator, around: Array, along: Array, count: tuple[int, int], slant: float) -> Array:
+    """Ripples of about unit height around a limb or trunk."""
+    waves = [
+        np.sin(random.integers(*count) * around + random.normal(0, slant) * along + random.uniform(0, 7))
+        * np.sin(random.uniform(4, 14) * along + around + random.uniform(0, 7))
+        for _ in range(3)
+    ]
+    return 0.6 * np.sum(waves, axis=0)
+
+
+def _hang_on_limbs(
+    form: Form, piece: Cut, points: Points, limb: str, garment: Garment, random: np.random.Generator
+) -> Points:
+    """How far each point moves out to a sleeve's or trouser leg's own tube."""
+    chart, loose = form.chart, garment.looseness
+    bones = {"arm": (("upper_arm", "elbow"), ("forearm", "wrist")), "leg": (("thigh", "ankle"),)}[limb]
+    share, along = (piece.sample @ getattr(chart, name) for name in (limb, f"along_{limb}"))
+    start = (0.1, 0.5) if limb == "arm" else (0.18, 0.45)
+    weight = smoothstep(share, 0.5, 0.9) * smoothstep(along, *start)
+    cuff = 1 - 0.7 * smoothstep(along, 1.65, 1.95) * (limb == "arm" or random.random() < 0.3)
+    moves = np.zeros_like(points)
+    for side, sign in SIDES.items():
+        for index, (segment, end) in enumerate(bones):
+            blend = np.ones_like(along) if len(bones) == 1 else smoothstep(along, *((1.15, 0.85), (0.85, 1.15))[index])
+            rows = np.flatnonzero((sign * points[:, 1] > 0) & (weight * blend > 0))
+            if len(rows) < 20:
+                continue
+            origin, axes = form.shape.joints[SEGMENT[f"{side}_{segment}"]], form.body.bind[SEGMENT[f"{side}_{segment}"]]
+            reach = (form.shape.joints[JOINT[f"{side}_{end}"]] - origin) @ axes[:, 2]
+            hull = Tube.around(points[rows], origin, axes, np.linspace(0, reach, 18 // len(bones)), 0.13 - 0.11 * loose)
+            outward, gap, around = hull.gap(points[rows])
+            folds = _folds(random, around, 0.4 * along[rows], (2, 6), 30)
+            out = min(1.0, 3 * loose) * gap.clip(0, 0.06) + form.scale * loose * (0.012 + 0.005 * folds)
+            moves[rows] += outward * (out * (weight * blend * cuff)[rows])[:, None]
+    return moves
+
+
+def _sew(form: Form, name: str, piece: Cut, points: Points, ease: Array, garment: Garment) -> Part:
+    """Smooth away the body's detail, stand the cloth off it, and turn the hems in to the skin."""
+    anchors = piece.sample @ form.vertices
+    for _ in range(3):
+        points = piece.smoothing @ points
+    points = points + vertex_normals(points, piece.faces) * ease[:, None]
+    rim, ends = np.unique(piece.border, return_inverse=True)
+    ends = ends.reshape(-1, 2) + len(points)
+    (a, b), (c, d) = piece.border.T, ends.T
+    turned = np.concatenate([np.c_[b, a, c], np.c_[b, c, d]])
+    rows = np.r_[np.arange(len(points)), rim]
+    uv = form.chart.uv[name][piece.skin_faces]
+    at_vertex = np.empty((len(points), 2))
+    at_vertex[piece.faces] = uv
+    shade = np.r_[np.where(np.isin(np.arange(len(points)), rim), 0.8, 1), np.full(len(rim), 0.45)]
+    mesh = Mesh(
+        vertices=np.concatenate([points, anchors[rim]]),
+        faces=np.concatenate([piece.faces, turned]),
+        uv=np.concatenate([uv, at_vertex[rows[turned[:, [0, 0, 0]]]]]),
+        tint=np.repeat(shade[:, None], 3, 1),
+        texture=garment.texture,
+    )
+    return Part(name, mesh, sparse.csr_array(piece.sample @ form.body.skinning)[rows], anchors[rows])
+
+
+def top(form: Form, piece: Cut, garment: Garment, random: np.random.Generator) -> Part:
+    chart, loose = form.chart, garment.looseness
+    points, height = piece.sample @ form.vertices, piece.sample @ chart.vertices[:, 2]
+    trunk = smoothstep(piece.sample @ chart.arm, 0.35, 0.05)
+    chest = smoothstep(height, 0.47, 0.38) * trunk
+    for _ in range(10):  # the chest's mesh is dense, and cloth shows none of its detail
+        points += chest[:, None] * (piece.smoothing @ points - points)
+    levels = np.linspace(form.height(0.46), form.height(-0.02), 16)
+    hull = Tube.around(points[trunk > 0.8], np.zeros(3), _UPRIGHT, levels, 0.6 * (1 - loose) ** 3 + 0.03)
+    outward, gap, around = hull.gap(points)
+    drape = (
+        smoothstep(height, 0.4, 0.15)
+        * loose
+        * form.scale
+        * (0.012 + 0.006 * _folds(random, around, height, (5, 12), 12))
+    )
+    moves = outward * (chest * (gap.clip(0, 0.07) + drape))[:, None] + _hang_on_limbs(
+        form, piece, points, "arm", garment, random
+    )
+    over_waistband = 0.011 * smoothstep(height, 0.24, 0.14) * trunk
+    return _sew(form, "top", piece, points + moves, (0.005 + 0.008 * loose) * form.scale + over_waistband, garment)
+
+
+def bottom(form: Form, piece: Cut, garment: Garment, random: np.random.Generator) -> Part:
+    garment = replace(garment, looseness=0) if garment.skirt else garment
+    points, height = piece.sample @ form.vertices, piece.sample @ form.chart.vertices[:, 2]
+    seat = smoothstep(height, form.chart.crotch - 0.01, form.chart.crotch + 0.07)
+    hull = Tube.around(
+        points, np.zeros(3), _UPRIGHT, np.linspace(form.height(0.15), form.height(form.chart.crotch), 10), 0.5
+    )
+    outward, gap, _ = hull.gap(points)
+    moves = outward * (0.85 * seat * gap.clip(0, 0.035))[:, None] + _hang_on_limbs(
+        form, piece, points, "leg", garment, random
+    )
+    ease = (0.004 + 0.007 * garment.looseness * smoothstep(height, 0.03, -0.1)) * form.scale
+    return _sew(form, "bottom", piece, points + moves, ease, garment)
+
+
+def skirt(form: Form, garment: Garment, random: np.random.Generator) -> Part:
+    chart = form.chart
+    hem = -0.41 * max(garment.length, SHORTEST_LEG + 0.2)
+    heights = np.linspace(0.1, hem, 18)
+    levels = np.linspace(form.height(0.1), form.height(hem), len(heights))
+    below = smoothstep(heights, 0.02, -0.25)[:, None]
+    ease = form.scale * (
+        0.008
+        + below
+        * (0.012 + (0.003 + 0.009 * garment.looseness) * _folds(random, tube.ANGLES, heights[:, None], (6, 13), 1))
+    )
+    faces, corners = grid(len(levels), tube.SIDES)
+    uv = corners * (1 / tube.SIDES, heights[1] - heights[0])
+    halves = []
+    for side, sign in SIDES.items():
+        own = (chart.arm < 0.1) & (chart.foot < 0.1) & ((sign * chart.vertices[:, 1] > 0) | (chart.vertices[:, 2] > 0))
+        thigh = SEGMENT[f"{side}_thigh"]
+        rings = Tube.around(form.vertices[own], np.zeros(3), _UPRIGHT, levels, 0.05).rings(ease)
+        flare = Tube.around(rings.reshape(-1, 3), np.zeros(3), _UPRIGHT, levels, 1).rings(
+            0.09 * garment.looseness * np.maximum(-levels, 0)[:, None]
+        )
+        mesh = Mesh(flare.reshape(-1, 3), faces, uv, np.ones(3), garment.texture)
+        half = form.part("skirt", mesh, own, hangs=np.repeat(heights < chart.crotch - 0.06, tube.SIDES))
+        swing = np.repeat(smoothstep(heights, 0.0, -0.15), tube.SIDES)[
+            :, None
+        ]  # lower down, whole rings follow the leg
+        knee = np.repeat(smoothstep(heights, -0.33, -0.55), tube.SIDES)[:, None]
+        leg = np.eye(len(SEGMENT))[[thigh, SEGMENT[f"{side}_shank"]]]
+        weights = (1 - swing) * half.weights.toarray() + swing * ((1 - knee) * leg[0] + knee * leg[1])
+        halves.append(replace(half, weights=sparse.csr_array(weights)))
+    return replace(halves[0], twin=halves[1])
+
+
+def shoe_depth(form: Form) -> Array:
+    """How far below the shoe's collar each of the skin's vertices is."""
+    return np.where(
+        form.chart.leg > 0.5, form.chart.joints[JOINT["left_ankle"], 2] - 0.005 - form.chart.vertices[:, 2], -1
+    )
+
+
+def shoes(form: Form, texture: Texture) -> Part:
+    """Each is a tube from toe to heel, closed at both ends."""
+    lengthwise = np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]])
+    covered, pair = shoe_depth(form) > 0, []
+    for sign in SIDES.values():
+        foot = form.vertices[covered & (sign * form.chart.vertices[:, 1] > 0)]
+        low, high = foot.min(0), foot.max(0)
+        rings = Tube.around(foot, np.zeros(3), lengthwise, np.linspace(high[0] - 0.008, low[0] + 0.008, 13), 0.5).rings(
+            0.004
+        )
+        middles = rings.mean(1, keepdims=True)
+        sole = smoothstep(rings[..., 2] - middles[..., 2], 0, -0.02 * form.scale)
+        rings[..., 2] += sole * (low[2] - 0.005 - rings[..., 2])
+        caps = [
+            [
+                middles[end] + shrink * (rings[end] - middles[end]) + (way * out, 0, 0)
+                for shrink, out in ((0.7, 0.012), (0.01, 0.016))
+            ]
+            for end, way in ((0, 1), (-1, -1))
+        ]
+        pair.append(np.concatenate([caps[0][::-1], rings, caps[1]]).reshape(-1, 3))
+    vertices = np.concatenate(pair)
+    faces = grid(len(pair[0]) // tube.SIDES, tube.SIDES)[0]
+    faces = np.concatenate([faces, faces + len(pair[0])])
+    side_view = vertices[:, [0, 2]] - vertices[:, [0, 2]].min(0)
+    uv = (0.02 + 0.96 * side_view / side_view.max(0))[faces]
+    return form.part("shoes", Mesh(vertices, faces, uv, np.ones(3), texture, roughness=0.55), covered)

@@ -1,0 +1,96 @@
+"""A Look on a Shape: every part of a clothed person. There is no way to ask for a person without clothes."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from synth.arrays import Array
+from synth.body import clothes, head
+from synth.body.look import Garment, Look
+from synth.body.makehuman import read_material, read_proxy, wear
+from synth.body.model import Body, Shape
+from synth.body.parts import Form, Part
+from synth.body.tailoring import UNDERLAP
+from synth.rays import Caster
+from synth.surfaces.mesh import Mesh, vertex_normals
+from synth.surfaces.textures import Texture
+
+_GREY = Texture("plain", colours=((0.62, 0.66, 0.72),) * 3)
+PLAIN_LOOK = Look(
+    (0.8, 0.66, 0.56), (0.3, 0.2, 0.1), "cropped", Texture("hair", colours=((0.3, 0.25, 0.2),) * 3), 0,
+    Garment("t-shirt", 0.45, 0.1, _GREY), Garment("shorts", 0.6, 0.1, _GREY), _GREY, 0,
+)  # fmt: skip
+"""For diagrams."""
+
+
+def dress(body: Body, shape: Shape, look: Look) -> tuple[Part, ...]:
+    form, random = Form(body, shape), np.random.default_rng(look.seed)
+    proxies = [read_proxy(Path(path)) for path in look.worn_files]
+    parts = [wear(form, proxy) for proxy in proxies]
+    worn = {part.name for part in parts}
+    covered = np.zeros(len(form.vertices), bool)
+
+    top, bottom = clothes.top_cut(form, look.top, random), clothes.bottom_cut(form, look.bottom)
+    has_top, has_bottom = (_covers(form, parts, region) for region in private_regions(form))
+    if not has_top:
+        parts.append(clothes.top(form, top, look.top, random))
+        covered |= top.depth > UNDERLAP
+    if not has_bottom:
+        trousers = clothes.bottom(form, bottom, look.bottom, random)
+        under_top = np.zeros(len(trousers.anchors), bool)
+        under_top[: bottom.sample.shape[0]] = (bottom.sample @ top.depth > 1.5 * UNDERLAP) & (not has_top)
+        parts.append(_without(trousers, under_top))
+        parts += [clothes.skirt(form, look.bottom, random)] if look.bottom.skirt else []
+        covered |= bottom.depth > UNDERLAP
+    if "shoes" not in worn:
+        parts.append(clothes.shoes(form, look.shoes))
+        covered |= clothes.shoe_depth(form) > 0.012
+    if "hair" not in worn:
+        parts += head.hair(form, look, random)
+    for proxy in proxies:
+        covered |= proxy.hidden[body.skin]
+    if has_top or has_bottom:  # whatever the asset hides or shows when it moves, these are never drawn as skin
+        covered |= np.any(private_regions(form), axis=0)
+    return (*_skin(form, look, covered), *parts)
+
+
+def private_regions(form: Form) -> tuple[Array, Array]:
+    """The skin of the torso and of the pelvis, which every outfit covers."""
+    height, trunk = form.chart.vertices[:, 2], form.chart.arm < 0.05
+    return trunk & (height > 0.16) & (height < 0.39), trunk & (height < 0.06) & (height > form.chart.crotch - 0.03)
+
+
+def _covers(form: Form, parts: list[Part], region: Array) -> bool:
+    """Is there opaque cloth over all of a region? Where a user's garment leaves any bare, ours is worn too."""
+    meshes = [part.mesh for part in parts if part.name == "clothes"]
+    if not meshes:
+        return False
+    normals = vertex_normals(form.vertices, form.body.faces)[region]
+    hits = Caster(meshes).cast(form.vertices[region] - 0.015 * normals, normals)
+    return bool(np.mean(hits.distance < 0.35) > 0.97)
+
+
+def _skin(form: Form, look: Look, covered: Array) -> list[Part]:
+    body = form.body
+    mesh = Mesh(
+        form.vertices, body.faces, np.zeros((len(body.faces), 3, 2)), head.complexion(form, look), roughness=0.5
+    )
+    painted = Part("skin", mesh, body.skinning, form.vertices)
+    if not look.skin_file:
+        return [_without(painted, covered)]
+    texture, tint = read_material(Path(look.skin_file))
+    photographed = replace(painted, mesh=replace(mesh, uv=body.uv, tint=tint, texture=replace(texture, cut_out=False)))
+    return [_without(photographed, covered | body.eyeballs), _without(painted, ~body.eyeballs)]
+
+
+def _without(part: Part, hidden: Array) -> Part:
+    """Less the faces whose vertices are all hidden."""
+    mesh = part.mesh
+    kept = ~hidden[mesh.faces].all(1)
+    used = np.zeros(len(hidden), bool)
+    used[mesh.faces[kept]] = True
+    rows, faces = np.flatnonzero(used), (np.cumsum(used) - 1)[mesh.faces[kept]]
+    tint = mesh.tint[rows] if mesh.tint.ndim == 2 else mesh.tint
+    mesh = replace(mesh, vertices=mesh.vertices[rows], faces=faces, uv=mesh.uv[kept], tint=tint)
+    return Part(part.name, mesh, part.weights[rows], part.anchors[rows])

@@ -1,0 +1,59 @@
+"""`synth assets`."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal
+
+import typer
+
+import synth
+from synth import progress
+
+app = typer.Typer(
+    no_args_is_help=True, help="Manage packs of clothes, hair, skins, panoramas, textures, photos and props."
+)
+
+
+def _show(index: dict[str, Any]) -> None:
+    counts = ", ".join(f"{count} {kind}" for kind, count in sorted(Counter(index["assets"].values()).items()))
+    print(f"{index['name']}: {counts}. Licence: {index['licence']}. Use it with --assets {index['name']}")
+
+
+@app.command()
+def add(
+    source: Annotated[str, typer.Argument(help="A folder, zip file or URL.")],
+    name: str | None = None,
+    licence: str | None = None,
+) -> None:
+    """Add a pack."""
+    with progress.shown():
+        index = synth.add_assets(source, name, licence)
+    _show(index)
+
+
+@app.command()
+def pull(
+    which: Annotated[Literal["all", "makehuman", "polyhaven"], typer.Argument()] = "all",
+    count: Annotated[int, typer.Option(min=1, max=500, help="Panoramas and textures from Poly Haven, each.")] = 20,
+    makehuman_url: Annotated[str | None, typer.Option(help="A mirror of the zip file.")] = None,
+    polyhaven_url: Annotated[str | None, typer.Option(help="A mirror of the API.")] = None,
+) -> None:
+    """Download MakeHuman's system pack and a Poly Haven selection."""
+    from synth.pipeline import asset_pull
+
+    with progress.shown():
+        if which != "polyhaven":
+            _show(asset_pull.pull_makehuman(makehuman_url or asset_pull.MAKEHUMAN))
+        if which != "makehuman":
+            _show(asset_pull.pull_poly_haven(polyhaven_url or asset_pull.POLY_HAVEN, count))
+
+
+@app.command("list")
+def list_packs() -> None:
+    """List the packs."""
+    from synth.scene.packs import installed_packs
+
+    packs = installed_packs()
+    for index in packs.values():
+        _show(index)
+    if not packs:
+        print("No packs yet. Jobs need none; `synth assets pull` or `synth assets add` gets some.")

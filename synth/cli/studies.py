@@ -1,0 +1,5 @@
+"""Commands that score and train pose estimators."""
+
+import typer
+
+app = typer.Typer()

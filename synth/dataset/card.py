@@ -1,0 +1,78 @@
+"""The dataset card, README.md, and its plots."""
+
+import json
+from collections import Counter, defaultdict
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from synth.anatomy.keypoints import COCO
+from synth.dataset.layout import Record
+from synth.labels.occlusion import CAUSES
+from synth.pages import png, render_template
+
+PLOTS = "card.png"
+_HARD_CASES = ("occluder", "group", "baggy", "unusual_pose", "extreme_view")
+_CAUSE_COLOURS = ("#4c9f70", "#3b6ea5", "#b07aa1", "#e1a13c", "#c8553d", "#bbbbbb")
+
+
+class Census:
+    """Counts what the images show, in memory that does not grow with their number."""
+
+    def __init__(self) -> None:
+        self.splits: dict[str, Counter[str]] = defaultdict(Counter)
+        self.subjects: dict[str, set[str]] = defaultdict(set)
+        self.trials: Counter[str] = Counter()
+        self.views: Counter[tuple[int, int]] = Counter()
+        self.heights: Counter[int] = Counter()
+        self.causes: Counter[tuple[int, str]] = Counter()
+        self.conditions: Counter[str] = Counter()
+
+    def add(self, split: str, image: Record, annotations: list[Record]) -> None:
+        conditions = image["conditions"]
+        self.splits[split].update(images=1, annotations=len(annotations))
+        self.views[int(conditions["azimuth"] + 180) // 20 % 18, int(conditions["elevation"] + 90) // 10] += 1
+        self.conditions.update(
+            [conditions["scene"], f"{conditions['light']} light", *(name for name in _HARD_CASES if conditions[name])]
+        )
+        for annotation in annotations:
+            self.subjects[split].add(annotation["source"]["subject"])
+            self.trials[annotation["source"]["trial"]] += 1
+            self.heights[int(annotation["bbox"][3]) // 20 * 20] += 1
+            self.causes.update(enumerate(annotation["occlusion"][: len(COCO.names)]))
+
+    def counts(self) -> Record:
+        splits = {
+            name: dict(counts) | {"subjects": sorted(self.subjects[name])} for name, counts in self.splits.items()
+        }
+        return {**sum(self.splits.values(), Counter()), "splits": splits}
+
+    def plots(self) -> bytes:
+        figure = Figure(figsize=(12, 8), layout="constrained")
+        (views, sizes), (hidden, conditions) = figure.subplots(2, 2)
+        grid = [[self.views[azimuth, elevation] for azimuth in range(18)] for elevation in range(18)]
+        figure.colorbar(
+            views.imshow(grid, origin="lower", extent=(-180, 180, -90, 90), cmap="Blues", aspect="auto"), label="images"
+        )
+        views.set(
+            title="Viewpoints",
+            xlabel="azimuth, degrees (0 ahead, 90 on the left)",
+            ylabel="elevation, degrees",
+            ylim=(-50, 90),
+        )
+        sizes.bar(list(self.heights), list(self.heights.values()), 18, align="edge")
+        sizes.set(title="Sizes", xlabel="height of the box, pixels", ylabel="people")
+        counts = np.array([[self.causes[row, cause] for row in range(len(COCO.names))] for cause in CAUSES])
+        shares = counts / np.maximum(counts.sum(0), 1)
+        for cause, share, start, colour in zip(CAUSES, shares, shares.cumsum(0) - shares, _CAUSE_COLOURS, strict=True):
+            hidden.barh(COCO.names, share, left=start, label=cause, color=colour)
+        hidden.set(title="Occlusion by joint", xlabel="share of people")
+        hidden.invert_yaxis()
+        hidden.legend(fontsize=8, loc="lower left")
+        conditions.barh(*zip(*self.conditions.most_common()[::-1], strict=True))
+        conditions.set(title="Conditions", xlabel="images")
+        return png(figure)
+
+
+def card(description: Record) -> bytes:
+    return render_template("card.md", plots=PLOTS, job_text=json.dumps(description["job"]), **description).encode()

@@ -1,0 +1,91 @@
+"""An annotation in another skeleton, or without its occluded keypoints."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from synth.anatomy.keypoints import ANNOTATOR, KEYPOINT, KEYPOINT_SETS, POINTS, KeypointSet, keypoint_set
+from synth.dataset.layout import Dataset, Record
+from synth.errors import SynthError
+from synth.labels.annotate import keypoint_fields, lens_of
+from synth.labels.occlusion import CAUSES
+from synth.tables import mirrored
+from synth.userfiles import suggest
+
+OCCLUDING = CAUSES[1:-1]
+_PER_KEYPOINT = ("keypoints_3d", "occlusion", "visible_fraction", "measured")
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def find_skeleton(name: str) -> KeypointSet:
+    """By its name, or from a list of keypoints, given directly or in a text file."""
+    short = "".join(_words(name)).replace("_", "").replace("openpose", "").replace("human36m", "h36m")
+    for key, points in KEYPOINT_SETS.items():
+        if short in (key.replace("-", ""), key.rstrip("0123456789"), f"{key}17"):
+            return points
+    is_file = "," not in name and Path(name).is_file()
+    if not is_file and "," not in name:
+        raise SynthError(
+            f"Unknown skeleton '{name}'; {suggest(name, KEYPOINT_SETS)} Or list keypoints, with commas or in a file."
+        )
+    text = Path(name).read_text(encoding="utf-8-sig", errors="replace") if is_file else name
+    names = _words(re.sub(r"#.*", "", text))
+    if "\0" in text or not names:
+        raise SynthError(f"{name} lists no keypoints. Save it as UTF-8 text, with one name to a line.")
+    for point in names:
+        if point not in POINTS:
+            raise SynthError(f"Unknown keypoint '{point}'; {suggest(point, POINTS)}")
+        if mirrored(point) not in names or names.count(point) > 1:
+            raise SynthError(
+                f"List {point} once, and {mirrored(point)} too: trainers mirror images, which swaps the two."
+            )
+    return keypoint_set("custom", "a chosen list of anatomical points", names)
+
+
+def dropped_causes(occluded: str) -> tuple[str, ...]:
+    """From `keep`, `drop` or a list of causes."""
+    causes = {"keep": [], "drop": list(OCCLUDING)}.get(occluded.strip().lower(), _words(occluded))
+    if not set(causes) <= set(OCCLUDING):
+        raise SynthError(
+            f"--occluded takes keep, drop, or causes to drop from: {', '.join(OCCLUDING)}. Not '{occluded}'."
+        )
+    return tuple(causes)
+
+
+def select(annotation: Record, image: Record, points: KeypointSet) -> Record:
+    """From an annotation with the anatomical set."""
+    rows = [KEYPOINT[point.seen_as] for point in points.keypoints]
+    result = annotation | {key: [annotation[key][row] for row in rows] for key in _PER_KEYPOINT}
+    flat = [value for row in rows for value in annotation["keypoints"][3 * row : 3 * row + 3]]
+    if all(point.mean_of == (point.seen_as,) for point in points.keypoints):
+        return result | {"keypoints": flat, "num_keypoints": sum(v > 0 for v in flat[2::3])}
+    world, measured = (np.array(annotation[key]) for key in ("keypoints_3d", "measured"))
+    members = [[KEYPOINT[name] for name in point.mean_of] for point in points.keypoints]
+    shares = np.array([np.bincount(each, minlength=len(world)) / len(each) for each in members])
+    causes = np.array([CAUSES.index(cause) for cause in result["occlusion"]])
+    fields = keypoint_fields(
+        lens_of(image), shares @ world, causes, np.array(result["visible_fraction"]), shares @ ~measured == 0
+    )
+    return result | fields
+
+
+def drop(annotation: Record, causes: tuple[str, ...]) -> Record:
+    """Trainers treat v = 1 like v = 2, so a keypoint that is not to be learnt must be (0, 0, 0)."""
+    flat = list(annotation["keypoints"])
+    for row, cause in enumerate(annotation["occlusion"]):
+        if cause in causes:
+            flat[3 * row : 3 * row + 3] = 0, 0, 0
+    return annotation | {"keypoints": flat, "num_keypoints": sum(v > 0 for v in flat[2::3])}
+
+
+def read_as(
+    dataset: Dataset, split: str, points: KeypointSet, dropped: tuple[str, ...] = ()
+) -> Iterator[tuple[Record, list[Record]]]:
+    stored = points.name in ("coco", "anatomical", ANNOTATOR.name)
+    for image, annotations in dataset.read(split, points.name if stored else "anatomical"):
+        yield image, [drop(each if stored else select(each, image, points), dropped) for each in annotations]

@@ -1,0 +1,96 @@
+"""Draws labels on images: left is blue and right orange; visible is a dot and occluded a ring."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from synth.anatomy.keypoints import COCO, KeypointSet
+from synth.arrays import Array
+from synth.dataset.layout import Record
+
+COLOURS = {"left": (255, 190, 40), "right": (30, 150, 255)}
+MIDLINE, INK, PAPER = (240, 240, 240), (20, 20, 20), (34, 30, 28)
+TILE = (400, 300)
+_SHIFT = 4
+
+
+def decode(jpeg: bytes) -> Array:
+    return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+
+
+def encode(image: Array, quality: int = 90) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def _colour(*names: str) -> tuple[int, int, int]:
+    sides = {name.split("_")[0] for name in names}
+    return COLOURS.get(sides.pop(), MIDLINE) if len(sides) == 1 else MIDLINE
+
+
+def _fixed(point: Array) -> list[int]:
+    return list(np.round(point[:2] * 2**_SHIFT).astype(int).tolist())
+
+
+def _mark(image: Array, point: Array, colour: tuple[int, int, int], visible: bool, radius: float = 3) -> None:
+    size = int(radius * 2**_SHIFT)
+    cv2.circle(image, _fixed(point), size + 2**_SHIFT, INK if visible else colour, -1, cv2.LINE_AA, _SHIFT)
+    cv2.circle(image, _fixed(point), size - 4 * (not visible), colour if visible else INK, -1, cv2.LINE_AA, _SHIFT)
+
+
+def labelled(
+    jpeg: bytes, annotations: Sequence[Record], box: tuple[int, int] = TILE, points: KeypointSet = COCO
+) -> Array:
+    """The image, scaled to fit a box, with the first of each annotation's keypoints that the set names."""
+    image = decode(jpeg)
+    scale = min(box[0] / image.shape[1], box[1] / image.shape[0])
+    image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    for annotation in annotations:
+        found = np.reshape(annotation["keypoints"], (-1, 3))[: len(points.names)].astype(float)
+        found[:, :2] = (found[:, :2] + 0.5) * scale - 0.5
+        for a, b in points.edges:
+            if found[a, 2] and found[b, 2]:
+                cv2.line(
+                    image,
+                    _fixed(found[a]),
+                    _fixed(found[b]),
+                    _colour(points.names[a], points.names[b]),
+                    1,
+                    cv2.LINE_AA,
+                    _SHIFT,
+                )
+        radius = np.clip(max(annotation["bbox"][2:]) * scale / 70, 1.5, 4)
+        for row in np.argsort(found[:, 2]):
+            if found[row, 2]:
+                _mark(
+                    image,
+                    found[row],
+                    _colour(points.names[row]),
+                    found[row, 2] == 2,
+                    radius * (0.6 if points.sigmas[row] < 0.04 else 1),
+                )
+    return image
+
+
+def contact_sheet(tiles: Sequence[Array], columns: int = 4) -> bytes:
+    columns = min(columns, len(tiles))
+    width, height = TILE[0] + 4, TILE[1] + 4
+    sheet = np.full((-(-len(tiles) // columns) * height + 30, columns * width, 3), PAPER, np.uint8)
+    for index, tile in enumerate(tiles):
+        top, left = (
+            index // columns * height + (height - len(tile)) // 2,
+            index % columns * width + (width - tile.shape[1]) // 2,
+        )
+        sheet[top : top + len(tile), left : left + tile.shape[1]] = tile
+    key = (
+        ("left", COLOURS["left"], True),
+        ("right", COLOURS["right"], True),
+        ("visible", MIDLINE, True),
+        ("occluded", MIDLINE, False),
+    )
+    for index, (text, colour, visible) in enumerate(key):
+        _mark(sheet, np.array([14 + 90 * index, len(sheet) - 15]), colour, visible, 4)
+        cv2.putText(
+            sheet, text, (26 + 90 * index, len(sheet) - 10), cv2.FONT_HERSHEY_SIMPLEX, 0.48, MIDLINE, 1, cv2.LINE_AA
+        )
+    return encode(sheet)

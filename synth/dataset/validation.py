@@ -1,0 +1,168 @@
+"""Checks a dataset, a record at a time, and names what is wrong."""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations, islice, zip_longest
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from pycocotools import mask as coco_mask
+
+from synth import progress
+from synth.anatomy.keypoints import COCO
+from synth.dataset.convert import OCCLUDING, drop, select
+from synth.dataset.layout import CHECKSUMS, Dataset, Record, image_path, records
+from synth.dataset.listing import fingerprint
+from synth.errors import SynthError
+from synth.labels.annotate import lens_of
+from synth.labels.occlusion import CAUSES
+from synth.scene.lens import Lens
+
+MOST_PROBLEMS = 100
+REPROJECTION_PIXELS = 0.01
+_FLAGS = dict.fromkeys(CAUSES, 1) | {"visible": 2, "outside": 0}
+Used = dict[tuple[str, str], list[int]]
+"""The first and last frame that a split takes from each subject and trial."""
+
+
+def validate(dataset: str | Path) -> list[str]:
+    """The first hundred problems. A sound dataset has none."""
+    return list(islice(_problems(Dataset(dataset)), MOST_PROBLEMS))
+
+
+def _problems(dataset: Dataset) -> Iterator[str]:
+    used: dict[str, Used] = {split: defaultdict(list) for split in dataset.splits}
+    yield from _checksums(dataset)
+    with progress.task("Checking labels", dataset.description["counts"]["images"], "images") as advance:
+        for split in dataset.splits:
+            try:
+                for problems in _split(dataset, split, used[split]):
+                    yield from problems
+                    advance(1)
+            except (SynthError, FileNotFoundError) as error:
+                yield f"{split}: {error}"
+            except (KeyError, ValueError, TypeError, IndexError) as error:
+                yield f"{split}: a record is malformed ({type(error).__name__}: {error})"
+    yield from _leaks(dataset.description["split_by"], used)
+
+
+def _checksums(dataset: Dataset) -> Iterator[str]:
+    if not (dataset.root / CHECKSUMS).exists():
+        yield f"{CHECKSUMS} is missing"
+        return
+    with (dataset.root / CHECKSUMS).open() as lines:
+        for line in lines:
+            expected, _, path = line.decode(errors="replace").rstrip().partition("  ")
+            if not path or ".." in path or path.startswith("/"):
+                yield f"{CHECKSUMS} has a damaged line"
+            elif not (dataset.root / path).exists():
+                yield f"{path} is missing"
+            elif fingerprint(dataset.root / path)[0] != expected:
+                yield f"{path} has changed: its checksum differs"
+
+
+def _split(dataset: Dataset, split: str, used: Used) -> Iterator[list[str]]:
+    kinds = dataset.description["annotation_files"]
+    sizes = {
+        kind: len(next(records(dataset.annotation_file(split, kind), "categories"))["keypoints"]) for kind in kinds
+    }
+    images = people = last_id = 0
+    for rows in zip_longest(*(dataset.read(split, kind) for kind in kinds), fillvalue=({}, [])):
+        by_kind = dict(zip(kinds, rows, strict=True))
+        image, annotations = by_kind["anatomical"]
+        if any(other != image or len(others) != len(annotations) for other, others in rows):
+            yield [
+                f"{split}: the annotation files do not hold the same images and people, from image {image.get('id')} on"
+            ]
+            return
+        problems = list(_image(dataset, split, image)) + ["its id is not above the one before"] * (
+            image["id"] <= last_id
+        )
+        lens, last_id, images = lens_of(image), image["id"], images + 1
+        for row, annotation in enumerate(annotations):
+            people += 1
+            own = {kind: others[row] for kind, (_, others) in by_kind.items()}
+            found = [
+                p
+                for kind in kinds
+                if kind in ("anatomical", "coco-annotator")
+                for p in _keypoints(own[kind], lens, sizes[kind])
+            ]
+            found += [*_mask(annotation, lens), *["its id is out of sequence"] * (annotation["id"] != people)]
+            if own["coco"] != select(annotation, image, COCO):
+                found += [
+                    *_keypoints(own["coco"], lens, sizes["coco"]),
+                    *_mask(own["coco"], lens),
+                    "the COCO and anatomical files disagree",
+                ]
+            if own["visible_only"] != drop(own["coco"], OCCLUDING):
+                found.append("the visible-only file does not hold exactly the visible keypoints")
+            problems += [f"annotation {annotation['id']}: {problem}" for problem in found]
+            source = own["coco"]["source"]
+            frames = [*used[source["subject"], source["trial"]], source["frame"]]
+            used[source["subject"], source["trial"]] = [min(frames), max(frames)]
+        yield [f"{image_path(split, image)}: {problem}" for problem in problems]
+    if images != (expected := dataset.description["counts"]["splits"][split]["images"]):
+        yield [f"{split} has {images} images, and dataset.json says {expected}"]
+    if strays := max(len((dataset.root / "images" / split).names()) - images, 0):
+        yield [f"images/{split} holds {strays} files that no annotation file lists"]
+
+
+def _image(dataset: Dataset, split: str, image: Record) -> Iterator[str]:
+    try:
+        size = Image.open(io.BytesIO((dataset.root / image_path(split, image)).read())).size
+    except OSError:
+        yield "it is missing or not an image"
+    else:
+        if size != (image["width"], image["height"]):
+            yield f"it is {size[0]}×{size[1]}, not the stated size"
+
+
+def _keypoints(annotation: Record, lens: Lens, count: int) -> Iterator[str]:
+    if {
+        len(annotation["keypoints"]) / 3,
+        *(len(annotation[key]) for key in ("keypoints_3d", "occlusion", "visible_fraction", "measured")),
+    } != {count}:
+        yield f"it does not have the category's {count} keypoints"
+        return
+    keypoints = np.array(annotation["keypoints"]).reshape(-1, 3)
+    labelled = keypoints[:, 2] > 0
+    pixels, inside = lens.project(np.array(annotation["keypoints_3d"]))
+    if annotation["num_keypoints"] != labelled.sum():
+        yield "num_keypoints is not the number of labelled keypoints"
+    if keypoints[:, 2].tolist() != [_FLAGS[cause] for cause in annotation["occlusion"]] or keypoints[~labelled].any():
+        yield "v does not agree with the cause of occlusion"
+    if ((np.array(annotation["visible_fraction"]) >= 0.5) != (keypoints[:, 2] == 2)).any():
+        yield "v does not agree with visible_fraction"
+    error = np.abs(pixels - keypoints[:, :2])[labelled].max(initial=0)
+    if not error <= REPROJECTION_PIXELS or (inside != labelled).any():
+        yield f"reprojection of keypoints_3d misses the keypoints (by up to {error:.2f} px) or the image"
+
+
+def _mask(annotation: Record, lens: Lens) -> Iterator[str]:
+    mask = annotation["segmentation"]
+    if mask["size"] != [lens.height, lens.width]:
+        yield "its mask is not the image's size"
+    elif (
+        coco_mask.area(mask) != annotation["area"]
+        or coco_mask.toBbox(mask).tolist() != annotation["bbox"]
+        or not annotation["area"]
+    ):
+        yield "its area or bbox is not its mask's"
+    if (annotation["category_id"], annotation["iscrowd"]) != (1, 0):
+        yield "it is not a single person"
+
+
+def _leaks(split_by: str, used: dict[str, Used]) -> Iterator[str]:
+    for (first, one), (second, other) in combinations(used.items(), 2):
+        shared = (
+            {f"subject {subject}" for subject, _ in one} & {f"subject {subject}" for subject, _ in other}
+            if split_by == "subject"
+            else set()
+        )
+        for key in one.keys() & other.keys():
+            if split_by != "time" or (one[key][0] <= other[key][1] and other[key][0] <= one[key][1]):
+                shared.add(f"trial {key[1]}")
+        yield from (f"split leakage: {what} is in both {first} and {second}" for what in sorted(shared))

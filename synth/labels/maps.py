@@ -1,0 +1,72 @@
+"""Truth for every pixel: masks, depth, body parts and places on the body's surface."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from pycocotools import mask as coco_mask
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from synth.arrays import Array
+from synth.body.tailoring import chart
+from synth.labels.sight import Sight
+from synth.scene.geometry import PosedPerson
+
+MAPS = ("depth", "parts", "surface")
+SURFACE_RANGE = 1.25
+"""Surface coordinates from minus this to plus this, in metres, are stored as 1 to 65535."""
+
+
+def masks(sight: Sight, index: int) -> tuple[Array, Array]:
+    """The pixels on which a person shows, and those on which they would with nothing in front."""
+    lens, caster = sight.lens, sight.casters[index]
+    visible, whole = np.zeros((2, lens.height, lens.width), np.uint8)
+    left, top, width, height = lens.bounds(caster.vertices, 2)
+    if width and height:
+        rays = sight.through(left, top, width, height)
+        rows = np.flatnonzero(caster.faces_hit(lens.eye, rays) >= 0)
+        if len(rows):
+            seen = sight.look(rays[rows])
+            pixels = top + rows // width, left + rows % width
+            whole[pixels] = seen.hits[index].face >= 0
+            visible[pixels] = whole[pixels] & (seen.nearest == index)
+    return visible, whole
+
+
+def encode(mask: Array) -> tuple[dict[str, Any], list[float], int]:
+    """COCO's run-length code, box and area."""
+    code = coco_mask.encode(np.asfortranarray(mask))
+    return (
+        {"size": code["size"], "counts": code["counts"].decode()},
+        coco_mask.toBbox(code).tolist(),
+        int(coco_mask.area(code)),
+    )
+
+
+def dense_maps(sight: Sight, people: tuple[PosedPerson, ...], wanted: Collection[str]) -> dict[str, Array]:
+    if not set(wanted) & set(MAPS):
+        return {}
+    size = sight.lens.height, sight.lens.width
+    seen = sight.look(sight.through(0, 0, *size[::-1]))
+    millimetres = np.round(1000 * seen.distance)
+    maps = {
+        "depth": np.where(millimetres < 2**16, millimetres, 0).astype(np.uint16),
+        "parts": np.zeros(len(millimetres), np.uint8),
+        "surface": np.zeros((len(millimetres), 3), np.uint16),
+    }
+    for index, person in enumerate(people):
+        hits = seen.hits[index]
+        rows = np.flatnonzero((seen.nearest == index) & (hits.face >= 0))
+        segments = sparse.vstack([part.weights for part in person.parts]).toarray().argmax(1)
+        corner = np.c_[1 - hits.u - hits.v, hits.u, hits.v][rows].argmax(1)
+        maps["parts"][rows] = 1 + segments[sight.casters[index].faces[hits.face[rows], corner]]
+        if "surface" in wanted:
+            skin = KDTree(person.body.vertices(person.person.character.shape))
+            on_mean_body = chart(person.body).vertices[
+                skin.query(np.concatenate([part.anchors for part in person.parts]))[1]
+            ]
+            maps["surface"][rows] = np.round(
+                32768 + 32767 * sight.at_hits(index, on_mean_body, hits, rows) / SURFACE_RANGE
+            )
+    return {name: maps[name].reshape(*size, *maps[name].shape[1:]) for name in MAPS if name in wanted}

@@ -1,0 +1,154 @@
+"""Adds users' assets to a pack: finds what each file is, tries it, and records the result."""
+
+import re
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path, PureWindowsPath
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from synth.body.library import load_body
+from synth.body.makehuman import read_material, read_proxy, wear
+from synth.body.parts import Form
+from synth.errors import SynthError
+from synth.files import PARTIAL, digest, file_digest, to_json
+from synth.pipeline.downloads import download
+from synth.pipeline.report import log
+from synth.scene.packs import FORMAT_VERSION, INDEX, packs_folder, read_prop
+from synth.scene.sky import panorama
+from synth.surfaces.textures import open_image
+
+MAX_PACK_BYTES, MAX_PACK_FILES = 10 * 10**9, 50_000
+UNSTATED = "not stated"
+_IMAGES = (".jpg", ".jpeg", ".png", ".webp")
+_COLOUR_MAP = r"colou?r|diff|albedo"
+_OTHER_MAP = r"(^|[_\-. ])(nor|normal|normalgl|normaldx|rough|roughness|disp|displacement|ao|ambientocclusion|arm|metal|metalness|bump|spec|height|opacity|preview|thumb)([_\-. ]|$)"
+_FACE_PARTS = {"eyes", "eyebrows", "eyelashes", "teeth", "tongue", "proxymeshes"}
+
+
+def add_assets(source: str | Path, name: str | None = None, licence: str | None = None) -> dict[str, Any]:
+    """From a folder, a zip file, a single file or a URL. Returns the pack's index. A pack of the same name is replaced."""
+    is_url = re.match(r"https?://", str(source))
+    last = Path(urlsplit(str(source)).path).name if is_url else Path(source).resolve().name
+    name = name or re.sub(r"[^\w-]+", "-", Path(last).stem)[:40]
+    if not re.fullmatch(r"[\w-]{1,40}", name):
+        raise SynthError(f"'{name}' cannot name a pack. Give --name up to 40 letters, digits, - and _.")
+    packs_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(PARTIAL, ".", packs_folder()) as scratch:
+        path = download(str(source), Path(scratch) / "download" / (last or name)) if is_url else Path(source)
+        index = build_pack(path, Path(scratch) / "pack", name, licence)
+        if (packs_folder() / name).exists():
+            (packs_folder() / name).rename(Path(scratch) / "old")
+        (Path(scratch) / "pack").rename(packs_folder() / name)
+    return index
+
+
+def build_pack(source: Path, folder: Path, name: str, licence: str | None = None) -> dict[str, Any]:
+    _unpack(source, folder)
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    assets, skipped = {}, {}
+    for path in files:
+        relative = path.relative_to(folder).as_posix()
+        try:
+            if kind := _kind(path, Path(source.name, relative)):
+                assets[relative] = kind
+        except Exception as error:  # many parsers, each with its own ways to fail
+            skipped[relative] = (str(error) or type(error).__name__).replace(f"{folder}/", "")
+            log.warning("Skipped %s: %s", relative, skipped[relative])
+    if not assets:
+        raise SynthError(
+            f"{source.name} holds no usable asset. Expected .mhclo, a skin's .mhmat, .hdr, .exr, .glb, .gltf or images."
+        )
+    sums = {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
+    index = {
+        "format_version": FORMAT_VERSION,
+        "name": name,
+        "licence": licence or _licence(files),
+        "sha256": digest(sums),
+    }
+    index |= {"assets": assets, "skipped": skipped, "files": list(sums)}
+    (folder / INDEX).write_bytes(to_json(index))
+    return index
+
+
+def _unpack(source: Path, folder: Path) -> None:
+    if not source.exists():
+        raise SynthError(f"{source} does not exist.")
+    members: list[tuple[str, int, Callable[[], Any]]]
+    if source.is_dir() or source.suffix.lower() != ".zip":
+        root = source if source.is_dir() else source.parent
+        paths = [path for path in source.rglob("*") if path.is_file()] if source.is_dir() else [source]
+        return _copy([(str(p.relative_to(root)), p.stat().st_size, lambda p=p: p.open("rb")) for p in paths], folder)  # type: ignore[misc]
+    try:
+        with zipfile.ZipFile(source) as archive:
+            members = [
+                (m.filename, m.file_size, lambda m=m: archive.open(m)) for m in archive.infolist() if not m.is_dir()
+            ]  # type: ignore[misc]
+            _copy(members, folder)
+    except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+        raise SynthError(f"{source.name} cannot be unzipped ({error}). Fetch or pack it again.") from None
+
+
+def _copy(members: list[tuple[str, int, Callable[[], Any]]], folder: Path) -> None:
+    if len(members) > MAX_PACK_FILES or sum(size for _, size, _ in members) > MAX_PACK_BYTES:
+        raise SynthError(f"A pack holds at most {MAX_PACK_FILES} files and {MAX_PACK_BYTES // 10**9} GB. Divide it.")
+    folder.mkdir(parents=True)
+    for name, _, opener in members:
+        path = PureWindowsPath(name)
+        if path.anchor or ".." in path.parts:
+            raise SynthError(f"The archive's entry '{name}' points outside its folder, so nothing was added.")
+        if not any(part.startswith((".", "__MACOSX")) for part in path.parts):
+            target = folder.joinpath(*path.parts)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with opener() as source, target.open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+
+
+def _kind(path: Path, origin: Path) -> str | None:
+    """What a file is for, once it has been read as that. None for a file that only serves another."""
+    suffix, folders = path.suffix.lower(), {part.lower() for part in origin.parts[:-1]}
+    if suffix == ".mhclo" and not folders & _FACE_PARTS:
+        body = load_body("anny")
+        part = wear(Form(body, body.shape(np.zeros(body.shape_size))), read_proxy(path))
+        if not np.isfinite(part.mesh.vertices).all() or np.ptp(part.mesh.vertices, axis=0).max() > 2.5:
+            raise ValueError("it does not fit the body")
+        if part.name == "hair" and "clothes" in folders:
+            raise ValueError("hats and glasses are not supported")
+        return part.name
+    if suffix == ".mhmat" and "skins" in folders:
+        return "skins" if read_material(path)[0].path else None
+    if suffix in (".hdr", ".exr"):
+        panorama(str(path))
+        return "panoramas"
+    if suffix in (".glb", ".gltf"):
+        read_prop(str(path))
+        return "props"
+    serves = any(
+        next(folder.glob(pattern), None)
+        for folder, pattern in ((path.parent, "*.mh*"), (path.parent, "*.gltf"), (path.parent.parent, "*.gltf"))
+    )
+    if suffix not in _IMAGES or serves or re.search(_OTHER_MAP, path.stem.lower()):
+        return None
+    open_image(str(path))
+    return "textures" if "textures" in folders or re.search(_COLOUR_MAP, path.stem.lower()) else "photos"
+
+
+def _licence(files: list[Path]) -> str:
+    """What the pack's own licence files and MakeHuman headers say."""
+    found = set()
+    for path in files:
+        if re.match(r"licen[cs]e|copying", path.name.lower()) or path.suffix.lower() == ".mhclo":
+            text = path.read_text(encoding="utf-8-sig", errors="replace")[:3000]
+            known = re.search(r"CC0|CC[- ]BY(-\w\w)*|AGPL", text)
+            found.add(
+                known[0]
+                if known
+                else UNSTATED
+                if path.suffix.lower() == ".mhclo"
+                else text.strip().partition("\n")[0][:100]
+            )
+    return "; ".join(sorted(found)) or UNSTATED

@@ -1,0 +1,15 @@
+"""What becomes of the bad files in a batch."""
+
+import logging
+
+from synth.errors import SynthError
+
+log = logging.getLogger("synth")
+
+
+def report_problems(problems: list[str], usable: int) -> None:
+    """They are logged, and the rest go on. With nothing left to go on with, they are the error."""
+    if not usable:
+        raise SynthError("\n\n".join(problems))
+    for problem in problems:
+        log.warning("Skipped: %s", problem.partition("\n")[0])

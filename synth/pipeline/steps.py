@@ -1,0 +1,201 @@
+"""The four steps of a job. Each can be run again, anywhere, and gives the same result."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from synth import progress
+from synth.body.library import load_body
+from synth.body.motion import Motion
+from synth.dataset import assembly
+from synth.dataset.layout import ANNOTATION_FILES
+from synth.errors import SynthError
+from synth.labels.annotate import Labels, annotate
+from synth.pipeline.fits import fit_planned
+from synth.pipeline.job import Job
+from synth.pipeline.survey import Planned, survey
+from synth.pipeline.workspace import FORMAT_VERSION, Workspace
+from synth.scene.director import Director
+from synth.scene.geometry import pose_people
+from synth.scene.packs import Assets, read_index
+from synth.scene.splits import Source
+from synth.tables import table
+
+if TYPE_CHECKING:
+    from synth.render.renderer import Renderer
+
+_NEUTRAL = ("marker_set", "frames", "rate", "marker_rms_mm", "valid_share", "rejected_share", "joint_centres")
+"""The part of a fit's report that a dataset may show."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: Job
+    trials: dict[str, Planned]
+    problems: dict[str, str]
+    packs: dict[str, str]
+    """The checksum of each pack of assets."""
+
+    @property
+    def rendered(self) -> list[str]:
+        return [name for name, trial in self.trials.items() if trial.rendered]
+
+
+def plan(workspace: Workspace, job: Job) -> Plan:
+    """Step 1: read the recordings, and write the key."""
+    packs = {name: read_index(workspace.pack(name))["sha256"] for name in job.assets}
+    trials, problems = survey(job.recordings, workspace.fetch)
+    if not trials:
+        raise SynthError("\n\n".join(problems.values()))
+    content = {
+        "job": job.model_dump(mode="json"),
+        "trials": [trial.model_dump(mode="json") for trial in trials],
+        "problems": problems,
+        "packs": packs,
+    }
+    workspace.key.write_json({"format_version": FORMAT_VERSION} | content)
+    read_plan.cache_clear()
+    return read_plan(workspace)
+
+
+@lru_cache(maxsize=4)
+def read_plan(workspace: Workspace) -> Plan:
+    key = workspace.key.read_json()
+    trials = {trial["id"]: Planned(**trial) for trial in key["trials"]}
+    return Plan(Job(**key["job"]), trials, key["problems"], key["packs"])
+
+
+def fit(workspace: Workspace, trial: str) -> str | None:
+    """Step 2. Returns the reason if the fit is refused, which may name the file and so is not stored here."""
+    planned = read_plan(workspace)
+    load_body(planned.job.body)
+    try:
+        fitted = fit_planned(planned.trials[trial], planned.trials, planned.job.fit_options, workspace.fetch)
+    except SynthError as error:
+        workspace.quality(trial).write_json({})
+        return str(error)
+    workspace.motion(trial).write(fitted.motion.to_bytes())
+    workspace.quality(trial).write_json({key: fitted.report[key] for key in _NEUTRAL})
+    return None
+
+
+def _fitted(workspace: Workspace) -> dict[str, dict[str, Any]]:
+    return {
+        trial: quality for trial in read_plan(workspace).rendered if (quality := workspace.quality(trial).read_json())
+    }
+
+
+@lru_cache(maxsize=2)
+def director(workspace: Workspace) -> Director:
+    """Once every trial has been fitted or refused."""
+    planned = read_plan(workspace)
+    sources = [
+        Source(
+            trial.id,
+            trial.subject,
+            trial.group,
+            trial.recording,
+            trial.file,
+            Motion.load(io.BytesIO(workspace.motion(trial.id).read())),
+        )
+        for trial in map(planned.trials.__getitem__, _fitted(workspace))
+    ]
+    if not sources:
+        raise SynthError("None of the recordings could be fitted.")
+    folders = [workspace.pack(name) for name in planned.packs]
+    if [read_index(folder)["sha256"] for folder in folders] != list(planned.packs.values()):
+        raise SynthError(
+            "An asset pack has changed since this job began. Restore it, or start the job in a new folder."
+        )
+    return Director(planned.job, sources, Assets.from_packs(folders))
+
+
+@dataclass(frozen=True)
+class Layout:
+    images: int
+    shard_size: int
+
+    @property
+    def shards(self) -> int:
+        return -(-self.images // self.shard_size)
+
+    def indices(self, shard: int) -> range:
+        return range(shard * self.shard_size, min((shard + 1) * self.shard_size, self.images))
+
+
+def layout(workspace: Workspace) -> Layout:
+    """Small jobs get small shards, to keep every worker busy to the end."""
+    total = director(workspace).schedule.total
+    return Layout(total, min(max(total // 100, 2), 50))
+
+
+@cache
+def renderer(device: str, threads: int) -> "Renderer":
+    try:
+        from synth.render.renderer import Renderer
+    except ImportError as error:
+        raise SynthError(
+            f"Blender cannot be loaded: {error}. Run `make setup`, which installs its system libraries."
+        ) from None
+    return Renderer(device, threads)
+
+
+def make_shard(
+    workspace: Workspace, number: int, device: str = "auto", threads: int = 1, tick: Callable[[], None] = lambda: None
+) -> None:
+    """Step 3. `tick` is called for each image."""
+    if workspace.shards.has(number):
+        return
+    shots, job = director(workspace), read_plan(workspace).job
+
+    def images() -> Iterator[tuple[str, bytes, Labels]]:
+        for index in layout(workspace).indices(number):
+            shot = shots.shot(index)
+            people = pose_people(shot)
+            yield (
+                shot.split,
+                renderer(device, threads).jpeg(shot, people, job.quality),
+                annotate(shot, people, job.truth),
+            )
+            tick()
+
+    workspace.shards.write(number, images())
+
+
+def assemble(workspace: Workspace, tick: Callable[[], None] = lambda: None) -> None:
+    """Step 4."""
+    planned, sizes, fitted = read_plan(workspace), layout(workspace), _fitted(workspace)
+    job, body = planned.job, table(f"bodies/{planned.job.body}")
+    packs = [read_index(workspace.pack(name)) for name in planned.packs]
+    facts = {
+        "job": job.settings()
+        | {"recordings": [{"path": name, "subject": planned.trials[name].subject} for name in fitted]},
+        "versions": {
+            name: version(name) for name in ("mocap-synth", "bpy", "anny", "numpy", "scipy", "opencv-python-headless")
+        },
+        "licences": {
+            "recordings": "on the terms of the lab that made them",
+            "body": body["licence"],
+            "panoramas": "CC0, by Greg Zaal of Poly Haven, as bundled with Blender",
+            **{f"assets ({pack['name']})": pack["licence"] for pack in packs},
+        },
+        "assets": {pack["name"]: pack["sha256"] for pack in packs},
+        "anatomy_verified": body["anatomy_verified"],
+        "annotation_files": [
+            kind for kind in ANNOTATION_FILES if kind != "coco-annotator" or len(load_body(job.body).annotator)
+        ],
+        "split_by": director(workspace).schedule.division.by,
+        "trials": [{"id": name, "subject": planned.trials[name].subject} | quality for name, quality in fitted.items()],
+    }
+    with progress.task("Assembling", sizes.images, "images") as advance:
+
+        def entries() -> Iterator[dict[str, Any]]:
+            for number in range(sizes.shards):
+                yield from workspace.shards.entries([number])
+                advance(len(sizes.indices(number)))
+                tick()
+
+        assembly.assemble(workspace.dataset, workspace.manifest, entries(), sizes.images, facts)

@@ -1,0 +1,137 @@
+"""The surroundings at full sharpness, from light that Cycles computes at a fraction of the resolution.
+
+Surfaces are matt, so their colour is their texture times the light on them. The texture is looked up for every
+pixel. The light varies slowly within one surface, so it is enlarged, with care not to cross an edge.
+The whole frame is made this way, so nothing marks where the people are.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from synth.arrays import Array, smoothstep
+from synth.render.atlas import Atlas
+from synth.scene import sky
+from synth.scene.geometry import surroundings
+from synth.scene.lens import Lens
+from synth.scene.shot import Place
+from synth.surfaces.mesh import face_normals
+
+_SUBPIXELS = np.float32([[-0.375, -0.125], [0.125, -0.375], [0.375, 0.125], [-0.125, 0.375]])
+_NEIGHBOURS = sorted(((x, y) for x in range(-2, 3) for y in range(-2, 3)), key=lambda step: np.hypot(*step))[:13]
+_ROW = 1024
+SOFTNESS = 0.4
+"""A blur, in pixels, that makes the surroundings exactly as sharp as what Cycles renders."""
+
+
+@dataclass(frozen=True)
+class _Samples:
+    albedo: Array
+    glow: Array
+    light_at: Array
+    """Where to read each one's light."""
+
+    def lit(self, light: Array) -> Array:
+        return (
+            self.albedo * cv2.remap(light, self.light_at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            + self.glow
+        )  # type: ignore[call-overload, no-any-return]
+
+
+class Backdrop:
+    def __init__(self, place: Place, lens: Lens, atlas: Atlas, factor: int) -> None:
+        self._place, self._lens, self._atlas, self._factor = place, lens, atlas, factor
+        self._describe_faces()
+        grid = np.stack(
+            np.meshgrid(np.arange(lens.width, dtype=np.float32), np.arange(lens.height, dtype=np.float32)), -1
+        )
+        rays, faces = self._cast(grid)
+        surfaces = self._surface.take(faces)
+        low, high = _range(surfaces, np.ones((factor, factor), np.uint8), (0, 0))
+        self._pure = np.where(low == high, low, -1)[::factor, ::factor]
+        self._pixels = self._shade(grid, rays, faces)
+
+        low, high = _range(surfaces, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), (1, 1))
+        edges = np.flatnonzero(low != high)
+        self._edges = np.resize(edges, (len(edges) // _ROW + 1) * _ROW) if len(edges) else np.zeros(_ROW, int)
+        finer = (grid.reshape(-1, 2)[self._edges] + _SUBPIXELS[:, None]).reshape(-1, _ROW, 2)
+        self._edge_samples = self._shade(finer, *self._cast(finer))
+
+    def lit(self, light: Array) -> Array:
+        """From the premultiplied RGBA of `Stage.light`."""
+        light = light[..., :3] / np.maximum(light[..., 3:], 0.2)
+        image = self._pixels.lit(light)
+        image.reshape(-1, 3)[self._edges] = (
+            np.minimum(self._edge_samples.lit(light), 8).reshape(len(_SUBPIXELS), -1, 3).mean(0)
+        )
+        return cv2.GaussianBlur(image, (3, 3), SOFTNESS)
+
+    def _describe_faces(self) -> None:
+        """Tables by face. Each has one more row, which the -1 of a ray into the sky picks."""
+        caster, lens, meshes = surroundings(self._place), self._lens, self._place.meshes
+        owner = caster.mesh_of_face
+        normals = face_normals(caster.vertices, caster.faces)
+        leaning = np.round(1.4 * normals / np.maximum(np.abs(normals).max(1, keepdims=True), 1e-20)) @ (1, 3, 9) + 13
+        rounded = np.array([mesh.smooth or len(mesh.faces) > 400 for mesh in meshes])[owner]
+        self._surface = np.float32(np.r_[1 + 27 * owner + np.where(rounded, 0, leaning), 0])
+
+        corners = (lens.to_camera(caster.vertices) @ lens.K.T)[caster.faces]
+        adjugate = np.cross(np.roll(corners, -1, 1), np.roll(corners, -2, 1))
+        determinant = np.einsum("fi,fi->f", adjugate[:, 0], corners[:, 0])
+        uv = np.concatenate([caster.uv, np.ones((len(owner), 3, 1))], 2)
+        to_texture = uv.swapaxes(1, 2) @ adjugate / np.where(np.abs(determinant) > 1e-12, determinant, 1)[:, None, None]
+        self._to_texture = np.float32(np.r_[to_texture.reshape(-1, 9), [[0] * 8 + [1e-4]]].T.copy())
+        tints = np.concatenate(
+            [
+                mesh.tint[mesh.faces].mean(1) if mesh.tint.ndim == 2 else np.tile(mesh.tint, (len(mesh.faces), 1))
+                for mesh in meshes
+            ]
+        )
+        self._tint = np.float32(np.r_[tints, [[0, 0, 0]]])
+        self._glow = np.float32(np.r_[np.array([mesh.glow for mesh in meshes])[owner], 0])
+        self._slot = np.r_[self._atlas.load([mesh.texture for mesh in meshes])[owner], np.int32(0)]
+        self._fades = np.float32(np.r_[owner == 0, 1])
+
+    def _cast(self, points: Array) -> tuple[Array, Array]:
+        lens = self._lens
+        rays = cv2.transform(points, np.float32(lens.R.T @ np.linalg.inv(lens.K)))
+        return rays, surroundings(self._place).faces_hit(lens.eye, rays.reshape(-1, 3)).reshape(
+            points.shape[:2]
+        ).astype(np.intp)
+
+    def _shade(self, points: Array, rays: Array, faces: Array) -> _Samples:
+        x, y = cv2.split(points)
+        ux, uy, u1, vx, vy, v1, wx, wy, w1 = (row.take(faces) for row in self._to_texture)
+        depth = 1 / np.maximum(wx * x + wy * y + w1, np.float32(1e-4))
+        u, v = (ux * x + uy * y + u1) * depth, (vx * x + vy * y + v1) * depth
+        across, down = cv2.magnitude(ux - u * wx, vx - v * wx), cv2.magnitude(uy - u * wy, vy - v * wy)
+        footprint = np.maximum(np.minimum(across, down), 0.5 * np.maximum(across, down)) * depth
+        albedo = self._atlas.sample(self._slot.take(faces), u, v, footprint) * self._tint.take(faces, axis=0)
+        glow = albedo * cv2.merge([self._glow.take(faces)] * 3)
+        if self._place.panorama:
+            fade = cv2.merge([smoothstep(depth, *self._place.horizon) * self._fades.take(faces)] * 3)
+            glow += fade * sky.look_up(self._place.panorama, self._place.panorama_turn, rays)
+            albedo *= 1 - fade
+        return _Samples(albedo, glow, self._light_source(points, self._surface.take(faces)))
+
+    def _light_source(self, points: Array, surfaces: Array) -> Array:
+        """A sample near an edge takes the light of the nearest coarse pixel that lies wholly on its own surface."""
+        source = (points + np.float32(0.5)) / self._factor - np.float32(0.5)
+        low, high = _range(self._pure, np.ones((2, 2), np.uint8), (0, 0))
+        inner = np.where(low == high, low, -1)
+        safe = cv2.remap(inner, np.floor(source), None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE) == surfaces  # type: ignore[call-overload]
+        rows = np.flatnonzero(~safe)
+        flat, own = source.reshape(-1, 2), surfaces.ravel()[rows]
+        padded = np.pad(self._pure, 3, constant_values=-1)
+        cells = (np.rint(flat[rows]).astype(np.intp) + 3) @ (1, padded.shape[1])
+        for x, y in _NEIGHBOURS:
+            cell = cells + (x + y * padded.shape[1])
+            found = padded.take(cell) == own
+            flat[rows[found], 1], flat[rows[found], 0] = np.subtract(np.divmod(cell[found], padded.shape[1]), 3)
+            rows, own, cells = rows[~found], own[~found], cells[~found]
+        return source
+
+
+def _range(image: Array, shape: Array, anchor: tuple[int, int]) -> tuple[Array, Array]:
+    return cv2.erode(image, shape, anchor=anchor), cv2.dilate(image, shape, anchor=anchor)

@@ -1,0 +1,60 @@
+"""Shot to pixels. Cycles' samples go to the people; the surroundings need only their light from it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from synth.arrays import Array
+from synth.render import sensor
+from synth.render.atlas import Atlas
+from synth.render.backdrop import Backdrop
+from synth.render.stage import Stage
+from synth.render.windows import MARGIN, windows
+from synth.scene.geometry import PosedPerson
+from synth.scene.lens import Lens
+from synth.scene.shot import Place, Shot
+
+
+@dataclass(frozen=True)
+class Quality:
+    people_samples: int
+    light_samples: int
+    light_factor: int
+    """How many times coarser than the image the light on the surroundings is."""
+
+
+QUALITIES = {"draft": Quality(2, 2, 6), "standard": Quality(6, 4, 4), "high": Quality(24, 8, 2)}
+
+
+class Renderer:
+    def __init__(self, device: str = "auto", threads: int = 1) -> None:
+        self.stage = Stage(device, threads)
+        self._atlas = Atlas()
+        self._backdrop = lru_cache(maxsize=1)(self._new_backdrop)  # a fixed camera keeps it through a sequence
+
+    def _new_backdrop(self, place: Place, lens: Lens, factor: int) -> Backdrop:
+        return Backdrop(place, lens, self._atlas, factor)
+
+    def radiance(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> tuple[Array, Array]:
+        """Linear RGB, and how much of each pixel is a person."""
+        settings, canvas, stage = QUALITIES[quality], shot.lens.pinhole, self.stage
+        stage.show_place(shot.place)
+        meshes = [mesh for person in people for mesh in person.meshes]
+        stage.show_people(meshes)
+        seed = 0 if shot.sequence else shot.seed  # the same noise in every frame, so that walls do not shimmer
+        light = stage.light(canvas.shrunk(settings.light_factor), settings.light_samples, seed)
+        image = self._backdrop(shot.place, canvas, settings.light_factor).lit(light)
+        alpha = np.zeros(image.shape[:2], np.float32)
+        for rows, columns in windows(canvas, meshes):
+            left, top = columns.start - MARGIN, rows.start - MARGIN
+            view = canvas.window(left, top, columns.stop + MARGIN - left, rows.stop + MARGIN - top)
+            layer = stage.people(view, settings.people_samples, seed)[MARGIN:-MARGIN, MARGIN:-MARGIN]
+            alpha[rows, columns] = covered = layer[..., 3].clip(0, 1)
+            image[rows, columns] *= 1 - covered[..., None]
+            image[rows, columns] += layer[..., :3] * (covered[..., None] > 0)
+        return shot.lens.from_pinhole(image), shot.lens.from_pinhole(alpha)
+
+    def jpeg(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> bytes:
+        image, alpha = self.radiance(shot, people, quality)
+        return sensor.develop(image, sensor.meter(image, alpha), shot.effects, shot.seed)

@@ -1,0 +1,70 @@
+"""Covers the people in an image with few rectangles and little else, since Cycles pays for every pixel."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from synth.arrays import Array
+from synth.scene.lens import Lens
+from synth.surfaces.mesh import Mesh, joined
+
+CELL = 4
+MARGIN = 3
+"""Pixels around a window that only the denoiser sees."""
+WINDOW_COST = 130
+"""Another render's overhead, as a number of cells."""
+
+
+def windows(lens: Lens, meshes: Sequence[Mesh]) -> Iterator[tuple[slice, slice]]:
+    """Rows and columns of each. They do not overlap."""
+    for top, bottom, left, right in _cover(_occupied(lens, meshes), 0, 0):
+        yield slice(top * CELL, min(bottom * CELL, lens.height)), slice(left * CELL, min(right * CELL, lens.width))
+
+
+def _occupied(lens: Lens, meshes: Sequence[Mesh]) -> Array:
+    """The cells that some triangle's bounding box touches."""
+    size = -(-np.array([lens.width, lens.height]) // CELL)
+    vertices, faces = joined(meshes)
+    seen = lens.to_camera(vertices) @ lens.K.T
+    faces = faces[(seen[faces, 2] > 0).any(1)] if seen[:, 2].min() <= 0 else faces
+    a, b, c = ((seen[:, :2] / np.maximum(seen[:, 2:], 1e-4) + 0.5) / CELL)[faces.T]
+    low = np.floor(np.minimum(np.minimum(a, b), c) - 1.5 / CELL).clip(0, size).astype(int)
+    high = np.ceil(np.maximum(np.maximum(a, b), c) + 1.5 / CELL).clip(0, size).astype(int)
+    steps = sum(
+        sign * np.bincount(y[:, 1] * (size[0] + 1) + x[:, 0], minlength=np.prod(size + 1))
+        for x, y, sign in ((low, low, 1), (high, low, -1), (low, high, -1), (high, high, 1))
+    )
+    return np.reshape(steps, (size[1] + 1, -1)).cumsum(0).cumsum(1)[:-1, :-1] > 0
+
+
+def _cover(cells: Array, top: int, left: int) -> list[tuple[int, int, int, int]]:
+    """Trim to what is occupied, then cut in two wherever that saves more than it costs."""
+    rows, columns = np.flatnonzero(cells.any(1)), np.flatnonzero(cells.any(0))
+    if not len(rows):
+        return []
+    cells, top, left = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], top + rows[0], left + columns[0]
+    (across, row), (down, column) = _best_cut(cells), _best_cut(cells.T)
+    if min(across, down) + WINDOW_COST >= _cost(*cells.shape):
+        return [(top, top + len(cells), left, left + cells.shape[1])]
+    if across < down:
+        return _cover(cells[:row], top, left) + _cover(cells[row:], top + row, left)
+    return _cover(cells[:, :column], top, left) + _cover(cells[:, column:], top, left + column)
+
+
+def _cost(height: Array | int, width: Array | int) -> Array:
+    return np.multiply(height + 2 * MARGIN / CELL, width + 2 * MARGIN / CELL)
+
+
+def _best_cut(cells: Array) -> tuple[float, int]:
+    """The cost of the two trimmed halves, and the row that begins the second."""
+    if len(cells) < 2:
+        return np.inf, 0
+
+    def growing(part: Array) -> Array:
+        filled = part.any(1)
+        first = np.minimum.accumulate(np.where(filled, part.argmax(1), part.shape[1]))
+        last = np.maximum.accumulate(np.where(filled, part.shape[1] - part[:, ::-1].argmax(1), 0))
+        return _cost(np.maximum.accumulate(filled * np.arange(1, len(part) + 1)), last - first)[:-1]
+
+    total = growing(cells) + growing(cells[::-1])[::-1]
+    return float(total.min()), int(total.argmin()) + 1

@@ -1,0 +1,99 @@
+"""Draws who a person is: build, skin, hair and clothes."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from synth.body.library import load_body
+from synth.body.look import Garment, Look
+from synth.body.motion import Motion
+from synth.body.variation import vary
+from synth.scene.packs import Assets
+from synth.scene.shot import Character
+from synth.surfaces.colour import any_colour, as_colour, near
+from synth.surfaces.textures import Texture
+from synth.tables import table
+
+Random = np.random.Generator
+
+
+def _pick(rows: dict[str, Any], femininity: float, random: Random) -> Any:
+    chances = np.array([np.interp(femininity, (0.2, 0.8), np.resize(row["chance"], 2)) for row in rows.values()])
+    return list(rows)[random.choice(len(rows), p=chances / chances.sum())]
+
+
+def _seed(random: Random) -> int:
+    return int(random.integers(2**31))
+
+
+def _garment(name: str, row: dict[str, Any], baggy: bool, random: Random) -> Garment:
+    colours = near(random, row.get("colours", ["any"])), any_colour(random, 0.5), any_colour(random)
+    texture = Texture(str(random.choice(row["fabrics"])), _seed(random), colours)
+    looseness = random.uniform(1, 1.7) if baggy else random.uniform(*row["looseness"])
+    return Garment(name, float(random.choice(row["lengths"])), looseness, texture, row.get("skirt", False))
+
+
+def _outfit(femininity: float, skirts: bool, baggy: bool, random: Random) -> tuple[Garment, Garment]:
+    def allowed(kind: str) -> dict[str, Any]:
+        rows = table("wardrobe")[kind].items()
+        return {
+            n: row
+            for n, row in rows
+            if (skirts or n not in ("dress", "skirt")) and (row["looseness"][1] > 0.5 or not baggy)
+        }
+
+    tops, bottoms = allowed("tops"), allowed("bottoms")
+    upper = _pick(tops, femininity, random)
+    lower = "skirt" if upper == "dress" else _pick(bottoms, femininity, random)
+    top, bottom = _garment(upper, tops[upper], baggy, random), _garment(lower, bottoms[lower], baggy, random)
+    return top, replace(bottom, name="dress", texture=top.texture) if upper == "dress" else bottom
+
+
+def draw_character(
+    motion: Motion, scale: float, skirts: bool, baggy: bool, assets: Assets, random: Random
+) -> Character:
+    wardrobe, body = table("wardrobe"), load_body(motion.body)
+    shape, femininity = vary(body, motion.shape, scale, random)
+    tone = int(random.integers(len(wardrobe["skin_tones"])))
+    style = _pick(wardrobe["hair_styles"], femininity, random)
+    hair = near(random, wardrobe["light_hair" if tone < 4 else "dark_hair"])
+    top, bottom = _outfit(femininity, skirts, baggy, random)
+    look = Look(
+        skin=near(random, [wardrobe["skin_tones"][tone]]),
+        eyes=near(random, wardrobe["eyes"][: 4 if tone < 4 else 2]),
+        hair_style=style,
+        hair=Texture(
+            "curls" if style in ("curly", "cropped") else "hair",
+            _seed(random),
+            (hair, as_colour(np.array(hair) * 1.5 + 0.04)),
+        ),
+        beard=random.uniform(0.2, 0.9) * (femininity < 0.5 and body.stature(shape) > 1.6 and random.random() < 0.45),
+        top=top,
+        bottom=bottom,
+        shoes=Texture(
+            "shoe",
+            _seed(random),
+            (any_colour(random, 0.7), any_colour(random, 0.6), near(random, ["e8e8e4", "303030"])),
+        ),
+        seed=_seed(random),
+    )
+    description = {
+        "skin_tone": tone + 1,
+        "hair": style,
+        "top": top.name,
+        "bottom": bottom.name,
+        "retargeted": scale != 1,
+    }
+    if len(body.uv):  # MakeHuman's assets fit Anny alone
+        chosen = {
+            kind: str(random.choice(paths))
+            for kind in ("clothes", "shoes", "hair", "skins")
+            if (paths := getattr(assets, kind)) and random.random() < 0.5
+        }
+        if baggy or not skirts:
+            chosen.pop("clothes", None)
+        replaced = {"clothes": ("top", "bottom"), "hair": ("hair",), "skins": ("skin_tone",), "shoes": ()}
+        description |= {key: "asset" for kind in chosen for key in replaced[kind]}
+        look = replace(look, skin_file=chosen.pop("skins", ""), worn_files=tuple(chosen.values()))
+    return Character(motion.body, shape, look, description)

@@ -1,0 +1,91 @@
+"""Everything that one image shows, as plain data."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from synth.anatomy.skeleton import Pose
+from synth.arrays import Array, Points
+from synth.body.look import Look
+from synth.body.model import Shape
+from synth.scene.lens import Lens
+from synth.surfaces.mesh import Mesh
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    """Who a person is, through a whole sequence."""
+
+    body: str
+    shape: Shape
+    look: Look
+    description: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    character: Character
+    pose: Pose
+    measured: Array
+    source: dict[str, Any]
+    """Subject, trial and frame."""
+    track_id: int = 1
+    events: tuple[tuple[str, str], ...] = ()
+    """Gait events since the frame before, and where each came from."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lamp:
+    """A sun, whose `place` is the direction toward it and whose `size` is an angle, or a ball of light."""
+
+    sun: bool
+    place: Points
+    size: float
+    power: Array
+    """Linear RGB: irradiance for a sun, watts for a ball."""
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    name: str
+    meshes: tuple[Mesh, ...]
+    """The floor comes first."""
+    ambient: Array
+    """A small equirectangular image of the light from all around, the lamp left out."""
+    lamp: Lamp
+    panorama: str = ""
+    """The file that shows beyond the meshes, outdoors."""
+    panorama_turn: float = 0.0
+    horizon: tuple[float, float] = (20.0, 50.0)
+    """Between these distances from the camera, the ground fades into the panorama."""
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What the sensor and its processing do to the light."""
+
+    exposure: float = 0.0
+    """Stops away from automatic exposure."""
+    warmth: float = 0.0
+    tint: float = 0.0
+    contrast: float = 1.0
+    noise: float = 0.0
+    motion_blur: float = 0.0
+    """Pixels, centred on the labelled instant."""
+    motion_angle: float = 0.0
+    defocus: float = 0.0
+    vignette: float = 0.0
+    jpeg_quality: int = 95
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    index: int
+    split: str
+    seed: int
+    people: tuple[Person, ...]
+    place: Place
+    lens: Lens
+    effects: Effects = Effects()
+    conditions: dict[str, Any] = field(default_factory=dict)
+    sequence: dict[str, Any] = field(default_factory=dict)
+    """In a sequence: its id, and this image's frame index and time."""

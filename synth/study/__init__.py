@@ -1,0 +1,1 @@
+"""Scoring predictions, agreement statistics, and the training comparison."""

@@ -1,0 +1,1 @@
+"""Triangle meshes and the textures on them, for bodies and places alike."""

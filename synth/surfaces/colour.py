@@ -1,0 +1,50 @@
+"""Colours. Images and tables are sRGB; light is computed in linear RGB."""
+
+import colorsys
+from typing import TypeAlias
+
+import numpy as np
+
+from synth.arrays import Array
+
+Colour: TypeAlias = tuple[float, float, float]
+WHITE: Colour = (1.0, 1.0, 1.0)
+LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
+
+
+def to_linear(srgb: Array | Colour) -> Array:
+    srgb = np.asarray(srgb, np.float32)
+    return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(linear: Array) -> Array:
+    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055)
+
+
+BYTE_TO_LINEAR = to_linear(np.arange(256) / 255)
+
+
+def as_colour(values: Array) -> Colour:
+    red, green, blue = (round(float(value), 3) for value in np.clip(values, 0, 1))
+    return red, green, blue
+
+
+def from_hex(code: str) -> Array:
+    return np.frombuffer(bytes.fromhex(code.removeprefix("#")), np.uint8) / 255
+
+
+def any_colour(random: np.random.Generator, neutral: float = 0.35) -> Colour:
+    """A dye or paint: black, white or grey with the given chance, and otherwise any hue."""
+    if random.random() < neutral:
+        return as_colour(random.choice([0.13, 0.18, 0.35, 0.6, 0.88, 0.92]) + random.normal(0, 0.012, 3))
+    return as_colour(
+        np.array(colorsys.hsv_to_rgb(random.random(), random.uniform(0.2, 0.85), random.uniform(0.25, 0.85)))
+    )
+
+
+def near(random: np.random.Generator, choices: list[str]) -> Colour:
+    """About one of these colours, each a hex code or `any`."""
+    choice = choices[random.integers(len(choices))]
+    if choice == "any":
+        return any_colour(random)
+    return as_colour(from_hex(choice) * random.uniform(0.88, 1.06) + random.normal(0, 0.012, 3))

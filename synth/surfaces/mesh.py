@@ -1,0 +1,52 @@
+"""Triangles with a look."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from synth.arrays import Array, Points, unit
+from synth.surfaces.textures import PLAIN, Texture
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    vertices: Points
+    faces: Array
+    uv: Array
+    """(faces, 3, 2), with v upward in the texture."""
+    tint: Array
+    """Linear RGB that multiplies the texture: one colour, or one for each vertex."""
+    texture: Texture = PLAIN
+    roughness: float = 0.8
+    smooth: bool = True
+    glow: float = 0.0
+    """How brightly it shines by itself, to the camera alone."""
+    blocks_light: bool = True
+
+
+def face_normals(vertices: Points, faces: Array) -> Points:
+    """Twice as long as each face is large."""
+    first = vertices[faces[:, 0]]
+    return np.cross(vertices[faces[:, 1]] - first, vertices[faces[:, 2]] - first)
+
+
+def vertex_normals(vertices: Points, faces: Array) -> Points:
+    normals = np.repeat(face_normals(vertices, faces), 3, axis=0)
+    return unit(np.stack([np.bincount(faces.ravel(), axis, len(vertices)) for axis in normals.T], 1))
+
+
+def grid(rows: int, columns: int, closed: bool = True) -> tuple[Array, Array]:
+    """Faces of a tube of rings listed from the top, anticlockwise seen from above, and their (column, row) corners."""
+    row, column = np.mgrid[: rows - 1, : columns - (not closed)].reshape(2, -1, 1)
+    corners = np.stack([column + np.array([0, 0, 1, 0, 1, 1]), row + np.array([0, 1, 1, 0, 1, 0])], -1).reshape(
+        -1, 3, 2
+    )
+    return corners[..., 1] * columns + corners[..., 0] % columns, corners
+
+
+def joined(meshes: Sequence[Mesh]) -> tuple[Points, Array]:
+    """The vertices and faces of all the meshes as one."""
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    faces = [mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)]
+    return np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces)

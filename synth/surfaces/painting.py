@@ -1,0 +1,50 @@
+"""Brushes for tileable textures."""
+
+import string
+
+import cv2
+import numpy as np
+
+from synth.arrays import Array
+
+
+def noise(random: np.random.Generator, size: int, across: int, down: int | None = None) -> Array:
+    """Smooth and tileable, of about unit variance, with so many bumps across and down."""
+    down = down or across
+    values = random.standard_normal((down, across), np.float32)
+    to_grid = np.array([[across / size, 0, 0], [0, down / size, 0]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(values, to_grid, (size, size), flags=flags, borderMode=cv2.BORDER_WRAP)
+
+
+def mottle(random: np.random.Generator, size: int, strengths: dict[int, float]) -> Array:
+    """About 1, with noise of several scales: bumps across to strength."""
+    return 1 + sum((strength * noise(random, size, bumps) for bumps, strength in strengths.items()), np.float32(0))
+
+
+def scribble(random: np.random.Generator, image: Array, colours: Array, shapes: int, words: int) -> None:
+    """Paints a design of discs, bars and letters over the image, in place."""
+    height, width = image.shape[:2]
+    layer = np.clip(image * 255, 0, 255).astype(np.uint8)
+
+    def ink() -> list[float]:
+        return list((255 * colours[random.integers(len(colours))]).tolist())
+
+    for _ in range(shapes):
+        centre = random.uniform(0.25, 0.75, 2) * (width, height)
+        size = random.uniform(0.08, 0.25) * min(width, height)
+        if random.random() < 0.5:
+            cv2.circle(
+                layer, centre.astype(int).tolist(), int(size), ink(), int(random.choice([-1, -1, 3])), cv2.LINE_AA
+            )
+        else:
+            corners = centre + random.uniform(-1.4, 1.4, (random.integers(3, 5), 2)) * size
+            cv2.fillPoly(layer, [corners.astype(np.int32)], ink(), cv2.LINE_AA)
+    for line in range(words):
+        text = "".join(random.choice(list(string.ascii_uppercase + string.digits), random.integers(2, 7)))
+        scale = min(width / 24 / len(text), height / 30 / (words + 1))
+        origin = int(width / 2 - 10 * scale * len(text)), int(height * (line + 1.2) / (words + 1))
+        cv2.putText(
+            layer, text, origin, int(random.choice([0, 2, 3])), scale, ink(), max(1, round(2.2 * scale)), cv2.LINE_AA
+        )
+    image[:] = layer / np.float32(255)
