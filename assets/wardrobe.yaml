@@ -24,6 +24,6 @@ hair_styles:
   ponytail: {chance: [0.1, 2]}
 # From tone 1, the lightest, to tone 10. All are equally likely.
 skin_tones: ["ecc8b4", "e4bca2", "dcb090", "d0a27e", "c0906a", "aa7a56", "926444", "7a5036", "62402c", "4c3226"]
-dark_hair: ["1c1816", "241c18", "34261c", "1c1816", "8c8884"]
-light_hair: ["241c18", "3c2a1e", "5c4028", "8c6840", "b89c68", "8c4828", "a8a4a0"]
+dark_hair: ["1c1816", "241c18", "34261c", "1c1816", "241c18", "2c221c", "1c1816", "34261c", "6c6864"]
+light_hair: ["241c18", "3c2a1e", "5c4028", "8c6840", "b89c68", "7c4428", "34261c", "4c3422", "8c8884"]
 eyes: ["402818", "2c1c12", "587084", "586440"]

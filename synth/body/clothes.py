@@ -21,8 +21,8 @@ SHORTEST_SLEEVE, SHORTEST_LEG = 0.15, 0.4
 _UPRIGHT = np.eye(3)
 
 
-def top_cut(form: Form, garment: Garment, random: np.random.Generator) -> Cut:
-    hem = 0.085 if garment.name == "dress" else random.choice([0.0, 0.04] if garment.looseness > 0.3 else [0.04, 0.075])
+def top_cut(form: Form, garment: Garment, over_skirt: bool, random: np.random.Generator) -> Cut:
+    hem = 0.075 if over_skirt else random.choice([0.0, 0.04] if garment.looseness > 0.3 else [0.04, 0.075])
     neckline = 0.0 if garment.name == "jacket" else random.choice([0.0, 0.02])
     return cut(form.body, "top", max(garment.length, SHORTEST_SLEEVE), float(hem), float(neckline))
 
@@ -99,7 +99,7 @@ def top(form: Form, piece: Cut, garment: Garment, random: np.random.Generator) -
     points, height = piece.sample @ form.vertices, piece.sample @ chart.vertices[:, 2]
     trunk = smoothstep(piece.sample @ chart.arm, 0.35, 0.05)
     chest = smoothstep(height, 0.47, 0.38) * trunk
-    for _ in range(10):  # the chest's mesh is dense, and cloth shows none of its detail
+    for _ in range(30):  # the chest's mesh is dense, and cloth shows none of its detail
         points += chest[:, None] * (piece.smoothing @ points - points)
     levels = np.linspace(form.height(0.46), form.height(-0.02), 16)
     hull = Tube.around(points[trunk > 0.8], np.zeros(3), _UPRIGHT, levels, 0.6 * (1 - loose) ** 3 + 0.03)
@@ -113,14 +113,14 @@ def top(form: Form, piece: Cut, garment: Garment, random: np.random.Generator) -
     moves = outward * (chest * (gap.clip(0, 0.07) + drape))[:, None] + _hang_on_limbs(
         form, piece, points, "arm", garment, random
     )
-    over_waistband = 0.011 * smoothstep(height, 0.24, 0.14) * trunk
+    over_waistband = 0.015 * smoothstep(height, 0.26, 0.12) * trunk
     return _sew(form, "top", piece, points + moves, (0.005 + 0.008 * loose) * form.scale + over_waistband, garment)
 
 
 def bottom(form: Form, piece: Cut, garment: Garment, random: np.random.Generator) -> Part:
     garment = replace(garment, looseness=0) if garment.skirt else garment
     points, height = piece.sample @ form.vertices, piece.sample @ form.chart.vertices[:, 2]
-    seat = smoothstep(height, form.chart.crotch - 0.01, form.chart.crotch + 0.07)
+    seat = smoothstep(height, form.chart.crotch - 0.01, form.chart.crotch + 0.07) * smoothstep(height, 0.09, 0.0)
     hull = Tube.around(
         points, np.zeros(3), _UPRIGHT, np.linspace(form.height(0.15), form.height(form.chart.crotch), 10), 0.5
     )
@@ -139,9 +139,9 @@ def skirt(form: Form, garment: Garment, random: np.random.Generator) -> Part:
     levels = np.linspace(form.height(0.1), form.height(hem), len(heights))
     below = smoothstep(heights, 0.02, -0.25)[:, None]
     ease = form.scale * (
-        0.008
+        0.006 * smoothstep(heights, 0.1, 0.03)[:, None]
         + below
-        * (0.012 + (0.003 + 0.009 * garment.looseness) * _folds(random, tube.ANGLES, heights[:, None], (6, 13), 1))
+        * (0.014 + (0.003 + 0.009 * garment.looseness) * _folds(random, tube.ANGLES, heights[:, None], (6, 13), 1))
     )
     faces, corners = grid(len(levels), tube.SIDES)
     uv = corners * (1 / tube.SIDES, heights[1] - heights[0])
@@ -168,7 +168,7 @@ def skirt(form: Form, garment: Garment, random: np.random.Generator) -> Part:
 def shoe_depth(form: Form) -> Array:
     """How far below the shoe's collar each of the skin's vertices is."""
     return np.where(
-        form.chart.leg > 0.5, form.chart.joints[JOINT["left_ankle"], 2] - 0.005 - form.chart.vertices[:, 2], -1
+        form.chart.leg > 0.5, form.chart.joints[JOINT["left_ankle"], 2] + 0.004 - form.chart.vertices[:, 2], -1
     )
 
 
@@ -179,8 +179,8 @@ def shoes(form: Form, texture: Texture) -> Part:
     for sign in SIDES.values():
         foot = form.vertices[covered & (sign * form.chart.vertices[:, 1] > 0)]
         low, high = foot.min(0), foot.max(0)
-        rings = Tube.around(foot, np.zeros(3), lengthwise, np.linspace(high[0] - 0.008, low[0] + 0.008, 13), 0.5).rings(
-            0.004
+        rings = Tube.around(foot, np.zeros(3), lengthwise, np.linspace(high[0] - 0.008, low[0] + 0.008, 13), 0.4).rings(
+            0.006
         )
         middles = rings.mean(1, keepdims=True)
         sole = smoothstep(rings[..., 2] - middles[..., 2], 0, -0.02 * form.scale)

@@ -31,7 +31,7 @@ def dress(body: Body, shape: Shape, look: Look) -> tuple[Part, ...]:
     worn = {part.name for part in parts}
     covered = np.zeros(len(form.vertices), bool)
 
-    top, bottom = clothes.top_cut(form, look.top, random), clothes.bottom_cut(form, look.bottom)
+    top, bottom = clothes.top_cut(form, look.top, look.bottom.skirt, random), clothes.bottom_cut(form, look.bottom)
     has_top, has_bottom = (_covers(form, parts, region) for region in private_regions(form))
     if not has_top:
         parts.append(clothes.top(form, top, look.top, random))

@@ -90,12 +90,7 @@ def hair(form: Form, look: Look, random: np.random.Generator) -> list[Part]:
     fullness = smoothstep(piece.sample @ piece.depth, -0.004, 0.03) * (0.75 + 0.35 * outward[:, 2] + 0.35 * waves)
     thickness = 0.0015 + HAIR_THICKNESS[look.hair_style] * random.uniform(0.7, 1.3) * fullness
     cap = Mesh(
-        anchors + outward * thickness[:, None],
-        piece.faces,
-        chart.uv["hair"][piece.skin_faces],
-        np.ones(3),
-        look.hair,
-        0.5,
+        anchors + outward * thickness[:, None], piece.faces, chart.uv["hair"][piece.skin_faces], np.ones(3), look.hair
     )
     parts = [Part("hair", cap, sparse.csr_array(piece.sample @ form.body.skinning), anchors)]
     if look.hair_style in HAIR_ENDS:

@@ -12,6 +12,7 @@ from synth.mocap.marker_map import missing_landmarks
 from synth.mocap.trial import Marker, Trial
 from synth.tables import mirrored, unsided
 
+SAME_SET = 0.7
 SAME_MARKERS = 0.012
 """Distances between markers on one segment agree this well, in the median, when nobody has moved the markers."""
 _LONG_BONES = {("knee_lateral", "ankle_lateral"), ("elbow_lateral", "wrist_ulnar"), ("acromion", "elbow_lateral")}
@@ -40,10 +41,13 @@ def rigid_distances(trial: Trial) -> dict[tuple[str, str], float]:
     return {pair: distance for pair, distance in distances.items() if np.isfinite(distance)}
 
 
-def mismatch(first: dict[tuple[str, str], float], second: dict[tuple[str, str], float]) -> float:
-    """How far two trials' rigid distances differ: the upper quartile, in metres. Infinite if too few are shared."""
+def mismatch(first: dict[tuple[str, str], float], second: dict[tuple[str, str], float], shared: float = 0) -> float:
+    """How far two trials' rigid distances differ: the upper quartile, in metres.
+
+    It is infinite if the second has too few of the first's: under four, or under the given share.
+    """
     differences = [abs(first[pair] - second[pair]) for pair in first.keys() & second.keys()]
-    return float(np.percentile(differences, 75)) if len(differences) >= 4 else np.inf
+    return float(np.percentile(differences, 75)) if len(differences) >= max(4, shared * len(first)) else np.inf
 
 
 def _identity(marker: Marker) -> str:
@@ -56,7 +60,7 @@ def merge_static(trial: Trial, static: Trial) -> Trial:
     if missing_landmarks(trial.places):  # its own names could not be checked, so the static trial's hold
         by_key = {marker.key: marker.places for marker in static.markers}
         markers = [replace(marker, places=by_key.get(marker.key, marker.places)) for marker in markers]
-    difference = mismatch(rigid_distances(replace(trial, markers=tuple(markers))), rigid_distances(static))
+    difference = mismatch(rigid_distances(replace(trial, markers=tuple(markers))), rigid_distances(static), SAME_SET)
     if difference > SAME_MARKERS:
         raise SynthError(
             f"{static.path} is not a static trial of {trial.path}: the distances between their markers differ. "

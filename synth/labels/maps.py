@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from synth.arrays import Array
 from synth.body.tailoring import chart
-from synth.labels.sight import Sight
+from synth.scene.sight import Sight
 from synth.scene.geometry import PosedPerson
 
 MAPS = ("depth", "parts", "surface")

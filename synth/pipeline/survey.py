@@ -15,7 +15,7 @@ from synth.anatomy.landmarks import LANDMARKS
 from synth.arrays import Array, length, median
 from synth.errors import SynthError
 from synth.files import file_digest
-from synth.fitting.static import SAME_MARKERS, mismatch, rigid_distances
+from synth.fitting.static import SAME_MARKERS, SAME_SET, mismatch, rigid_distances
 from synth.mocap.marker_map import FOOT, missing_landmarks, needs_static, require_landmarks
 from synth.mocap.reading import read_trials
 from synth.mocap.trial import Trial
@@ -145,7 +145,8 @@ def _relate(a: _Found, b: _Found) -> tuple[bool, bool]:
         named = a.name.casefold() == b.name.casefold()
         same = named and difference < SAME_NAME
         return same, same or difference < UNMISTAKABLE or (named and difference == np.inf)
-    return a.folder == b.folder and difference < SAME_FOLDER, difference < PERHAPS_THE_SAME
+    alike = max(mismatch(a.distances, b.distances, SAME_SET), mismatch(b.distances, a.distances, SAME_SET))
+    return a.folder == b.folder and alike < SAME_FOLDER, difference < PERHAPS_THE_SAME
 
 
 def _static_for(trial: _Found, found: list[_Found]) -> _Found | None:
@@ -157,7 +158,7 @@ def _static_for(trial: _Found, found: list[_Found]) -> _Found | None:
         for each in found
         if each.still and each.complete and each.folder == trial.folder and each.entry.subject == trial.entry.subject
         if not (each.name and trial.name) or each.name.casefold() == trial.name.casefold()
-        if (difference := mismatch(trial.distances, each.distances)) <= SAME_MARKERS
+        if (difference := mismatch(trial.distances, each.distances, SAME_SET)) <= SAME_MARKERS
     }
     ranked = sorted(rivals.values(), key=lambda rival: rival[0])
     return ranked[0][1] if len(ranked) == 1 or (ranked and ranked[0][0] < 0.5 * ranked[1][0]) else None

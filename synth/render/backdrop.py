@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from synth.arrays import Array, smoothstep
+from synth.arrays import Array, dot, smoothstep, unit
 from synth.render.atlas import Atlas
 from synth.scene import sky
 from synth.scene.geometry import surroundings
@@ -46,21 +46,26 @@ class Backdrop:
         grid = np.stack(
             np.meshgrid(np.arange(lens.width, dtype=np.float32), np.arange(lens.height, dtype=np.float32)), -1
         )
-        rays, faces = self._cast(grid)
+        rays, faces = self._rays(grid), self._cast_frame(grid)
         surfaces = self._surface.take(faces)
         low, high = _range(surfaces, np.ones((factor, factor), np.uint8), (0, 0))
         self._pure = np.where(low == high, low, -1)[::factor, ::factor]
+        self._known, self._member = np.unique(self._pure.ravel(), return_inverse=True)
         self._pixels = self._shade(grid, rays, faces)
 
         low, high = _range(surfaces, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), (1, 1))
         edges = np.flatnonzero(low != high)
         self._edges = np.resize(edges, (len(edges) // _ROW + 1) * _ROW) if len(edges) else np.zeros(_ROW, int)
         finer = (grid.reshape(-1, 2)[self._edges] + _SUBPIXELS[:, None]).reshape(-1, _ROW, 2)
-        self._edge_samples = self._shade(finer, *self._cast(finer))
+        self._edge_samples = self._shade(finer, self._rays(finer), self._cast(finer))
 
     def lit(self, light: Array) -> Array:
         """From the premultiplied RGBA of `Stage.light`."""
         light = light[..., :3] / np.maximum(light[..., 3:], 0.2)
+        means = np.stack([np.bincount(self._member, channel) for channel in light.reshape(-1, 3).T], 1)
+        means = np.resize(np.float32(means / np.bincount(self._member)[:, None]), light.shape)
+        around = cv2.GaussianBlur(np.minimum(light, 4), (0, 0), 24 / self._factor)
+        light = np.concatenate([light, light[-1:], means, around])  # one image, so that one look-up serves all
         image = self._pixels.lit(light)
         image.reshape(-1, 3)[self._edges] = (
             np.minimum(self._edge_samples.lit(light), 8).reshape(len(_SUBPIXELS), -1, 3).mean(0)
@@ -75,6 +80,11 @@ class Backdrop:
         leaning = np.round(1.4 * normals / np.maximum(np.abs(normals).max(1, keepdims=True), 1e-20)) @ (1, 3, 9) + 13
         rounded = np.array([mesh.smooth or len(mesh.faces) > 400 for mesh in meshes])[owner]
         self._surface = np.float32(np.r_[1 + 27 * owner + np.where(rounded, 0, leaning), 0])
+
+        facing = unit(normals) * np.sign(dot(normals, lens.eye - caster.vertices[caster.faces[:, 0]]))[:, None]
+        lamp = self._place.lamp
+        to_lamp = lamp.place if lamp.sun else unit(lamp.place - caster.vertices[caster.faces[:, 0]])
+        self._relief = np.float32(np.r_[0.6 + 0.25 * facing[:, 2] + 0.45 * np.maximum(dot(facing, to_lamp), 0), 1])
 
         corners = (lens.to_camera(caster.vertices) @ lens.K.T)[caster.faces]
         adjugate = np.cross(np.roll(corners, -1, 1), np.roll(corners, -2, 1))
@@ -93,12 +103,24 @@ class Backdrop:
         self._slot = np.r_[self._atlas.load([mesh.texture for mesh in meshes])[owner], np.int32(0)]
         self._fades = np.float32(np.r_[owner == 0, 1])
 
-    def _cast(self, points: Array) -> tuple[Array, Array]:
-        lens = self._lens
-        rays = cv2.transform(points, np.float32(lens.R.T @ np.linalg.inv(lens.K)))
-        return rays, surroundings(self._place).faces_hit(lens.eye, rays.reshape(-1, 3)).reshape(
-            points.shape[:2]
-        ).astype(np.intp)
+    def _rays(self, points: Array) -> Array:
+        return cv2.transform(points, np.float32(self._lens.R.T @ np.linalg.inv(self._lens.K)))
+
+    def _cast(self, points: Array) -> Array:
+        faces = surroundings(self._place).faces_hit(self._lens.eye, self._rays(points).reshape(-1, 3))
+        return faces.reshape(points.shape[:2]).astype(np.intp)
+
+    def _cast_frame(self, grid: Array) -> Array:
+        """Every other row and column, and the pixels between those wherever they differ."""
+        coarse = self._cast(np.ascontiguousarray(grid[::2, ::2]))
+        low, high = _range(np.float32(coarse), np.ones((2, 2), np.uint8), (0, 0))
+        faces, mixed = (
+            each.repeat(2, 0).repeat(2, 1)[: len(grid), : grid.shape[1]].copy() for each in (coarse, low != high)
+        )
+        mixed[::2, ::2] = False
+        if mixed.any():
+            faces[mixed] = self._cast(grid[mixed][None])[0]
+        return faces
 
     def _shade(self, points: Array, rays: Array, faces: Array) -> _Samples:
         x, y = cv2.split(points)
@@ -113,10 +135,16 @@ class Backdrop:
             fade = cv2.merge([smoothstep(depth, *self._place.horizon) * self._fades.take(faces)] * 3)
             glow += fade * sky.look_up(self._place.panorama, self._place.panorama_turn, rays)
             albedo *= 1 - fade
-        return _Samples(albedo, glow, self._light_source(points, self._surface.take(faces)))
+        source, thin = self._light_source(points, self._surface.take(faces))
+        albedo.reshape(-1, 3)[thin] *= self._relief.take(faces.take(thin))[:, None]
+        return _Samples(albedo, glow, source)
 
-    def _light_source(self, points: Array, surfaces: Array) -> Array:
-        """A sample near an edge takes the light of the nearest coarse pixel that lies wholly on its own surface."""
+    def _light_source(self, points: Array, surfaces: Array) -> tuple[Array, Array]:
+        """A sample near an edge takes the light of the nearest coarse pixel that lies wholly on its own surface.
+
+        Failing that, it takes its surface's mean. Things too thin for any such pixel, which are returned too, take the
+        light of their neighbourhood, shaded by the way they face.
+        """
         source = (points + np.float32(0.5)) / self._factor - np.float32(0.5)
         low, high = _range(self._pure, np.ones((2, 2), np.uint8), (0, 0))
         inner = np.where(low == high, low, -1)
@@ -130,7 +158,12 @@ class Backdrop:
             found = padded.take(cell) == own
             flat[rows[found], 1], flat[rows[found], 0] = np.subtract(np.divmod(cell[found], padded.shape[1]), 3)
             rows, own, cells = rows[~found], own[~found], cells[~found]
-        return source
+        height, width = self._pure.shape
+        entry = np.searchsorted(self._known, own).clip(max=len(self._known) - 1)
+        listed = self._known[entry] == own
+        flat[rows[listed]] = np.c_[entry % width, height + 1 + entry // width][listed]
+        flat[rows[~listed], 1] = np.maximum(flat[rows[~listed], 1], 0) + 2 * height + 1
+        return source, rows[~listed]
 
 
 def _range(image: Array, shape: Array, anchor: tuple[int, int]) -> tuple[Array, Array]:

@@ -9,11 +9,13 @@ from synth.arrays import Array
 from synth.render import sensor
 from synth.render.atlas import Atlas
 from synth.render.backdrop import Backdrop
+from synth.render.outline import lay_over
 from synth.render.stage import Stage
 from synth.render.windows import MARGIN, windows
 from synth.scene.geometry import PosedPerson
 from synth.scene.lens import Lens
 from synth.scene.shot import Place, Shot
+from synth.scene.sight import Sight
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Quality:
     """How many times coarser than the image the light on the surroundings is."""
 
 
-QUALITIES = {"draft": Quality(2, 2, 6), "standard": Quality(6, 4, 4), "high": Quality(24, 8, 2)}
+QUALITIES = {"draft": Quality(1, 1, 6), "standard": Quality(3, 2, 4), "high": Quality(12, 6, 2)}
 
 
 class Renderer:
@@ -45,14 +47,12 @@ class Renderer:
         seed = 0 if shot.sequence else shot.seed  # the same noise in every frame, so that walls do not shimmer
         light = stage.light(canvas.shrunk(settings.light_factor), settings.light_samples, seed)
         image = self._backdrop(shot.place, canvas, settings.light_factor).lit(light)
-        alpha = np.zeros(image.shape[:2], np.float32)
+        layer = np.zeros((*image.shape[:2], 4), np.float32)
         for rows, columns in windows(canvas, meshes):
             left, top = columns.start - MARGIN, rows.start - MARGIN
             view = canvas.window(left, top, columns.stop + MARGIN - left, rows.stop + MARGIN - top)
-            layer = stage.people(view, settings.people_samples, seed)[MARGIN:-MARGIN, MARGIN:-MARGIN]
-            alpha[rows, columns] = covered = layer[..., 3].clip(0, 1)
-            image[rows, columns] *= 1 - covered[..., None]
-            image[rows, columns] += layer[..., :3] * (covered[..., None] > 0)
+            layer[rows, columns] = stage.people(view, settings.people_samples, seed)[MARGIN:-MARGIN, MARGIN:-MARGIN]
+        alpha = lay_over(image, layer, canvas, Sight(shot, people))
         return shot.lens.from_pinhole(image), shot.lens.from_pinhole(alpha)
 
     def jpeg(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> bytes:

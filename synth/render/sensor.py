@@ -9,7 +9,7 @@ from synth.arrays import Array
 from synth.scene.shot import Effects
 from synth.surfaces.colour import LUMINANCE
 
-MIDDLE_GREY = 0.23
+MIDDLE_GREY = 0.27
 WHITE_POINT = 2.5
 
 

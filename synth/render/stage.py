@@ -81,8 +81,8 @@ class Slot:
         self.object = _add("part", bpy.data.meshes.new("part"))
         self.image = bpy.data.images.new("part", 4, 4)
         self.texture: Texture | None = None
-        self.materials: dict[tuple[float, bool], Any] = {}
-        self.object.data.materials.append(None)
+        self.kinds: list[tuple[float, bool]] = []
+        """Of its materials. All stay on the mesh, or Cycles would not see their image change."""
 
     def _material(self, roughness: float, cut_out: bool) -> Any:
         nodes = Nodes("part")
@@ -100,10 +100,12 @@ class Slot:
     def show(self, mesh: Mesh) -> None:
         fill_mesh(self.object.data, mesh.vertices, mesh.faces, mesh.tint, mesh.smooth, mesh.uv)
         kind = mesh.roughness, mesh.texture.cut_out
-        if kind not in self.materials:
-            self.materials[kind] = self._material(*kind)
-        if self.object.data.materials[0] != self.materials[kind]:
-            self.object.data.materials[0] = self.materials[kind]
+        if kind not in self.kinds:
+            self.kinds.append(kind)
+            self.object.data.materials.append(self._material(*kind))
+        self.object.data.polygons.foreach_set(
+            "material_index", np.full(len(mesh.faces), self.kinds.index(kind), np.int32)
+        )
         if mesh.texture != self.texture:
             self.texture, self.image = mesh.texture, _replace_image(self.image, pixels(mesh.texture))
 
@@ -198,6 +200,9 @@ class Stage:
             )
             smooth = np.repeat([mesh.smooth for mesh in meshes], [len(mesh.faces) for mesh in meshes])
             fill_mesh(target.data, *joined(meshes), tints, smooth)
+        self.show_light(place)
+
+    def show_light(self, place: Place) -> None:
         self._ambient = _replace_image(
             self._ambient, np.pad(place.ambient, ((0, 0), (0, 0), (0, 1)), constant_values=1)
         )
@@ -214,7 +219,7 @@ class Stage:
     def light(self, lens: Lens, samples: int, seed: int) -> Array:
         """The surroundings as if they were white, with the people's shadows but not the people."""
         self.choose(people=False, holdout=False)
-        return self.render(lens, samples, seed)
+        return self.render(lens, samples, seed, "BOX")
 
     def people(self, lens: Lens, samples: int, seed: int) -> Array:
         """The people alone, lit by the surroundings and cut out where those are in front."""
@@ -229,11 +234,11 @@ class Stage:
             if each.is_holdout != holdout:
                 each.is_holdout = holdout
 
-    def render(self, lens: Lens, samples: int, seed: int) -> Array:
+    def render(self, lens: Lens, samples: int, seed: int, pixel_filter: str = "BLACKMAN_HARRIS") -> Array:
         """Linear, premultiplied RGBA through a pinhole lens."""
         scene, camera = self.scene, self.scene.camera
         scene.render.resolution_x, scene.render.resolution_y = lens.width, lens.height
-        scene.cycles.samples, scene.cycles.seed = samples, seed
+        scene.cycles.samples, scene.cycles.seed, scene.cycles.pixel_filter_type = samples, seed, pixel_filter
         camera.data.sensor_width = min(SENSOR_MM, 4000 * lens.width / lens.K[0, 0])
         camera.data.lens = lens.K[0, 0] * camera.data.sensor_width / lens.width
         camera.data.shift_x = ((lens.width - 1) / 2 - lens.K[0, 2]) / lens.width

@@ -37,7 +37,7 @@ def roaming_camera(
     """A camera on the keypoints of someone who faces `heading`, no lower than `lowest`."""
     size = (size[1], size[0]) if random.random() < ranges.portrait else size
     focal = _focal(size, random.uniform(*ranges.field_of_view))
-    elevation, fill = random.uniform(*ranges.elevation), random.uniform(*ranges.fill)
+    elevation, fill = random.uniform(*ranges.elevation), np.exp(random.uniform(*np.log(ranges.fill)))
     cut_off = random.random() < ranges.cut_off
     if cut_off:
         fill *= random.uniform(1.2, 1.6)

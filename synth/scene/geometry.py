@@ -1,7 +1,7 @@
 """A Shot as posed triangles. Pixels and labels both come from these, so they cannot disagree."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from synth.anatomy.skeleton import Frames, place
 from synth.arrays import Points
@@ -23,6 +23,10 @@ class PosedPerson:
     """One for each part."""
     frames: Frames
     keypoints: Points
+
+    @cached_property
+    def caster(self) -> Caster:
+        return Caster(self.meshes)
 
 
 @lru_cache(maxsize=12)

@@ -86,7 +86,7 @@ class RoamingCameras(Strict):
     azimuth: Azimuth = (-180, 180)  # type: ignore[valid-type]
     """0 is ahead of the person, 90 on their left."""
     elevation: Elevation = (-8, 28)  # type: ignore[valid-type]
-    fill: Fill = (0.35, 0.95)  # type: ignore[valid-type]
+    fill: Fill = (0.3, 0.95)  # type: ignore[valid-type]
     """The person's size as a share of the image's height."""
     portrait: Rate = 0.2
     cut_off: Rate = 0.12

@@ -34,12 +34,11 @@ def from_hex(code: str) -> Array:
 
 
 def any_colour(random: np.random.Generator, neutral: float = 0.35) -> Colour:
-    """A dye or paint: black, white or grey with the given chance, and otherwise any hue."""
+    """A dye or paint: black, white or grey with the given chance, and otherwise most often red, brown or blue."""
     if random.random() < neutral:
         return as_colour(random.choice([0.13, 0.18, 0.35, 0.6, 0.88, 0.92]) + random.normal(0, 0.012, 3))
-    return as_colour(
-        np.array(colorsys.hsv_to_rgb(random.random(), random.uniform(0.2, 0.85), random.uniform(0.25, 0.85)))
-    )
+    hue = random.choice([0.0, 0.08, 0.6, 0.62, random.random(), random.random()]) + random.normal(0, 0.025)
+    return as_colour(np.array(colorsys.hsv_to_rgb(hue % 1, 0.85 * random.beta(2, 1.8), random.uniform(0.25, 0.85))))
 
 
 def near(random: np.random.Generator, choices: list[str]) -> Colour:

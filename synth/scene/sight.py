@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth.arrays import Array, Points
-from synth.rays import Caster, Hits
+from synth.rays import Hits
 from synth.scene.geometry import PosedPerson, surroundings
 from synth.scene.shot import Shot
 
@@ -21,7 +21,7 @@ class Seen:
 class Sight:
     def __init__(self, shot: Shot, people: tuple[PosedPerson, ...]) -> None:
         self.lens = shot.lens
-        self.casters = [*(Caster(person.meshes) for person in people), surroundings(shot.place)]
+        self.casters = [*(person.caster for person in people), surroundings(shot.place)]
 
     def look(self, directions: Points) -> Seen:
         hits = [caster.cast(self.lens.eye, directions) for caster in self.casters]

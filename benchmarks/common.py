@@ -1,0 +1,74 @@
+"""What the benchmarks share: the test data, other programs' environments, and tables."""
+
+import csv
+import os
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+
+
+def data() -> Path:
+    if not os.environ.get("SYNTH_TEST_DATA"):
+        sys.exit("The benchmarks need real recordings. Set SYNTH_TEST_DATA to the folder that holds c3d/ and opensim/.")
+    return Path(os.environ["SYNTH_TEST_DATA"]).resolve()
+
+
+def manifest() -> list[dict[str, str]]:
+    return list(csv.DictReader((data() / "c3d/manifest.tsv").read_text().splitlines(), delimiter="\t"))
+
+
+def recordings(*patterns: str) -> list[Path]:
+    return sorted(path for pattern in patterns for path in data().glob(f"c3d/{pattern}.c3d"))
+
+
+def python_with(name: str, *requirements: str) -> Path:
+    """An environment of its own, for a program whose dependencies clash with ours."""
+    folder = Path(sys.prefix) / name
+    if not (folder / "ready").exists():
+        print(f"Installing {' '.join(requirements)} in {folder}", file=sys.stderr)
+        venv.create(folder, with_pip=True)
+        subprocess.run([folder / "bin/pip", "install", "-qq", *requirements], check=True)
+        (folder / "ready").touch()
+    return folder / "bin/python"
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """Seconds and peak megabytes of one `synth` command."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [Path(sys.executable).with_name("synth"), *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    )
+    messages = process.stderr.read() if process.stderr else b""
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(messages.decode())
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def show(title: str, rows: list[dict[str, Any]]) -> None:
+    def cell(value: Any) -> str:
+        return (
+            ""
+            if value is None
+            else (f"{value:.3g}" if abs(value) < 1000 else f"{value:.0f}")
+            if isinstance(value, float)
+            else str(value)
+        )
+
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    lines = [columns, ["---"] * len(columns), *([cell(row.get(key)) for key in columns] for row in rows)]
+    print(f"\n### {title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)

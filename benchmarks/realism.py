@@ -1,0 +1,98 @@
+"""Does MediaPipe, which has seen only photographs, find our people where the labels say? And the table of Wade et al."""
+
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from common import HERE, data, python_with, recordings, show
+
+import synth
+from synth.anatomy.keypoints import COCO
+from synth.dataset.layout import Dataset
+from synth.study.predictions import read_predictions
+
+IMAGES = 200
+WALKS = (
+    "cmu__02_01*",
+    "c3dorg__cgm24*",
+    "c3dorg__helen*",
+    "ezc3d__qualisys*",
+    "motonms*",
+    "rehazenter*",
+    "zoo*_walk",
+    "zoo*_static",
+)
+
+
+def mediapipe(dataset: Path) -> Path:
+    out = dataset.with_suffix(".predictions")
+    subprocess.run(
+        [python_with("mediapipe", "mediapipe==0.10.14"), HERE / "mediapipe_run.py", dataset, out],
+        check=True,
+        capture_output=True,
+    )
+    return out
+
+
+def agreement(folder: Path) -> None:
+    dataset = Dataset(synth.generate(data() / "c3d", folder / "default", count=IMAGES, seed=11))
+    found, groups = read_predictions(mediapipe(folder / "default")), defaultdict(list)
+    for image, people in (row for split in dataset.splits for row in dataset.read(split, "coco")):
+        if len(people) != 1 or image["conditions"]["light"] != "normal":
+            continue
+        person = people[0]
+        if person["bbox"][3] < 200 or {"object", "outside"} & set(person["occlusion"]):
+            continue
+        similarity = np.full(len(COCO.names), np.nan)
+        for detection in found.get(image["id"], []):
+            squared = np.sum(
+                (detection.keypoints[:17, :2] - np.reshape(person["keypoints"], (-1, 3))[:, :2]) ** 2, axis=1
+            )
+            similarity = np.exp(-squared / (2 * person["area"] * (2 * np.array(COCO.sigmas)) ** 2))
+        tone = (person["skin_tone"] - 1) // 2 * 2 + 1
+        for key in "all", f"skin tones {tone}–{tone + 1}", f"scene {image['conditions']['scene']}":
+            groups[key].append(similarity)
+    rows = [(key, np.mean(values, axis=1)) for key, values in sorted(groups.items())]
+    show(
+        f"MediaPipe on {IMAGES} default images",
+        [
+            {"": key, "people": len(oks), "found": np.isfinite(oks).mean(), "median OKS": np.nanmedian(oks)}
+            for key, oks in rows
+        ],
+    )
+    joints = np.array(groups["all"])
+    show(
+        "Median similarity by joint",
+        [
+            {
+                name.removeprefix("left_"): np.nanmedian(joints[:, [i, COCO.flips[i]]])
+                for i, name in enumerate(COCO.names)
+                if "right" not in name
+            }
+        ],
+    )
+
+
+def gait(folder: Path) -> None:
+    synth.generate(
+        recordings(*WALKS),
+        folder / "gait",
+        scene="gait-lab",
+        sequence=True,
+        frame_rate=30,
+        size=(960, 540),
+        splits={"test": 1},
+    )
+    report = synth.evaluate(folder / "gait", mediapipe(folder / "gait"), folder / "report")
+    show(
+        f"MediaPipe's planar joint angles on {report['images']} images of real walks, degrees", report["gait"]["angles"]
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or ["agreement", "gait"]:
+            {"agreement": agreement, "gait": gait}[name](Path(scratch))
