@@ -71,20 +71,25 @@ def _check_size(data: bytes) -> None:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise SynthError(f"{path} is larger than {MAX_BYTES // 10**6} MB, the limit for a YAML file.")
-        data = path.read_bytes()
-        _check_size(data)
-        value = yaml.load(data, _Loader)
+        with path.open("rb") as file:
+            return parse_yaml(file.read(MAX_BYTES + 1), path)
     except OSError as error:
         raise SynthError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def parse_yaml(data: bytes, source: object) -> dict[str, Any]:
+    if len(data) > MAX_BYTES:
+        raise SynthError(f"{source} is larger than {MAX_BYTES // 10**6} MB, the limit for YAML.")
+    try:
+        _check_size(data)
+        value = yaml.load(data, _Loader)
     except yaml.YAMLError as error:
         raise SynthError(
-            f"{path} cannot be read as YAML: {error}\n"
+            f"{source} cannot be read as YAML: {error}\n"
             "Save it as UTF-8, indent with spaces, and put Windows paths in single quotes."
         ) from None
     if not isinstance(value, dict):
-        raise SynthError(f"{path} should hold lines of the form 'key: value'.")
+        raise SynthError(f"{source} should hold lines of the form 'key: value'.")
     return value
 
 

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -84,7 +84,7 @@ def generate(
     sequence: o.Sequence = None,
     quality: o.Quality = None,
     assets: o.Assets = None,
-    workers: Annotated[int | None, typer.Option(min=1, max=512, help="Processes; one a core by default.")] = None,
+    workers: o.Workers = None,
     device: o.Device = "auto",
     static: o.Static = None,
     marker_map: o.MarkerMap = None,

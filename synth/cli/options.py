@@ -33,3 +33,4 @@ Skeleton = Annotated[
     ),
 ]
 Occluded = Annotated[str, Option(help="keep, drop, or the causes to drop, such as object,person.")]
+Workers = Annotated[int | None, Option(min=1, max=512, help="Processes; one a core by default.")]

@@ -24,19 +24,28 @@ def _words(text: str) -> list[str]:
 
 def find_skeleton(name: str) -> KeypointSet:
     """By its name, or from a list of keypoints, given directly or in a text file."""
-    short = "".join(_words(name)).replace("_", "").replace("openpose", "").replace("human36m", "h36m")
+    return parse_skeleton(skeleton_text(name))
+
+
+def skeleton_text(name: str) -> str:
+    if "," in name or name in KEYPOINT_SETS or not Path(name).is_file():
+        return name
+    text = Path(name).read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise SynthError(f"{name} is not UTF-8 text. Save it as that, with one keypoint to a line.")
+    return ",".join(_words(re.sub(r"#.*", "", text))) + ","
+
+
+def parse_skeleton(text: str) -> KeypointSet:
+    short = "".join(_words(text)).replace("_", "").replace("openpose", "").replace("human36m", "h36m")
     for key, points in KEYPOINT_SETS.items():
         if short in (key.replace("-", ""), key.rstrip("0123456789"), f"{key}17"):
             return points
-    is_file = "," not in name and Path(name).is_file()
-    if not is_file and "," not in name:
+    names = _words(text)
+    if "," not in text or not names:
         raise SynthError(
-            f"Unknown skeleton '{name}'; {suggest(name, KEYPOINT_SETS)} Or list keypoints, with commas or in a file."
+            f"Unknown skeleton '{text}'; {suggest(text, KEYPOINT_SETS)} Or list keypoints, with commas or in a file."
         )
-    text = Path(name).read_text(encoding="utf-8-sig", errors="replace") if is_file else name
-    names = _words(re.sub(r"#.*", "", text))
-    if "\0" in text or not names:
-        raise SynthError(f"{name} lists no keypoints. Save it as UTF-8 text, with one name to a line.")
     for point in names:
         if point not in POINTS:
             raise SynthError(f"Unknown keypoint '{point}'; {suggest(point, POINTS)}")

@@ -1,5 +1,6 @@
 """A shard: some images, and last of all the record that says that they are there."""
 
+import errno
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -39,6 +40,8 @@ class Shards:
                 (self.dataset / path).write(data)
             sums = {path: [hashlib.sha256(data).hexdigest(), len(data)] for path, data in files.items()}
             entries.append({"split": split, "image": labels.image, "annotations": labels.annotations, "files": sums})
+        if self.dataset.is_local and not self._intact(entries):
+            raise FileNotFoundError(errno.ENOENT, "images vanished while their shard was written", str(self.dataset))
         self._record(number).write(
             orjson.dumps({"format_version": FORMAT_VERSION, "entries": entries}, option=orjson.OPT_SERIALIZE_NUMPY)
         )
@@ -50,5 +53,8 @@ class Shards:
     def forget_incomplete(self) -> None:
         """So that shards whose images have been deleted are made again."""
         for number in self.finished():
-            if not all((self.dataset / path).exists() for entry in self.entries([number]) for path in entry["files"]):
+            if not self._intact(self.entries([number])):
                 self._record(number).remove()
+
+    def _intact(self, entries: Iterable[Record]) -> bool:
+        return all((self.dataset / path).exists() for entry in entries for path in entry["files"])

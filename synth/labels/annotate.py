@@ -13,10 +13,10 @@ from synth.body.model import blend
 from synth.body.skinning import skin
 from synth.labels import maps
 from synth.labels.occlusion import CAUSES, OUTSIDE, VISIBLE, occlusion
-from synth.scene.sight import Sight
 from synth.scene.geometry import PosedPerson
 from synth.scene.lens import Lens
 from synth.scene.shot import Shot
+from synth.scene.sight import Sight
 
 Record = dict[str, Any]
 

@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 
 from synth.arrays import Array
 from synth.body.tailoring import chart
-from synth.scene.sight import Sight
 from synth.scene.geometry import PosedPerson
+from synth.scene.sight import Sight
 
 MAPS = ("depth", "parts", "surface")
 SURFACE_RANGE = 1.25

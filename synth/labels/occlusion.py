@@ -13,8 +13,8 @@ from synth.anatomy.keypoints import Keypoint
 from synth.anatomy.landmarks import REFERENCE_STATURE
 from synth.anatomy.skeleton import JOINT, SEGMENTS
 from synth.arrays import Array, Points, axes_from, length
-from synth.scene.sight import Seen, Sight
 from synth.scene.geometry import PosedPerson
+from synth.scene.sight import Seen, Sight
 from synth.tables import SIDES
 
 CAUSES = ("visible", "self", "clothing", "person", "object", "outside")

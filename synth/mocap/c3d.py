@@ -38,7 +38,7 @@ class Recording:
 
 
 def read_c3d(path: Path) -> Recording:
-    size = _check_layout(path)
+    size = check_layout(path)
     command = [sys.executable, "-P", str(Path(__file__).with_name("decode.py")), str(path), str(10**9 + 30 * size)]
     try:
         quiet = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
@@ -74,7 +74,7 @@ def _damaged(path: Path, cause: str) -> SynthError:
     return SynthError(f"{path} is not a readable C3D file: {cause}. Export it again from the capture software.")
 
 
-def _check_layout(path: Path) -> int:
+def check_layout(path: Path) -> int:
     """The file's size, once it is known to hold all that its header promises. ezc3d reads a cut file silently."""
     if not path.is_file():
         raise SynthError(f"{path} is a folder, not a C3D file." if path.is_dir() else f"{path} does not exist.")

@@ -39,7 +39,7 @@ def add_assets(source: str | Path, name: str | None = None, licence: str | None 
         raise SynthError(f"'{name}' cannot name a pack. Give --name up to 40 letters, digits, - and _.")
     packs_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(PARTIAL, ".", packs_folder()) as scratch:
-        path = download(str(source), Path(scratch) / "download" / (last or name)) if is_url else Path(source)
+        path = download(str(source), Path(scratch) / "download" / (last or name)) if is_url else Path(source).resolve()
         index = build_pack(path, Path(scratch) / "pack", name, licence)
         if (packs_folder() / name).exists():
             (packs_folder() / name).rename(Path(scratch) / "old")
@@ -54,7 +54,7 @@ def build_pack(source: Path, folder: Path, name: str, licence: str | None = None
     for path in files:
         relative = path.relative_to(folder).as_posix()
         try:
-            if kind := _kind(path, Path(source.name, relative)):
+            if kind := _kind(path, Path(relative)):
                 assets[relative] = kind
         except Exception as error:  # many parsers, each with its own ways to fail
             skipped[relative] = (str(error) or type(error).__name__).replace(f"{folder}/", "")
@@ -80,9 +80,10 @@ def _unpack(source: Path, folder: Path) -> None:
         raise SynthError(f"{source} does not exist.")
     members: list[tuple[str, int, Callable[[], Any]]]
     if source.is_dir() or source.suffix.lower() != ".zip":
-        root = source if source.is_dir() else source.parent
         paths = [path for path in source.rglob("*") if path.is_file()] if source.is_dir() else [source]
-        return _copy([(str(p.relative_to(root)), p.stat().st_size, lambda p=p: p.open("rb")) for p in paths], folder)  # type: ignore[misc]
+        return _copy(
+            [(str(p.relative_to(source.parent)), p.stat().st_size, lambda p=p: p.open("rb")) for p in paths], folder
+        )  # type: ignore[misc]
     try:
         with zipfile.ZipFile(source) as archive:
             members = [

@@ -22,7 +22,9 @@ def pull_makehuman(url: str = MAKEHUMAN) -> dict[str, Any]:
 def pull_poly_haven(api: str = POLY_HAVEN, count: int = 20) -> dict[str, Any]:
     """The most downloaded panoramas and textures, so many of each."""
     log.info(CREDIT)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "polyhaven")
+        folder.mkdir()
         for kind, (variant, size, suffix) in {
             "hdris": ("hdri", "2k", "hdr"),
             "textures": ("Diffuse", "1k", "jpg"),

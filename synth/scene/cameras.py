@@ -28,13 +28,14 @@ def _toward(azimuth: float, elevation: float) -> Points:
 def roaming_camera(
     ranges: RoamingCameras,
     size: tuple[int, int],
-    points: Points,
+    people: list[Points],
     heading: float,
     lowest: float,
     extreme: bool,
     random: np.random.Generator,
 ) -> Lens:
-    """A camera on the keypoints of someone who faces `heading`, no lower than `lowest`."""
+    """A camera on the first of these people's keypoints, who faces `heading`; clear of all, and no lower than `lowest`."""
+    points = people[0]
     size = (size[1], size[0]) if random.random() < ranges.portrait else size
     focal = _focal(size, random.uniform(*ranges.field_of_view))
     elevation, fill = random.uniform(*ranges.elevation), np.exp(random.uniform(*np.log(ranges.fill)))
@@ -54,7 +55,7 @@ def roaming_camera(
     while True:
         eye = centre + distance * direction
         eye[2] = max(eye[2], lowest)
-        if length(points - eye).min() > NEAREST:
+        if length(np.concatenate(people) - eye).min() > NEAREST:
             break
         distance += 0.1
     lens = Lens.aimed("roaming", size, eye, centre, focal)

@@ -191,7 +191,13 @@ class Director:
         heading = footing.facing(motion.pose.angles[take.frames, 0])
         return [
             cameras.roaming_camera(
-                ranges, size, roles[0].points(), heading, lowest, extreme and not self.recipe.sequence, random
+                ranges,
+                size,
+                [role.points() for role in roles],
+                heading,
+                lowest,
+                extreme and not self.recipe.sequence,
+                random,
             )
         ]
 

@@ -8,7 +8,7 @@ import orjson
 
 from synth.anatomy.keypoints import COCO
 from synth.arrays import Array, length
-from synth.dataset.crops import Crops, crop_transform, open_dataset
+from synth.dataset.crops import Crops, open_dataset
 from synth.dataset.layout import CHECKSUMS, Dataset, Record
 from synth.dataset.listing import fingerprint
 from synth.errors import SynthError

@@ -1,0 +1,32 @@
+VENV ?= .venv
+BIN = $(VENV)/bin
+INPUTS = pyproject.toml constraints.txt scripts/setup.sh
+export VENV
+
+.PHONY: setup demo test lint bench
+
+setup: $(VENV)/.installed
+
+demo: setup
+	$(BIN)/synth demo
+
+test: lint
+	$(BIN)/pytest
+
+lint: $(VENV)/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+BENCH ?= fitting rendering realism datasets service trainers
+bench: $(VENV)/.dev-installed
+	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done
+
+$(VENV)/.installed: $(INPUTS)
+	scripts/setup.sh
+	touch $@
+
+$(VENV)/.dev-installed: $(INPUTS)
+	scripts/setup.sh dev
+	touch $@ $(VENV)/.installed

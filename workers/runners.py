@@ -1,0 +1,69 @@
+"""What the dispatcher hands tasks to, and the runner that needs no broker."""
+
+import queue
+import threading
+from contextlib import suppress
+from typing import Protocol
+
+from synth.pipeline.child import Child
+
+from .jobstore import JobStore
+from .tasks import Outcome, Task, perform
+
+
+class Runner(Protocol):
+    def room(self) -> int:
+        """How many more tasks to send now. Queues stay short, so that a new job's turn comes soon."""
+
+    def send(self, task: Task) -> None: ...
+
+    def collect(self, seconds: float) -> list[Outcome]:
+        """Waits at most so long for the first. Every task that was sent has an outcome in the end."""
+
+    def set_stopped(self, job: str, stopped: bool) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class LocalRunner:
+    def __init__(self, store: JobStore, workers: int, device: str) -> None:
+        self._store, self._device, self._open = store, device, 0
+        self._tasks: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
+        self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
+        self._stopped: set[str] = set()
+        self._closing = False
+        self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(workers)]
+        for thread in self._threads:
+            thread.start()
+
+    def _work(self) -> None:
+        child = Child()
+        while task := self._tasks.get():
+            self._outcomes.put(
+                perform(child, self._store, task, self._device, lambda: self._closing or task.job in self._stopped)
+            )  # noqa: B023
+        child.close()
+
+    def room(self) -> int:
+        return len(self._threads) + 1 - self._open
+
+    def send(self, task: Task) -> None:
+        self._open += 1
+        self._tasks.put(task)
+
+    def collect(self, seconds: float) -> list[Outcome]:
+        with suppress(queue.Empty):
+            outcome = self._outcomes.get(timeout=seconds)
+            self._open -= 1
+            return [outcome]
+        return []
+
+    def set_stopped(self, job: str, stopped: bool) -> None:
+        (self._stopped.add if stopped else self._stopped.discard)(job)
+
+    def close(self) -> None:
+        self._closing = True
+        for _ in self._threads:
+            self._tasks.put(None)
+        for thread in self._threads:
+            thread.join()
