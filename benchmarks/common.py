@@ -45,18 +45,18 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def command(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak megabytes of one `synth` command."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [Path(sys.executable).with_name("synth"), *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+    return measured([Path(sys.executable).with_name("synth"), *arguments])
+
+
+def measured(arguments: list[object]) -> tuple[float, float]:
+    """A program's seconds and peak megabytes. A small process starts it, since a child inherits its parent's peak."""
+    launcher = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(-1).ru_maxrss)"
+    seconds, result = timed(
+        lambda: subprocess.run([sys.executable, "-c", launcher, *map(str, arguments)], capture_output=True, text=True)
     )
-    messages = process.stderr.read() if process.stderr else b""
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(messages.decode())
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    if result.returncode:
+        sys.exit(result.stderr)
+    return seconds, int(result.stdout.split()[-1]) / 1024
 
 
 def show(title: str, rows: list[dict[str, Any]]) -> None:

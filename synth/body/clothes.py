@@ -16,7 +16,7 @@ from synth.surfaces.mesh import Mesh, grid, vertex_normals
 from synth.surfaces.textures import Texture
 from synth.tables import SIDES
 
-SHORTEST_SLEEVE, SHORTEST_LEG = 0.15, 0.4
+SHORTEST_SLEEVE, SHORTEST_LEG = 0.15, 0.5
 """No garment is cut shorter, whatever it asks for."""
 _UPRIGHT = np.eye(3)
 
@@ -65,6 +65,8 @@ def _hang_on_limbs(
             outward, gap, around = hull.gap(points[rows])
             folds = _folds(random, around, 0.4 * along[rows], (2, 6), 30)
             out = min(1.0, 3 * loose) * gap.clip(0, 0.06) + form.scale * loose * (0.012 + 0.005 * folds)
+            if limb == "leg":  # the two legs press each other's cloth in
+                out *= 1 - 0.85 * smoothstep(-sign * outward[:, 1], 0, 0.7)
             moves[rows] += outward * (out * (weight * blend * cuff)[rows])[:, None]
     return moves
 
@@ -134,7 +136,7 @@ def bottom(form: Form, piece: Cut, garment: Garment, random: np.random.Generator
 
 def skirt(form: Form, garment: Garment, random: np.random.Generator) -> Part:
     chart = form.chart
-    hem = -0.41 * max(garment.length, SHORTEST_LEG + 0.2)
+    hem = -0.41 * max(garment.length, SHORTEST_LEG + 0.25)
     heights = np.linspace(0.1, hem, 18)
     levels = np.linspace(form.height(0.1), form.height(hem), len(heights))
     below = smoothstep(heights, 0.02, -0.25)[:, None]

@@ -50,8 +50,10 @@ def dress(body: Body, shape: Shape, look: Look) -> tuple[Part, ...]:
         parts += head.hair(form, look, random)
     for proxy in proxies:
         covered |= proxy.hidden[body.skin]
-    if has_top or has_bottom:  # whatever the asset hides or shows when it moves, these are never drawn as skin
-        covered |= np.any(private_regions(form), axis=0)
+    private = np.any(private_regions(form), axis=0)
+    covered[body.faces[private[body.faces].any(1)]] = (
+        True  # whatever a garment shows when it moves, it is never this skin
+    )
     return (*_skin(form, look, covered), *parts)
 
 

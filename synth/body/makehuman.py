@@ -112,8 +112,8 @@ def wear(form: Form, proxy: Proxy) -> Part:
     spans = np.abs(base[ends[:, 0], range(3)] - base[ends[:, 1], range(3)])
     vertices = proxy.sample @ base + proxy.offsets * np.where(made_for > 0, spans / np.maximum(made_for, 1e-9), 0.1)
     weights = np.maximum(proxy.sample @ body.base_weights, 0)
-    middle = np.median(vertices[:, 2]) / form.scale
-    name = "hair" if middle > 0.52 else "shoes" if middle < -0.65 else "clothes"
+    middle, top = np.percentile(vertices[:, 2], (50, 100)) / form.scale
+    name = "hair" if middle > 0.35 and top > 0.72 else "shoes" if middle < -0.65 else "clothes"
     mesh = Mesh(vertices, proxy.mesh.faces, proxy.mesh.uv, proxy.mesh.tint, proxy.mesh.texture)
     on_skirt = proxy.sample[:, slice(*SKIRT_HELPER)].sum(1) > 0.5
     hangs = on_skirt & (vertices[:, 2] < form.height(form.chart.crotch - 0.06))

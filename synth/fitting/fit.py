@@ -20,6 +20,7 @@ from synth.fitting.subject import Calibration, calibrate_trial
 from synth.fitting.tracking import Tracking, track
 from synth.mocap.trial import Trial
 
+CLEAN_ENOUGH = 0.002
 WORST_RMS_MM = 25
 MOST_REJECTED = 0.2
 FEWEST_VALID = 0.5
@@ -40,6 +41,14 @@ def site_positions(trial: Trial, calibration: Calibration) -> Points:
     return np.where(calibration.columns[:, None] >= 0, trial.positions[:, calibration.columns], np.nan)
 
 
+def _without_rejected(trial: Trial, calibration: Calibration, tracking: Tracking) -> Trial:
+    """Mislabelled frames bend the calibration, and with it the joints of every good frame."""
+    positions = np.where(tracking.valid[:, None, None], trial.positions, np.nan)
+    frames, sites = np.nonzero(tracking.rejected)
+    positions[frames, calibration.columns[sites]] = np.nan
+    return replace(trial, positions=positions)
+
+
 def fit_trial(
     trial: Trial, static: Trial | None = None, options: FitOptions | None = None, shape: Shape | None = None
 ) -> Fit:
@@ -49,6 +58,10 @@ def fit_trial(
         calibration = calibrate_trial(trial, static, options, shape)
         positions = site_positions(trial, calibration)
         tracking = track(calibration, positions, trial.rate)
+        if tracking.rejected.mean() > CLEAN_ENOUGH and tracking.valid.any():
+            calibration = calibrate_trial(_without_rejected(trial, calibration, tracking), static, options, shape)
+            positions = site_positions(trial, calibration)
+            tracking = track(calibration, positions, trial.rate)
     report = _report(trial, calibration, tracking)
     _refuse_if_poor(trial, report, present(positions), tracking.valid)
 

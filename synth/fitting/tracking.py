@@ -1,6 +1,7 @@
 """A pose for every frame, with mislabelled samples found and left out."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import ndimage
@@ -13,6 +14,7 @@ from synth.arrays import Array, Points, length, present
 from synth.body.model import KEYPOINT_SEGMENTS
 from synth.fitting.solver import OUTLIER_SCALE, Linkage, costs, solve, solve_afresh, uncertainty
 from synth.fitting.subject import Calibration, by_place
+from synth.mocap.cleaning import leaps
 from synth.tables import SIDES
 
 COARSE_RATE = 15
@@ -20,6 +22,8 @@ REJECT_BEYOND = 0.06
 WORST_FRAME_RMS = 0.035
 LARGEST_UNCERTAINTY = 0.035
 """A keypoint is measured when the markers confine it this closely (the standard error in three dimensions)."""
+LEG_UNCERTAINTY = 0.022
+"""A frame is valid when they confine hips, knees and ankles this closely."""
 TWISTED = np.radians(50)
 SMOOTHING_SECONDS, SMOOTHING_SIGMA = 0.02, np.radians(4)
 _POLISH = [OUTLIER_SCALE] * 8
@@ -63,7 +67,7 @@ def track(calibration: Calibration, positions: Points, rate: float) -> Tracking:
     twisted = (np.abs(pose.angles - pose.angles.clip(LOWEST, HIGHEST)) > TWISTED).any(2)
     measured = (doubt < LARGEST_UNCERTAINTY) & (seen @ _informs(markers.segments))
     close = np.nansum(errors**2, axis=1) <= WORST_FRAME_RMS**2 * seen.sum(1)
-    valid = measured[:, _LEGS].all(1) & close & ~twisted.any(1)
+    valid = (measured & (doubt < LEG_UNCERTAINTY))[:, _LEGS].all(1) & close & ~twisted.any(1)
     return Tracking(pose, valid, measured & valid[:, None], errors, rejected)
 
 
@@ -117,9 +121,23 @@ def _repair(linkage: Linkage, observed: Points, pose: Pose) -> Pose:
 
 
 def _outliers(markers: Linkage, positions: Points, pose: Pose) -> Array:
-    """Samples far from the body's marker, and all of a limb's or the pelvis's when too many of them are."""
+    """Samples far from the body's marker.
+
+    A wrong marker passes close now and then, so an unbroken stretch that is often far is dropped whole. So are all
+    of a limb's markers, or the pelvis's, in a frame where too many of them are.
+    """
     seen = present(positions)
     rejected = length(positions - markers.points(pose)) > REJECT_BEYOND
+    for column in np.flatnonzero(rejected.any(0)):
+        for stretch in _stretches(positions[:, column]):
+            if rejected[stretch, column].mean() > 0.3:
+                rejected[stretch, column] = True
     for part in [*(limb[markers.segments] for limb in _LIMBS), markers.segments == 0]:
         rejected[:, part] |= seen[:, part] & (rejected[:, part].sum(1) > 0.4 * seen[:, part].sum(1))[:, None]
     return rejected
+
+
+def _stretches(track: Points) -> list[slice]:
+    """A label can change hands only at a gap or a leap."""
+    breaks = np.union1d(leaps(track) + 1, np.flatnonzero(np.diff(present(track))) + 1)
+    return [slice(start, stop) for start, stop in pairwise([0, *breaks, len(track)])]

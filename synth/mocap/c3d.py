@@ -38,8 +38,9 @@ class Recording:
 
 
 def read_c3d(path: Path) -> Recording:
-    size = check_layout(path)
-    command = [sys.executable, "-P", str(Path(__file__).with_name("decode.py")), str(path), str(10**9 + 30 * size)]
+    first, *layout = check_layout(path)
+    size = path.stat().st_size
+    command = [sys.executable, "-P", str(Path(__file__).with_name("decode.py")), str(path), *map(str, layout)]
     try:
         quiet = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         result = subprocess.run(command, capture_output=True, timeout=20 + size / 10**6, env=quiet)
@@ -49,8 +50,6 @@ def read_c3d(path: Path) -> Recording:
         raise _damaged(path, result.stderr.decode(errors="replace").strip() or "it crashed the reader")
     data = pickle.loads(result.stdout)
     points, group = data["points"], data["parameters"].get("POINT", {})
-    if not points.size:
-        raise SynthError(f"{path} holds no marker positions. Export it again with its trajectories.")
     if not 5 <= data["rate"] <= 10_000:
         raise _damaged(path, f"its frame rate is {data['rate']:g} Hz")
     points[(points == 0).all(2) | ~(np.abs(points) < 1e7).all(2)] = np.nan
@@ -64,7 +63,7 @@ def read_c3d(path: Path) -> Recording:
         points,
         data["residuals"],
         data["rate"],
-        data["first_frame"],
+        first - 1,
         data["parameters"],
         data["plates"],
     )
@@ -74,8 +73,11 @@ def _damaged(path: Path, cause: str) -> SynthError:
     return SynthError(f"{path} is not a readable C3D file: {cause}. Export it again from the capture software.")
 
 
-def check_layout(path: Path) -> int:
-    """The file's size, once it is known to hold all that its header promises. ezc3d reads a cut file silently."""
+def check_layout(path: Path) -> tuple[int, int, int, int, int]:
+    """That the file holds all that its header promises, since ezc3d reads a cut file silently.
+
+    Returns the first frame's number, where the data start, the bytes of a frame, the frames, and the last one's number.
+    """
     if not path.is_file():
         raise SynthError(f"{path} is a folder, not a C3D file." if path.is_dir() else f"{path} does not exist.")
     size = path.stat().st_size
@@ -93,9 +95,12 @@ def check_layout(path: Path) -> int:
         raise SynthError(f"{path} is in MIPS byte order, which ezc3d does not read. Export it again as Intel (PC) C3D.")
     points, analogs, first, last, _, low, high, start = struct.unpack_from("<8H", header.ljust(BLOCK), 2)
     floating = (low if processor == bytes([DEC]) else high) & 0x8000  # the sign of the scale factor
-    needed = (start - 1) * BLOCK + (last - first + 1) * (4 * points + analogs) * (4 if floating else 2)
+    frame_bytes, frames = (4 * points + analogs) * (4 if floating else 2), (last - first) % 2**16 + 1
+    needed = (start - 1) * BLOCK + frames * frame_bytes
     if not processor or size < needed:
         raise SynthError(
             f"{path} is truncated: it has {size} bytes of the {needed} that its header promises. Copy it again."
         )
-    return size
+    if not points or start < 2:
+        raise SynthError(f"{path} holds no marker positions. Export it again with its trajectories.")
+    return max(first, 1), (start - 1) * BLOCK, frame_bytes, frames, last

@@ -1,5 +1,7 @@
 """Drops spikes, bridges short gaps and removes noise from marker trajectories."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import interpolate, ndimage, signal
 
@@ -28,15 +30,22 @@ def clean(positions: Points, rate: float) -> tuple[Points, Array]:
     return cleaned, spikes
 
 
-def _spikes(track: Points) -> Array:
-    """Up to three samples that leap away from the path and back, much faster than the marker moves around them."""
+def _pace(track: Points) -> tuple[Array, Array]:
+    """The length of each step, and of the usual one around it."""
     steps = length(np.diff(track, axis=0))
-    spikes = np.zeros(len(track), bool)
-    if len(steps) < 8:
-        return spikes
-    usual = ndimage.median_filter(np.nan_to_num(steps), 9, mode="mirror")
-    leaps = np.flatnonzero(steps > SMALLEST_SPIKE + 2.5 * usual)
-    for out, back in zip(leaps, leaps[1:], strict=False):
+    return steps, ndimage.median_filter(np.nan_to_num(steps), 9, mode="mirror") if len(steps) > 8 else steps
+
+
+def leaps(track: Points) -> Array:
+    """The frames after which a marker moves much faster than it does around them."""
+    steps, usual = _pace(track)
+    return np.flatnonzero(steps > SMALLEST_SPIKE + 2.5 * usual)
+
+
+def _spikes(track: Points) -> Array:
+    """Up to three samples that leap away from the path and back."""
+    spikes, usual = np.zeros(len(track), bool), _pace(track)[1]
+    for out, back in pairwise(leaps(track)):
         samples = back - out
         if (
             samples <= 3

@@ -22,6 +22,8 @@ from synth.tables import SIDES
 COMPUTED_TYPES = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS", "MODELED_MARKERS", "VIRTUAL_MARKERS")
 COMPUTED = "computed by other software"
 MAX_MARKERS = 500
+A_WHOLE_MODEL = 40
+"""With so many computed points under names that we do not know, no other unknown name is trusted either."""
 WIDEST_WRIST = 0.1
 
 
@@ -80,8 +82,11 @@ def _sort_points(
             for (column, key), own in zip(keys.items(), places, strict=True)
         }
         filmed = {column for column in markers if recording.reconstructed[column] > 0}
-        if missing_landmarks({markers[column].place or "" for column in filmed}):  # processing has erased the residuals
-            filmed = {c for c in markers if not rigid[c] or names.belongs(markers[c].key, title)}
+        if missing_landmarks({markers[column].place or "" for column in filmed}):
+            filmed = set(markers)  # processing has erased the residuals
+        foreign = {column for column, marker in markers.items() if not names.belongs(marker.key, title)}
+        made = {column for column in foreign if rigid[column]}
+        filmed -= foreign if len(made) >= A_WHOLE_MODEL else made
         for column in markers.keys() - filmed - mapped.keys():
             ignored[markers.pop(column).label] = COMPUTED
         groups[owner] = title, _one_to_a_landmark(markers, seen, set(mapped))
@@ -97,7 +102,7 @@ def _perfectly_rigid(points: Points) -> Array:
     if len(usable):
         distances = np.array([cdist(frame, frame) for frame in sample[:, usable]])
         change = median(np.abs(distances - median(distances)))
-        steady = (change < 0.002 * np.nanmedian(change)) & (change < 1e-4 * np.nanmedian(distances))
+        steady = (change < 0.004 * np.nanmedian(change)) & (change < 2e-4 * np.nanmedian(distances))
         rigid[usable] = steady.sum(1) >= 4
     return rigid
 

@@ -113,4 +113,4 @@ def item(name: str, random: np.random.Generator) -> Item:
 
 def occluder_names(preferred: list[str]) -> list[str]:
     able = [name for name, row in table("furniture")["items"].items() if row.get("hides")]
-    return [name for name in able if name in preferred] or ["boxes", "chair", "table", "tripod"]
+    return [name for name in able if name in preferred] or ["boxes", "chair", "plant", "sign", "tripod"]

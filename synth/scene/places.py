@@ -157,20 +157,26 @@ def _furnish(setting: Setting, plan: _Plan, ahead: Array, assets: Assets, random
 def _occluder(
     setting: Setting, plan: _Plan, people: Points, eye: Points, assets: Assets, random: np.random.Generator
 ) -> list[Mesh]:
-    """Something that stands on the floor and hides a part of the people, but not most of them."""
-    for _ in range(20):
-        own = assets.props and random.random() < ASSET_CHANCE
-        piece = (
-            read_prop(str(random.choice(assets.props)))
-            if own
-            else item(random.choice(occluder_names(list(setting.furniture))), random)
-        )
+    """Something that hides a part of the people, but not most of them.
+
+    It stands on the floor. If nothing there will do, as from overhead, it is a ball in the air.
+    """
+    for attempt in range(60):
+        flying, own = attempt >= 40, assets.props and random.random() < ASSET_CHANCE
+        name = "ball" if flying else random.choice(occluder_names(list(setting.furniture) if attempt < 20 else []))
+        piece = read_prop(str(random.choice(assets.props))) if own and not flying else item(name, random)
         target = people[random.integers(len(people))]
-        position = (target + random.uniform(0.12, 0.55) * (eye - target) + random.normal(0, 0.2, 3)) * (1, 1, 0)
+        position = (
+            target
+            + random.uniform(0.5, max(0.6 * length(eye - target), 1)) * unit(eye - target)
+            + random.normal(0, 0.25, 3)
+        )
+        clear = length(np.r_[people, [eye]] - position).min() > 2 * CLEARANCE and position[2] > CLEARANCE
+        position[2] = position[2] - piece.bounds[1, 2] / 2 if flying else 0
         turn = np.arctan2(eye[1], eye[0]) + np.pi / 2 + random.normal(0, 0.6)
         meshes = piece.moved(turn, position)
         hidden = np.mean(Caster(meshes).cast(eye, people - eye).distance < 1)
-        if 0.04 < hidden < 0.55 and plan.claim(piece, turn, position, in_view=True):
+        if 0.03 < hidden < 0.55 and (clear if flying else plan.claim(piece, turn, position, in_view=True)):
             return meshes
     return []
 

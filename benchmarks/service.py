@@ -1,0 +1,92 @@
+"""The service against a local run, with a million-image job, and with the rendering taken out."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from common import HERE, command, recordings, show, timed
+from synth.workers.broker import connect, run_worker
+from synth.workers.tasks import Outcome, Task
+
+from synth.pipeline.local import usable_cores
+
+sys.path.append(str(HERE.parent))
+from tests.farm import Farm
+from tests.helpers import SYNTH
+
+IMAGES = 200
+
+
+def idle(task: Task, stop: object) -> Outcome:
+    """A worker's part with no work in it."""
+    return Outcome(
+        task,
+        "done",
+        {"plan": {"trials": [], "problems": []}, "layout": {"images": 10**7, "shard_size": 50}}.get(task.step),
+    )
+
+
+def main(farm: Farm) -> None:
+    walk, cores = recordings("cmu__02_01_walk")[0], usable_cores()
+    command("fit", walk, "--out", farm.folder / "fit")
+    local = command("generate", walk, "--out", farm.folder / "local", "--count", IMAGES)[0]
+    farm.start("redis")
+    farm.start("api")
+    farm.start("worker", SYNTH, "worker")
+    time.sleep(8)
+    job = farm.client.submit(walk, count=IMAGES)
+    remote = timed(lambda: farm.client.wait(job))[0]
+    fetching, out = timed(lambda: farm.client.download(job, farm.folder / "remote"))
+    megabytes = sum(path.stat().st_size for path in out.rglob("*")) / 2**20
+    show(
+        f"{IMAGES} images",
+        [
+            {
+                "local, images/s": IMAGES / local,
+                "Celery, images/s": IMAGES / remote,
+                "share": local / remote,
+                "download, MB/s": megabytes / fetching,
+            }
+        ],
+    )
+
+    def memory() -> dict[str, float]:
+        status = Path(f"/proc/{farm.processes['api'].pid}/status").read_text()
+        return {
+            "API, MB": int(status.split("VmRSS:")[1].split()[0]) / 1024,
+            "Redis, MB": connect(farm.broker)[1].info()["used_memory"] / 2**20,
+        }
+
+    before, (accepting, job) = memory(), timed(lambda: farm.client.submit(walk, count=10**6))
+    farm.reaches(job, state="rendering")
+    slowest = np.max([timed(lambda: farm.client.status(job))[0] for _ in range(100)])
+    show(
+        "A million images",
+        [
+            {"": "before"} | before,
+            {"": "while it runs"}
+            | memory()
+            | {"upload and submit, s": accepting, "slowest status, ms": 1000 * slowest},
+        ],
+    )
+    farm.client.cancel(job)
+    farm.kill("worker", everything=True)
+
+    farm.start("worker", sys.executable, __file__, farm.broker, 4 * cores)
+    job = farm.client.submit(walk)
+    start = farm.reaches(job, images_done=5000)["images_done"]
+    time.sleep(10)
+    show(
+        "With the rendering taken out",
+        [{"shards/s": (farm.client.status(job)["images_done"] - start) / 50 / 10} | memory()],
+    )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        run_worker(sys.argv[1], int(sys.argv[2]), idle)
+    else:
+        with tempfile.TemporaryDirectory() as scratch, Farm(Path(scratch)) as running:
+            main(running)

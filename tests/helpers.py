@@ -1,0 +1,121 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import synth
+from synth.anatomy.keypoints import KEYPOINT
+from synth.labels.annotate import annotate
+from synth.mocap.c3d import read_c3d
+from synth.mocap.simulation import write_c3d
+from synth.scene.director import Director
+from synth.scene.geometry import pose_people
+from synth.scene.lens import Lens
+from synth.scene.recipe import Recipe
+
+SECRET = "Zqxpatient"
+SMALL = (160, 120)
+SYNTH = str(Path(sys.executable).with_name("synth"))
+BARE = {"places": ["studio"], "skirts": False, "sensor_effects": False}
+
+
+def run(*arguments, **options):
+    return subprocess.run([SYNTH, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+
+
+def refusal(*arguments):
+    result = run(*arguments)
+    assert result.returncode != 0
+    assert "Traceback" not in result.stderr
+    return result.stderr
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return value
+
+
+def manifest():
+    folder = os.environ.get("SYNTH_TEST_DATA")
+    return (
+        list(csv.DictReader(Path(folder, "c3d/manifest.tsv").read_text().splitlines(), delimiter="\t"))
+        if folder
+        else [{"file": "none"}]
+    )
+
+
+def fit_one(path, **options):
+    (fit,) = synth.fit(path, **options).values()
+    return fit
+
+
+def in_file(fit):
+    """The keypoints in the file's own coordinates."""
+    matrix = fit.motion.source_to_world
+    return (fit.motion.keypoints() - matrix[:3, 3]) @ np.linalg.inv(matrix[:3, :3]).T
+
+
+def joints(points, *names):
+    return points[:, [KEYPOINT[f"{side}_{name}"] for name in names for side in ("left", "right")]]
+
+
+def distance(a, b):
+    return np.linalg.norm(a - b, axis=-1)
+
+
+def tracks(path):
+    recording = read_c3d(path)
+    named = {label.split(":")[-1]: recording.points[:, i].astype(float) for i, label in enumerate(recording.labels)}
+    return named, recording.rate
+
+
+def save(path, named, rate=100, units="mm"):
+    write_c3d(path, list(named), np.stack(list(named.values()), 1), rate, units)
+    return path
+
+
+def load(dataset, name="person_keypoints_{}", split="train"):
+    return json.loads((dataset / "annotations" / f"{name.format(split)}.json").read_text())
+
+
+def labels_of(dataset):
+    return {path.name: path.read_bytes() for path in (dataset / "annotations").iterdir()}
+
+
+def holds(folder, text):
+    """The files whose name or bytes have the text in them."""
+    forms = [text.lower().encode(encoding) for encoding in ("utf-8", "utf-16-le", "utf-32-le")]
+    return [
+        path
+        for path in folder.rglob("*")
+        if text.lower() in str(path.relative_to(folder)).lower()
+        or (path.is_file() and any(form in path.read_bytes().lower() for form in forms))
+    ]
+
+
+def director(*sources, **recipe):
+    return Director(Recipe(**{"scene": BARE, "splits": {"train": 1}} | recipe), list(sources))
+
+
+def seen_from(shot, offset, focal=600, size=(640, 480)):
+    """The shot on an open floor, from a camera at this offset from the first person's pelvis."""
+    pelvis = shot.people[0].pose.position[0]
+    floor = shot.place.meshes[0]
+    wide = replace(floor, vertices=(floor.vertices - floor.vertices.mean(0) * (1, 1, 0)) * (20, 20, 1))
+    return replace(
+        shot, lens=Lens.aimed("test", size, pelvis + offset, pelvis, focal), place=replace(shot.place, meshes=(wide,))
+    )
+
+
+def causes(shot, person=0):
+    annotation = annotate(shot, pose_people(shot)).annotations[person]
+    return dict(zip(KEYPOINT, annotation["occlusion"], strict=True))

@@ -1,0 +1,123 @@
+import hashlib
+import json
+import shutil
+import threading
+import zipfile
+from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import trimesh
+from pycocotools import mask as coco_mask
+
+import synth
+from synth.labels.annotate import annotate
+from synth.pipeline.asset_pull import pull_makehuman, pull_poly_haven
+from synth.scene.geometry import pose_people
+from synth.scene.packs import Assets, pack_folder, packs_folder
+
+from .helpers import SMALL, director, labels_of, run, seen_from
+from .test_scenes import assert_clothed
+
+
+@pytest.fixture(scope="module")
+def pack(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own") / "mine"
+    for name in "makehuman", "hdri", "textures":
+        shutil.copytree(data / name, folder / name, copy_function=shutil.copyfile)
+    shutil.copyfile(data / "textures/factory_wall/color.jpg", folder / "backyard.jpg")
+    (folder / "crate.glb").write_bytes(trimesh.Scene(trimesh.creation.box((0.5, 0.9, 0.5))).export(file_type="glb"))
+    (folder / "broken.hdr").write_text("not an image")
+    return synth.add_assets(folder)
+
+
+def test_assets_are_sorted_by_kind_and_a_broken_one_is_named(pack):
+    kinds = list(pack["assets"].values())
+    expected = {
+        "clothes": 10,
+        "shoes": 3,
+        "hair": 4,
+        "skins": 4,
+        "panoramas": 10,
+        "textures": 6,
+        "photos": 1,
+        "props": 1,
+    }
+    assert {kind: kinds.count(kind) for kind in kinds} == expected
+    assert list(pack["skipped"]) == ["mine/broken.hdr"]
+    assert "CC0" in pack["licence"]
+    assert "mine:" in run("assets", "list").stdout
+
+
+def test_nobody_is_left_bare_by_a_users_garment(pack, sources):
+    character = director(sources["walk"]).shot(0).people[0].character
+    for path in Assets.from_packs([pack_folder("mine")]).clothes:
+        assert_clothed(replace(character, look=replace(character.look, worn_files=(path,))))
+
+
+def test_masks_see_through_the_holes_in_hair_as_blender_does(pack, sources, renderer):
+    shot = director(sources["walk"]).shot(0)
+    person = shot.people[0]
+    hair = next(path for path in Assets.from_packs([pack_folder("mine")]).hair if "long" in path)
+    character = replace(person.character, look=replace(person.character.look, worn_files=(hair,)))
+    shot = seen_from(replace(shot, people=(replace(person, character=character),)), (0, 3, 0.7), focal=1500)
+    shot = replace(shot, lens=shot.lens.window(200, -250, 240, 240))
+    people = pose_people(shot)
+    renderer.stage.show_place(shot.place)
+    renderer.stage.show_people(people[0].meshes)
+    alpha = renderer.stage.people(shot.lens, 32, 0)[..., 3] > 0.5
+    mask = coco_mask.decode(annotate(shot, people).annotations[0]["segmentation"]) > 0
+    assert (mask & alpha).sum() / (mask | alpha).sum() >= 0.98
+
+
+def test_a_job_uses_only_the_packs_that_it_names(pack, job_file, dataset, tmp_path):
+    with_pack = synth.generate(job_file, tmp_path / "with", assets=["mine"], count=10, size=SMALL)
+    description = json.loads((with_pack / "dataset.json").read_text())
+    assert description["assets"] == {"mine": pack["sha256"]}
+    assert "CC0" in description["licences"]["assets (mine)"]
+    assert b'"asset"' in b"".join(labels_of(with_pack).values())
+    assert synth.validate(with_pack) == []
+    assert b'"asset"' not in b"".join(labels_of(dataset).values())
+
+
+@pytest.mark.parametrize("entry", ["../escaped.jpg", "..\\escaped.jpg", "/escaped.jpg"])
+def test_an_archive_cannot_write_outside_its_folder(tmp_path, entry):
+    with zipfile.ZipFile(tmp_path / "pack.zip", "w") as archive:
+        archive.writestr(entry, "x")
+    with pytest.raises(synth.SynthError, match="outside"):
+        synth.add_assets(tmp_path / "pack.zip")
+    assert not list(packs_folder().parent.rglob("escaped.jpg"))
+
+
+def test_pulling_checks_sums_and_names_the_program(data, tmp_path):
+    agents = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            agents.append(self.headers["User-Agent"])
+            self.path = self.path.replace("?t=", "-")
+            super().do_GET()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        (tmp_path / "files").mkdir()
+        offers = {
+            "good": ("hdri/lebombo_1k.hdr", "hdri", "2k"),
+            "bad": ("hdri/vestibule_1k.hdr", "hdri", "2k"),
+            "wall": ("textures/factory_wall/color.jpg", "Diffuse", "1k"),
+        }
+        for name, (path, variant, size) in offers.items():
+            content = shutil.copyfile(data / path, tmp_path / name).read_bytes()
+            file = {"url": f"{url}/{name}", "md5": hashlib.md5(content + b"!" * (name == "bad")).hexdigest()}
+            (tmp_path / "files" / name).write_text(json.dumps({variant: {size: {path[-3:]: file}}}))
+        (tmp_path / "assets-hdris").write_text('{"good": {}, "bad": {}}')
+        (tmp_path / "assets-textures").write_text('{"wall": {}}')
+        shutil.make_archive(tmp_path / "system", "zip", data / "makehuman", "hair")
+        poly_haven, makehuman = pull_poly_haven(url), pull_makehuman(f"{url}/system.zip")
+        server.shutdown()
+    assert poly_haven["assets"] == {"polyhaven/hdris/good.hdr": "panoramas", "polyhaven/textures/wall.jpg": "textures"}
+    assert "Powered by Poly Haven" in poly_haven["licence"]
+    assert list(makehuman["assets"].values()) == ["hair"] * 4
+    assert all(agent.startswith("mocap-synth/") for agent in agents)

@@ -1,0 +1,163 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pingouin
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import synth
+from synth.anatomy.angles import planar_angle
+from synth.study.agreement import bland_altman, repeated_correlation, similarity
+from synth.study.following import follow, smooth
+from synth.study.predictions import Detection
+
+from .helpers import load, refusal, run
+
+
+def predictions(path, content, change=lambda points, person: points):
+    rows = []
+    for person in content["annotations"]:
+        points = np.reshape(person["keypoints"], (-1, 3)).astype(float)
+        points = np.c_[change(points[:, :2], person), np.full(len(points), 0.9)] * (points[:, 2:] > 0)
+        rows.append(
+            {"image_id": person["image_id"], "category_id": 1, "keypoints": points.ravel().tolist(), "score": 0.9}
+        )
+    path.write_text(json.dumps(rows))
+    return path
+
+
+def test_the_labels_themselves_are_perfect(dataset, tmp_path):
+    result = run(
+        "evaluate", dataset, predictions(tmp_path / "p.json", load(dataset, split="test")), "--out", tmp_path / "out"
+    )
+    report = json.loads((tmp_path / "out/report.json").read_text())
+    assert (result.returncode, report["ap"], report["splits"], report["overall"]["pck"]) == (
+        0,
+        pytest.approx(1),
+        ["test"],
+        1,
+    )
+    assert "data:image/jpeg" in (tmp_path / "out/report.html").read_text()
+
+
+def test_errors_put_on_occluded_joints_show_only_there(dataset, tmp_path):
+    def shifted(points, person):
+        return points + np.outer(np.array(person["keypoints"][2::3]) == 1, (0.6, 0.8))
+
+    report = synth.evaluate(dataset, predictions(tmp_path / "p.json", load(dataset), shifted), tmp_path)
+    assert report["by_visibility"]["visible"]["pixel_error"] == 0
+    assert (
+        report["by_visibility"]["occluded"]["pixel_error"]
+        == report["by_cause"]["self"]["pixel_error"]
+        == pytest.approx(1)
+    )
+
+
+def test_3d_error_is_about_the_hips_in_the_cameras_axes(dataset, tmp_path):
+    content = load(dataset)
+    turns = {image["id"]: np.array(image["camera"]["R"]) for image in content["images"]}
+    rows = json.loads(predictions(tmp_path / "p.json", content).read_text())
+    for row, person in zip(rows, content["annotations"], strict=True):
+        row["keypoints_3d"] = (
+            person["keypoints_3d"] @ turns[row["image_id"]].T + 5 + np.outer(np.arange(17) == 0, (0, 0, 0.03))
+        ).tolist()
+    (tmp_path / "p.json").write_text(json.dumps(rows))
+    joints = synth.evaluate(dataset, tmp_path / "p.json", tmp_path)["by_joint"]
+    assert (joints["nose"]["mpjpe_mm"], joints["left_knee"]["mpjpe_mm"]) == pytest.approx((30, 0), abs=1e-6)
+
+
+def test_mix_ups_are_errors_and_never_low_scores(dataset, tmp_path):
+    path = predictions(tmp_path / "p.json", load(dataset))
+    assert "not to test" in refusal("evaluate", dataset, path, "--out", tmp_path, "--split", "test")
+    rows = json.loads(path.read_text())
+    h36m = load(synth.export(dataset, tmp_path / "h36m", skeleton="h36m17"))
+    mistakes = {
+        "image ids": [row | {"image_id": row["image_id"] + 500} for row in rows],
+        "another skeleton": [row | {"keypoints": row["keypoints"][:42]} for row in rows],
+        "in pixels": [row | {"keypoints": np.divide(row["keypoints"], 160).tolist()} for row in rows],
+        "--skeleton": json.loads(predictions(path, h36m).read_text()),
+    }
+    for message, content in mistakes.items():
+        path.write_text(json.dumps(content))
+        with pytest.raises(synth.SynthError, match=message):
+            synth.evaluate(dataset, path, tmp_path)
+    assert synth.evaluate(dataset, path, tmp_path, skeleton="h36m17")["ap"] == pytest.approx(1)
+
+
+def test_the_gait_protocol_finds_a_planted_error_among_bystanders(sequences, tmp_path):
+    content, folder = load(synth.export(sequences, tmp_path / "body25", skeleton="body25")), tmp_path / "openpose"
+    folder.mkdir()
+    bystander = np.reshape(content["annotations"][0]["keypoints"], (-1, 3)) * (0.3, 0.3, 0.45)
+    for person in content["annotations"]:
+        points = np.reshape(person["keypoints"], (-1, 3)) * (1, 1, 0) + (0, 0, 0.8)
+        shoulder, hip = points[5, :2] @ (1, 1j), points[12, :2] @ (1, 1j)
+        moved = hip + (shoulder - hip) * np.exp(1j * np.radians(10))  # the left shoulder, turned about its hip
+        points[5, :2] = moved.real, moved.imag
+        people = [{"pose_keypoints_2d": each.ravel().tolist()} for each in (bystander, points)][
+            :: 1 if person["id"] % 3 else -1
+        ]
+        (folder / f"{person['image_id']:08d}_keypoints.json").write_text(json.dumps({"people": people}))
+    gait = synth.evaluate(sequences, folder, tmp_path / "out")["gait"]
+    rows = {(row["view"], row["joint"]): row for row in gait["angles"]}
+    assert len(rows) == 9
+    assert rows["occluded_side", "hip"]["bias"] == pytest.approx(10, abs=0.3)  # leaning forward is more flexion
+    for key in ("camera_side", "hip"), ("camera_side", "knee"), ("occluded_side", "knee"):
+        assert abs(rows[key]["bias"]) < 0.3
+        assert rows[key]["sd"] < 1
+        assert rows[key]["r"] > 0.995
+    assert gait["similarity"]["cosine"] > 0.99
+    assert (tmp_path / "out/report.html").read_text().count("data:image/png") == 2
+
+
+def test_bland_altman_matches_a_sum_done_by_hand():
+    # Subject means 2 and 6 with 3 values each: MS between 24, MS within 1, so the variance is 23 / 3 + 1.
+    result = bland_altman(np.array([1.0, 2, 3, 5, 6, 7]), np.repeat(["a", "b"], 3))
+    assert (result["bias"], result["sd"], result["upper"]) == pytest.approx(
+        (4, (26 / 3) ** 0.5, 4 + 1.96 * (26 / 3) ** 0.5)
+    )
+
+
+@given(st.integers(0, 1000))
+def test_repeated_correlation_is_pingouins(seed):
+    random = np.random.default_rng(seed)
+    subjects = np.repeat(np.arange(4), random.integers(4, 12, 4))
+    first = random.normal(5 * subjects)
+    second = random.normal(first - 9 * subjects)
+    expected = pingouin.rm_corr(pd.DataFrame({"a": first, "b": second, "s": subjects}), "a", "b", "s")["r"].item()
+    assert repeated_correlation(first, second, subjects) == pytest.approx(expected)
+
+
+def test_planar_angles_turn_clockwise_on_the_screen():
+    assert planar_angle(np.array([0, 0]), np.array([0, 1]), np.array([-1, 2])) == pytest.approx(45)
+
+
+def test_similarity_forgives_a_delay_and_an_unsure_joint():
+    poses = np.random.default_rng(0).normal(size=(6, 2)) + 0.5 * np.sin(
+        np.arange(60)[:, None, None] / 6 + np.arange(12).reshape(6, 2)
+    )
+    sure = np.ones((50, 6))
+    assert (
+        similarity(poses[3:53], poses[:50], sure, 10)["dtw"] < 0.4 * similarity(poses[3:53], poses[:50], sure, 1)["dtw"]
+    )
+    wrong = poses[:50] + np.eye(6)[0][:, None]
+    assert (
+        similarity(wrong, poses[:50], sure * (1 - 0.99 * np.eye(6)[0]), 10)["cosine"]
+        > similarity(wrong, poses[:50], sure, 10)["cosine"]
+    )
+
+
+def test_the_subject_is_followed_past_a_bystander_and_smoothed_without_lag():
+    figure = np.c_[np.zeros(5), np.linspace(0, 200, 5), np.ones(5)]
+    frames = [
+        [Detection(figure + (300, 30, 0), 0.9), *[Detection(figure + (6 * frame, 0, 0), 0.9)] * (frame not in (49, 50))]
+        for frame in range(100)
+    ]
+    assert {frame: each.keypoints[0, 0] for frame, each in follow(frames, 50).items()} == {
+        f: 6 * f for f in range(100) if f not in (49, 50)
+    }
+    truth = 60 * np.sin(np.arange(300) / 16)[:, None] * (1, 1)
+    noisy = truth + np.random.default_rng(0).normal(0, 2, truth.shape)
+    noisy[100:105] = np.nan
+    assert np.std(smooth(noisy, 100, 200) - truth) < 1.1

@@ -1,0 +1,156 @@
+"""Jobs on Celery survive what farms suffer, and end with the labels of an undisturbed local run."""
+
+import os
+import signal
+import sys
+import time
+
+import pytest
+from synth.workers.broker import QUEUE, connect
+
+import synth
+
+from .farm import Farm, free_port
+from .helpers import SMALL, labels_of, until
+
+
+@pytest.fixture(scope="module")
+def farm(tmp_path_factory):
+    with Farm(tmp_path_factory.mktemp("farm")) as farm:
+        for name in "redis", "api", "worker":
+            farm.start(name)
+        yield farm
+
+
+def kill_worker(farm, job):
+    orphans = farm.blenders("worker")
+    farm.kill("worker")
+    farm.start("worker")
+    until(lambda: not any(os.path.exists(f"/proc/{pid}/fd/0") for pid in orphans), 10)  # noqa: PTH110
+
+
+def kill_blender(farm, job):
+    os.kill(until(lambda: farm.blenders("worker"))[0], signal.SIGKILL)
+
+
+def restart(name):
+    def mishap(farm, job):
+        farm.kill(name)
+        time.sleep(1)
+        farm.start(name)
+
+    return mishap
+
+
+def deliver_twice(farm, job):
+    app, _ = connect(farm.broker)
+    for shard in range(10):
+        app.send_task("synth.step", (job, "shard", str(shard)))
+
+
+def lose_store(farm, job):
+    away = farm.store.rename(farm.folder / "away")
+    farm.store.write_text("not a folder, for now")
+    time.sleep(3)
+    farm.store.unlink()
+    away.rename(farm.store)
+
+
+MISHAPS = {
+    "worker killed": kill_worker, "blender killed": kill_blender, "redis emptied": restart("redis"),
+    "api restarted": restart("api"), "delivered twice": deliver_twice, "store away": lose_store,
+}  # fmt: skip
+
+
+def assert_same(farm, job, dataset, out):
+    farm.client.download(job, out)
+    assert labels_of(out) == labels_of(dataset)
+    assert sorted(p.name for p in out.glob("images/*/*")) == [f"{number:08d}.jpg" for number in range(1, 21)]
+    assert synth.validate(out) == []
+
+
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_a_job_survives(farm, job_file, dataset, tmp_path, mishap):
+    job = farm.client.submit(job_file)
+    assert farm.reaches(job, images_done=2)["state"] == "rendering"
+    MISHAPS[mishap](farm, job)
+    farm.reaches(job, 60, state="finished")
+    assert_same(farm, job, dataset, tmp_path / "ds")
+
+
+def test_a_shard_that_always_crashes_fails_the_job_with_its_cause(farm, samples):
+    job = farm.client.submit(samples["run"], count=2, size=(2000, 2000), quality="high")
+    farm.reaches(job, state="rendering")
+
+    def crash():
+        for pid in farm.blenders("worker"):
+            os.kill(pid, signal.SIGSEGV)
+        return farm.client.status(job)["state"] == "failed"
+
+    until(crash)
+    status = farm.client.status(job)
+    assert "shard 0" in status["error"]
+    assert "signal 11" in status["error"]
+    assert len(status["retries"]) == 3
+
+
+def test_a_huge_job_keeps_redis_small_lets_a_small_one_by_and_stops_at_once(farm, samples):
+    huge = farm.client.submit(samples["run"], count=1_000_000, size=(64, 64), quality="draft")
+    farm.reaches(huge, state="rendering")
+    farm.start("second worker")
+    small = farm.client.submit(samples["run"], count=2, size=SMALL, quality="draft")
+    assert connect(farm.broker)[1].llen(QUEUE) < 10
+    farm.reaches(small, 120, state="finished")
+    farm.client.cancel(huge)
+    time.sleep(3)
+    images = sorted(farm.store.glob(f"jobs/{huge}/dataset/images/*/*.jpg"))
+    time.sleep(2)
+    assert sorted(farm.store.glob(f"jobs/{huge}/dataset/images/*/*.jpg")) == images != []
+    farm.kill("second worker", everything=True)
+
+
+def test_celery_accepts_json_only(farm):
+    assert connect(farm.broker)[0].conf.accept_content == ["json"]
+
+
+def test_a_job_runs_on_s3_through_an_outage(job_file, dataset, tmp_path):
+    import s3fs
+
+    port = free_port()
+    address = f"http://127.0.0.1:{port}"
+    keys = {
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    with Farm(
+        tmp_path, SYNTH_STORE="s3://bucket/synth", AWS_ENDPOINT_URL=address, FSSPEC_S3_ENDPOINT_URL=address, **keys
+    ) as farm:
+        farm.ports["s3"] = port
+        farm.start("s3", sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port)
+        s3fs.S3FileSystem(
+            key="test", secret="test", endpoint_url=address, client_kwargs={"region_name": "us-east-1"}
+        ).mkdir("bucket")
+        for name in "redis", "api", "worker":
+            farm.start(name)
+        job = farm.client.submit(job_file)
+        farm.reaches(job, images_done=2)
+        farm.processes["s3"].send_signal(signal.SIGSTOP)
+        time.sleep(3)
+        farm.processes["s3"].send_signal(signal.SIGCONT)
+        farm.reaches(job, state="finished")
+        assert_same(farm, job, dataset, tmp_path / "ds")
+    assert not farm.store.exists()
+
+
+def test_a_hung_child_is_replaced():
+    from synth.pipeline.child import Child, Crashed
+
+    child = Child()
+    first = child.call(os.getpid)
+    assert child.call(os.getpid) == first
+    with pytest.raises(Crashed, match="no progress"):
+        child.call(until, bool, 60, patience=1)
+    assert child.call(os.getpid) != first
+    child.close()

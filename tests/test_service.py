@@ -1,0 +1,207 @@
+"""The API and its page, with jobs on local processes."""
+
+import hashlib
+import io
+import json
+import os
+import shutil
+import subprocess
+import tarfile
+
+import pytest
+import yaml
+
+import synth
+
+from .farm import READ_TOKEN, TOKEN, Farm
+from .helpers import SECRET, SMALL, holds, labels_of, run
+
+
+@pytest.fixture(scope="module")
+def farm(tmp_path_factory):
+    with Farm(tmp_path_factory.mktemp("service"), broker=False) as farm:
+        farm.start("api")
+        yield farm
+
+
+@pytest.fixture(scope="module")
+def job(farm, job_file):
+    job = run("submit", job_file, env=farm.environment).stdout.strip()
+    farm.reaches(job, state="finished")
+    return job
+
+
+@pytest.fixture(scope="module")
+def recording(farm, samples):
+    return farm.request(
+        "/recordings", "POST", data=samples["run"].read_bytes(), params={"name": f"../{SECRET}\r\n.c3d"}
+    ).json()["id"]
+
+
+def test_the_commands_give_the_dataset_of_a_local_run(farm, job, dataset, tmp_path):
+    assert "finished" in run("status", env=farm.environment).stdout
+    assert json.loads(run("status", job, "--json", env=farm.environment).stdout)["images_done"] == 20
+    assert run("download", job, "--out", tmp_path / "ds", "--wait", env=farm.environment).returncode == 0
+    assert labels_of(tmp_path / "ds") == labels_of(dataset)
+    assert synth.validate(tmp_path / "ds") == []
+
+
+def test_an_export_is_downloaded_as_it_would_be_made(farm, job, dataset, tmp_path):
+    fetched = farm.client.download(job, tmp_path / "fetched", format="yolo", skeleton="halpe26", occluded="drop")
+    made = synth.export(dataset, tmp_path / "made", "yolo", "halpe26", "drop")
+    assert {p.name: p.read_bytes() for p in fetched.glob("labels/*/*")} == {
+        p.name: p.read_bytes() for p in made.glob("labels/*/*")
+    }
+    assert len(list(fetched.glob("images/*/*"))) == 20
+
+
+def test_a_download_can_start_at_any_byte_and_damage_is_caught(farm, job, tmp_path):
+    whole = farm.request(f"/jobs/{job}/archive")
+    for start in 1, 511, 512, 700, 5000, len(whole.content) - 1030, len(whole.content) - 1:
+        assert (
+            farm.request(f"/jobs/{job}/archive", headers={"Range": f"bytes={start}-"}).content == whole.content[start:]
+        )
+    part = tmp_path / f".ds.{hashlib.sha256(whole.headers['ETag'].encode()).hexdigest()[:12]}.tar"
+    part.write_bytes(whole.content[:600] + b"spoilt")
+    with pytest.raises(synth.SynthError, match="damaged"):
+        farm.client.download(job, tmp_path / "ds")
+    part.write_bytes(whole.content[:9000])
+    assert synth.validate(farm.client.download(job, tmp_path / "ds")) == []
+
+
+def test_every_route_but_health_needs_a_token(farm, job):
+    routes = [
+        (path, method) for path, methods in farm.request("/openapi.json").json()["paths"].items() for method in methods
+    ]
+    assert len(routes) > 14
+    for path, method in routes:
+        code = farm.request(path.format(job=job, recording="x"), method, token="wrong").status_code
+        assert code == (200 if path == "/health" else 401), path
+    assert farm.request(f"/jobs/{job}/archive", token="", params={"signature": "9999999999.00"}).status_code == 401
+    assert 'synth_jobs{state="finished"}' in farm.request("/metrics").text
+
+
+def test_the_read_only_token_sees_no_planted_name_and_changes_nothing(farm, job, recording, samples, tmp_path):
+    spoilt = samples["run"].read_bytes().replace(b"KNE", b"QQQ").replace(b"ASI", b"WWW")
+    bad = farm.request("/recordings", "POST", data=spoilt, params={"name": f"{SECRET}.c3d"}).json()["id"]
+    failed = farm.request("/jobs", "POST", json={"recordings": [bad]}).json()["id"]
+    assert SECRET in farm.reaches(failed, state="failed")["error"]
+    for path, methods in farm.request("/openapi.json").json()["paths"].items():
+        for method, name in ((method, name) for method in methods for name in (job, failed)):
+            answer = farm.request(path.format(job=name, recording=recording), method, token=READ_TOKEN)
+            assert SECRET.lower() not in (str(answer.headers) + answer.text).lower()
+            assert answer.status_code == 403 or (method == "get" and "key" not in path and "recordings" not in path)
+    assert holds(synth.Client(farm.url, READ_TOKEN).download(job, tmp_path / "ds"), SECRET) == []
+    assert SECRET in json.dumps(farm.client.key(job))
+
+
+def test_a_job_cannot_name_paths_or_urls_or_pass_the_limits(farm, job, recording, samples):
+    outside = str(samples["walk"])
+    for change in (
+        {"recordings": [outside]}, {"recordings": [f"{farm.url}/health"]}, {"recordings": [f"{recording[:16]}/../../store.json"]},
+        {"static": outside}, {"marker_map": outside}, {"scene": "../pyproject"}, {"assets": ["makehuman"]},
+        {"count": 10**8}, {"size": [9000, 100]}, {"scene": json.loads("[" * 99 + "]" * 99)}, {"scene": {"places": [[]]}},
+    ):  # fmt: skip
+        assert farm.request("/jobs", "POST", json={"recordings": [recording]} | change).status_code == 422, change
+    assert farm.request("/jobs", "POST", data=b" " * 5_000_000).status_code == 413
+    assert (
+        farm.request(f"/jobs/{job}/archive", params={"format": "coco", "skeleton": outside})
+        .json()["detail"]
+        .startswith("Unknown skeleton")
+    )
+
+
+def test_a_corrupt_upload_is_refused_and_the_api_lives(farm, samples):
+    assert "not a C3D" in farm.request("/recordings", "POST", data=b"hello").json()["detail"]
+    content = bytearray(samples["run"].read_bytes())
+    content[516:1500] = bytes(range(246)) * 4
+    upload = farm.request("/recordings", "POST", data=bytes(content)).json()["id"]
+    assert farm.request(f"/recordings/{upload}").status_code == 422
+    assert farm.request("/packs", "POST", data=b"PK no", params={"name": "p"}).status_code == 422
+    assert farm.request("/health").ok
+
+
+def test_a_pack_goes_with_its_job(farm, data, samples, tmp_path):
+    index = synth.add_assets(data / "textures", "walls", "CC0")
+    job = farm.client.submit(samples["run"], count=2, size=SMALL, assets=["walls"])
+    description = json.loads((farm.client.download(job, tmp_path / "ds", wait=True) / "dataset.json").read_text())
+    assert description["assets"] == {"walls": index["sha256"]}
+    farm.client.delete(job)
+    assert not (farm.store / "jobs" / job).exists()
+
+
+def test_tokens_are_made_on_the_first_start_and_kept(tmp_path):
+    with Farm(tmp_path, broker=False, SYNTH_TOKEN="", SYNTH_READ_TOKEN="") as farm:
+        farm.start("api")
+        token = (tmp_path / "api.log").read_text().split("Token: ")[1].split()[0]
+        farm.kill("api")
+        farm.start("api")
+        assert (farm.request("/jobs", token=token).status_code, farm.request("/jobs", token="").status_code) == (
+            200,
+            401,
+        )
+        assert (farm.store / "store.json").stat().st_mode & 0o077 == 0
+
+
+def test_the_page_takes_a_recording_all_the_way_to_a_download(farm, samples, tmp_path):
+    from playwright.sync_api import expect, sync_playwright
+
+    hostile = '<img src=x onerror="document.title=1">.c3d'
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        page, errors = browser.new_page(viewport={"width": 1200, "height": 900}), []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(farm.url)
+        page.fill("#token", TOKEN)
+        page.click("text=Sign in >> nth=-1")
+        files = {hostile: samples["walk"].read_bytes(), "notes.c3d": b"not a recording"}
+        page.set_input_files(
+            "#files",
+            [
+                {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+                for name, content in files.items()
+            ],
+        )
+        expect(page.locator("summary").first).to_contain_text("100% of frames valid", timeout=90_000)
+        expect(page.locator("summary strong").first).to_have_text(hostile)
+        expect(page.locator("summary").last).to_contain_text("not a C3D file")
+        page.locator("summary").first.click()
+        page.select_option("#scene", "gym")
+        page.fill("#count", "4")
+        page.click("#start")
+        expect(page.locator("#tiles img")).to_have_count(4, timeout=90_000)
+        page.select_option("#format", "yolo")
+        with page.expect_download(timeout=90_000) as download:
+            page.click("#get")
+        names = tarfile.open(fileobj=io.BytesIO(download.value.path().read_bytes())).getnames()  # noqa: SIM115
+        page.screenshot(path=tmp_path / "page.png", full_page=True)
+        assert (page.title(), errors) == ("mocap-synth", [])
+    assert {"data.yaml", "checksums.sha256", "images/train/00000001.jpg"} <= set(names)
+
+
+def test_compose_publishes_only_the_api_on_loopback_and_the_image_is_not_root(pytestconfig):
+    docker = pytestconfig.rootpath / "docker"
+    services = yaml.safe_load((docker / "compose.yaml").read_text())["services"]
+    assert {name: each["ports"] for name, each in services.items() if "ports" in each} == {
+        "api": ["127.0.0.1:8000:8000"]
+    }
+    assert "\nUSER synth\n" in (docker / "Dockerfile").read_text()
+
+
+def test_a_full_disk_fails_clearly_and_resumes(job_file, dataset, tmp_path):
+    disk = tmp_path / "store"
+    disk.mkdir()
+    if os.geteuid() or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2400k", "tmpfs", disk]).returncode:
+        pytest.skip("a small disk needs the right to mount")
+    try:
+        with Farm(tmp_path, broker=False) as farm:
+            farm.start("api")
+            job = farm.client.submit(job_file)
+            assert "disk is full" in farm.reaches(job, state="failed")["error"]
+            subprocess.run(["mount", "-o", "remount,size=64m", disk], check=True)
+            farm.client.resume(job)
+            assert labels_of(farm.client.download(job, tmp_path / "ds", wait=True)) == labels_of(dataset)
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
