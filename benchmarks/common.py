@@ -50,7 +50,10 @@ def command(*arguments: object) -> tuple[float, float]:
 
 def measured(arguments: list[object]) -> tuple[float, float]:
     """A program's seconds and peak megabytes. A small process starts it, since a child inherits its parent's peak."""
-    launcher = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(-1).ru_maxrss)"
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(-1).ru_maxrss)"
+    )
     seconds, result = timed(
         lambda: subprocess.run([sys.executable, "-c", launcher, *map(str, arguments)], capture_output=True, text=True)
     )

@@ -1,4 +1,7 @@
-"""Does MediaPipe, which has seen only photographs, find our people where the labels say? And the table of Wade et al."""
+"""Does MediaPipe, which has seen only photographs, find our people where the labels say?
+
+And the table of Wade et al.
+"""
 
 import subprocess
 import sys

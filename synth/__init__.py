@@ -23,7 +23,7 @@ _PUBLIC = {
     "predict": "study.prediction",
     "Client": "workers.client",
 }
-__all__ = ["SynthError", *_PUBLIC]  # noqa: PLE0604
+__all__ = ["SynthError", *_PUBLIC]
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.transform import Rotation
 
 Array: TypeAlias = NDArray[Any]
@@ -11,6 +11,11 @@ Points: TypeAlias = NDArray[Any]
 """Positions or directions (..., 3), in metres. NaN where unknown."""
 Rotations: TypeAlias = NDArray[Any]
 """Rotation matrices (..., 3, 3), whose columns are the rotated axes."""
+
+
+def single(values: ArrayLike) -> Array:
+    """In single precision, which OpenCV, Embree and Blender work in."""
+    return np.asarray(values, np.float32)
 
 
 def dot(a: Points, b: Points) -> Array:

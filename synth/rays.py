@@ -8,7 +8,7 @@ import numpy as np
 from embreex.mesh_construction import TriangleMesh
 from embreex.rtcore_scene import EmbreeScene
 
-from synth.arrays import Array, Points
+from synth.arrays import Array, Points, single
 from synth.surfaces.mesh import Mesh, joined
 from synth.surfaces.textures import opacity
 
@@ -78,4 +78,4 @@ class Caster:
 
 def _rays(origins: Points, directions: Points) -> tuple[Array, Array]:
     directions = np.ascontiguousarray(directions, np.float32)
-    return np.ascontiguousarray(np.broadcast_to(np.float32(origins), directions.shape)), directions
+    return np.ascontiguousarray(np.broadcast_to(single(origins), directions.shape)), directions

@@ -68,7 +68,8 @@ def sources(samples):
 def job_file(samples):
     path = samples["walk"].with_name("job.yaml")
     path.write_text(
-        f"recordings: [.]\ncount: 20\nsize: {list(SMALL)}\nquality: draft\nsplits: {{train: 0.5, val: 0.25, test: 0.25}}\n"
+        f"recordings: [.]\ncount: 20\nsize: {list(SMALL)}\nquality: "
+        f"draft\nsplits: {{train: 0.5, val: 0.25, test: 0.25}}\n"
         "hard_cases: {group: 0.3, occluder: 0.4}\ntruth: [depth, parts, surface, amodal, body]\n"
     )
     return path

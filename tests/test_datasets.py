@@ -251,10 +251,20 @@ def test_the_cards_job_gives_the_same_settings_again(dataset, job_file, tmp_path
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("cuont: 5", "unknown key 'cuont'; did you mean 'count'"), ("scene: gaitlab", "gait-lab"), ("hard_cases: {group: 2}", "hard_cases.group"),
-     ("count: 1\ncount: 2", "given twice"), ("count: " + "[" * 50 + "]" * 50, "nested"), ("size: [9000, 100]", "size.0"),
-     ("a: &a [1, 1, 1, 1]\n" + "".join(f"{c}: &{c} [{f'*{p}, ' * 9}]\n" for p, c in zip("abcdefg", "bcdefgh", strict=True)), "values")],
-)  # fmt: skip
+    [
+        ("cuont: 5", "unknown key 'cuont'; did you mean 'count'"),
+        ("scene: gaitlab", "gait-lab"),
+        ("hard_cases: {group: 2}", "hard_cases.group"),
+        ("count: 1\ncount: 2", "given twice"),
+        ("count: " + "[" * 50 + "]" * 50, "nested"),
+        ("size: [9000, 100]", "size.0"),
+        (
+            "a: &a [1, 1, 1, 1]\n"
+            + "".join(f"{c}: &{c} [{f'*{p}, ' * 9}]\n" for p, c in zip("abcdefg", "bcdefgh", strict=True)),
+            "values",
+        ),
+    ],
+)
 def test_a_mistake_in_a_job_gets_the_key_and_the_remedy(samples, tmp_path, text, message):
     (tmp_path / "job.yaml").write_text(f"recordings: {samples['walk']}\n{text}")
     with pytest.raises(synth.SynthError, match=message):

@@ -17,9 +17,14 @@ from .helpers import refusal, run, save, tracks
 
 @pytest.mark.parametrize(
     ("damage", "cause"),
-    [(None, "does not exist"), (lambda b: b"", "empty"), (lambda b: b[: len(b) // 2], "truncated"), (lambda b: b[:600], "truncated"),
-     (lambda b: b"Frame,X,Y,Z\n" * 99, "not a C3D")],
-)  # fmt: skip
+    [
+        (None, "does not exist"),
+        (lambda b: b"", "empty"),
+        (lambda b: b[: len(b) // 2], "truncated"),
+        (lambda b: b[:600], "truncated"),
+        (lambda b: b"Frame,X,Y,Z\n" * 99, "not a C3D"),
+    ],
+)
 def test_a_bad_file_gets_its_name_and_the_cause(samples, tmp_path, damage, cause):
     path = tmp_path / "bad.c3d"
     if damage:

@@ -98,10 +98,18 @@ def test_the_read_only_token_sees_no_planted_name_and_changes_nothing(farm, job,
 def test_a_job_cannot_name_paths_or_urls_or_pass_the_limits(farm, job, recording, samples):
     outside = str(samples["walk"])
     for change in (
-        {"recordings": [outside]}, {"recordings": [f"{farm.url}/health"]}, {"recordings": [f"{recording[:16]}/../../store.json"]},
-        {"static": outside}, {"marker_map": outside}, {"scene": "../pyproject"}, {"assets": ["makehuman"]},
-        {"count": 10**8}, {"size": [9000, 100]}, {"scene": json.loads("[" * 99 + "]" * 99)}, {"scene": {"places": [[]]}},
-    ):  # fmt: skip
+        {"recordings": [outside]},
+        {"recordings": [f"{farm.url}/health"]},
+        {"recordings": [f"{recording[:16]}/../../store.json"]},
+        {"static": outside},
+        {"marker_map": outside},
+        {"scene": "../pyproject"},
+        {"assets": ["makehuman"]},
+        {"count": 10**8},
+        {"size": [9000, 100]},
+        {"scene": json.loads("[" * 99 + "]" * 99)},
+        {"scene": {"places": [[]]}},
+    ):
         assert farm.request("/jobs", "POST", json={"recordings": [recording]} | change).status_code == 422, change
     assert farm.request("/jobs", "POST", data=b" " * 5_000_000).status_code == 413
     assert (

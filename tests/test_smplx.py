@@ -65,12 +65,22 @@ def model(tmp_path_factory):
     stack = stack[:, order][..., [1, 2, 0]]
     path = tmp_path_factory.mktemp("smplx") / "SMPLX_NEUTRAL.npz"
     np.savez(
-        path, v_template=stack[0], shapedirs=np.pad((stack[1:] - stack[0]).transpose(1, 2, 0), ((0, 0), (0, 0), (0, 10))),
-        posedirs=np.zeros((len(order), 3, 486), np.float32), J_regressor=regressor[:, order], weights=weights[order],
-        f=np.argsort(order)[body.faces], kintree_table=np.array([PARENTS, range(55)]),
-        **{f"hands_{kind}{side}": value for side in "lr" for kind, value in (("components", np.eye(45)), ("mean", np.zeros(45)))},
-        lmk_faces_idx=np.zeros(51, int), lmk_bary_coords=np.full((51, 3), 1 / 3),
-    )  # fmt: skip
+        path,
+        v_template=stack[0],
+        shapedirs=np.pad((stack[1:] - stack[0]).transpose(1, 2, 0), ((0, 0), (0, 0), (0, 10))),
+        posedirs=np.zeros((len(order), 3, 486), np.float32),
+        J_regressor=regressor[:, order],
+        weights=weights[order],
+        f=np.argsort(order)[body.faces],
+        kintree_table=np.array([PARENTS, range(55)]),
+        **{
+            f"hands_{kind}{side}": value
+            for side in "lr"
+            for kind, value in (("components", np.eye(45)), ("mean", np.zeros(45)))
+        },
+        lmk_faces_idx=np.zeros(51, int),
+        lmk_bary_coords=np.full((51, 3), 1 / 3),
+    )
     return path
 
 

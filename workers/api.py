@@ -51,7 +51,8 @@ def serve(host: str, port: int, workers: int | None, device: str) -> None:
     store, broker = JobStore.from_environment(), os.environ.get("SYNTH_BROKER")
     service = Service(store, CeleryRunner(broker) if broker else LocalRunner(store, workers or usable_cores(), device))
     print(
-        f"Serving http://{host}:{port}/ from {store.root}, with jobs on {'Celery workers' if broker else 'local processes'}."
+        f"Serving http://{host}:{port}/ from {store.root}, with jobs on "
+        f"{'Celery workers' if broker else 'local processes'}."
     )
     for name, variable, token in (
         ("Token", "SYNTH_TOKEN", service.token),

@@ -59,7 +59,7 @@ class Archive:
                 yield header.tobuf(tarfile.GNU_FORMAT)[skip:]
                 with source.open() as file:
                     file.seek(min(max(skip - BLOCK, 0), size))
-                    yield from iter(lambda: file.read(CHUNK), b"")  # noqa: B023
+                    yield from iter(lambda: file.read(CHUNK), b"")
                 yield bytes(min(-size % BLOCK, _span(size) - skip))
             skip = max(skip - _span(size), 0)
         yield bytes(2 * BLOCK - skip)

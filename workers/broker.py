@@ -41,6 +41,9 @@ def connect(url: str) -> tuple[Celery, Any]:
         task_serializer="json",
         task_ignore_result=True,
         task_acks_late=True,
+        # The leases do this job. An acknowledgement that fails while Redis is down would cost a worker its slot for
+        # good.
+        broker_transport_options={"ack_emulation": False},
         task_publish_retry=False,
         worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
@@ -56,7 +59,7 @@ def run_worker(url: str, concurrency: int, work: Callable[[Task, Callable[[], bo
     """`work` gets a task and a function to call at least every few seconds, which says whether to stop."""
     app, client = connect(url)
 
-    @app.task(name="synth.step")  # type: ignore[untyped-decorator]
+    @app.task(name="synth.step")
     def step(*fields: str) -> None:
         task = Task(*fields)
         if not client.set(_lease(task), 1, nx=True, ex=LEASE_SECONDS):

@@ -43,7 +43,8 @@ class Client:
             response = self._session.request(method, self.url + path, timeout=(10, 6 * 3600), **arguments)
         except requests.RequestException as error:
             raise Unreachable(
-                f"The service at {self.url} does not answer ({type(error).__name__}). Start `synth serve`, or set SYNTH_URL."
+                f"The service at {self.url} does not answer ({type(error).__name__}). "
+                "Start `synth serve`, or set SYNTH_URL."
             ) from None
         if not response.ok and response.status_code != 416:
             explained = response.headers.get("Content-Type") == "application/json"

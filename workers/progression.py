@@ -1,8 +1,11 @@
 """One job's way through its steps: which tasks are due, and what their outcomes mean."""
 
+import json
+import re
 import time
 from collections import Counter, deque
 from collections.abc import Iterable
+from typing import Any
 
 from synth.pipeline.local import TRIES
 from synth.pipeline.steps import Layout
@@ -13,6 +16,7 @@ from .tasks import Outcome, Task
 STORE_PATIENCE, PAUSE = 600, 2
 """Seconds for which an unreachable store is tried, and between tries."""
 MOST_NOTES = 200
+UPLOAD_PATH = r"/[\w./-]*/[0-9a-f]{12}_"
 _STATES: dict[str, State] = {
     "plan": "reading",
     "fit": "fitting",
@@ -23,7 +27,10 @@ _STATES: dict[str, State] = {
 
 
 class Progression:
-    """It always starts from the first step. Steps that are done return at once, and shards are listed from the store."""
+    """It always starts from the first step.
+
+    Steps that are done return at once, and shards are listed from the store.
+    """
 
     def __init__(self, store: JobStore, status: FullStatus) -> None:
         self.store, self.status = store, status
@@ -76,6 +83,7 @@ class Progression:
 
     def receive(self, outcome: Outcome) -> None:
         task, kind, value = outcome
+        value = json.loads(re.sub(UPLOAD_PATH, "", json.dumps(value)))  # users know their files by name
         self.running.discard(task)
         if self.status.state in ENDED or task.step != self._step:
             return
@@ -101,7 +109,7 @@ class Progression:
         if now > self._away_since + STORE_PATIENCE:
             self.end("failed", f"{cause}. Resume the job when it is back.")
 
-    def _done(self, task: Task, value: dict) -> None:  # type: ignore[type-arg]
+    def _done(self, task: Task, value: Any) -> None:
         status = self.status
         match task.step:
             case "plan":

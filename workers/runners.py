@@ -41,7 +41,7 @@ class LocalRunner:
         while task := self._tasks.get():
             self._outcomes.put(
                 perform(child, self._store, task, self._device, lambda: self._closing or task.job in self._stopped)
-            )  # noqa: B023
+            )
         child.close()
 
     def room(self) -> int:

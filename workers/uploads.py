@@ -57,7 +57,7 @@ def examine(store: JobStore, recording: str) -> dict[str, Any]:
         return str(message).replace(str(path), path.name.partition("_")[2])
 
     try:
-        found = inspect(path) | {"file": named(path)}
+        found: dict[str, Any] = inspect(path) | {"file": named(path)}
     except SynthError as error:
         raise SynthError(named(error)) from None
     for person, trial in zip(found["people"], read_trials(path), strict=True):

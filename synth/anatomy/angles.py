@@ -26,6 +26,8 @@ def joint_angles(angles: Array) -> dict[str, list[float]]:
 
 
 def planar_angle(first: Array, middle: Array, last: Array) -> Array:
-    """How far the path through three image points (..., 2) turns at the middle one; clockwise on the screen is positive."""
+    """How far the path through three image points (..., 2) turns at the middle one; clockwise on the screen is
+    positive.
+    """
     before, after = ((b - a) @ (1, 1j) for a, b in ((first, middle), (middle, last)))
     return np.degrees(np.angle(after * np.conj(before)))

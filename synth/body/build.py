@@ -58,7 +58,7 @@ def build_body(name: str, rig: Rig) -> Body:
         landmark_stack=np.einsum("lc,blci->bli", shares, vertices[:, skin[corners]]),
         landmark_normals=unrotate(bind[LANDMARK_SEGMENTS], normals),
         faces=faces.astype(np.int32),
-        eyeballs=sum(rig.weights[skin, bones.index(layout["eye"], side)] for side in SIDES) > 0.9,
+        eyeballs=rig.weights[skin][:, [bones.index(layout["eye"], side) for side in SIDES]].sum(1) > 0.9,
         bind=bind,
         people=np.pad(rig.people, ((0, 0), (0, len(extra)))),
         femininity=rig.femininity,

@@ -1,5 +1,6 @@
 """MakeHuman's clothes, hair and skins, which fit Anny's mesh as they are."""
 
+import itertools
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -80,7 +81,7 @@ def read_proxy(path: Path) -> Proxy:
                 [c.split("/")[:2] for c in (row[1], b, c)]
                 for row in shape
                 if row[0] == "f"
-                for b, c in zip(row[2:], row[3:], strict=False)
+                for b, c in itertools.pairwise(row)
             ],
             int,
         )

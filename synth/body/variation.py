@@ -10,8 +10,17 @@ from synth.arrays import Array
 from synth.body.model import Body, Shape, blend
 from synth.tables import unsided
 
-_KEPT_JOINTS = {"hip": 0.006, "knee": 0.004, "ankle": 0.003, "mtp": 0.003, "shoulder": 0.005, "elbow": 0.004, "wrist": 0.003,
-                "cervical": 0.008, "atlas": 0.008}  # fmt: skip
+_KEPT_JOINTS = {
+    "hip": 0.006,
+    "knee": 0.004,
+    "ankle": 0.003,
+    "mtp": 0.003,
+    "shoulder": 0.005,
+    "elbow": 0.004,
+    "wrist": 0.003,
+    "cervical": 0.008,
+    "atlas": 0.008,
+}
 _KEPT_LANDMARKS = {"heel_sole": 0.002, "ball_sole": 0.002, "heel": 0.004, "nose": 0.006, "ear": 0.006}
 """How closely, in metres, the new body follows the old one at each of these points."""
 
@@ -33,7 +42,9 @@ def _conditioning(body: Body) -> tuple[Array, Array, Array]:
 
 
 def vary(body: Body, shape: Shape, scale: float, random: np.random.Generator) -> tuple[Shape, float]:
-    """Someone of another sex, age, build and face whose joint centres are exactly these, scaled; and their femininity."""
+    """Someone of another sex, age, build and face whose joint centres are exactly these, scaled; and their
+    femininity.
+    """
     stack, gain, statures = _conditioning(body)
     feminine = random.random() < 0.5
     distance = np.abs(statures - scale * body.stature(shape)) + 0.3 * ((body.femininity > 0.5) != feminine)

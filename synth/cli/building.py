@@ -30,7 +30,8 @@ def inspect(file: Path, as_json: o.AsJson = False, static: o.Static = None, mark
         print(json.dumps(found, indent=2))
     else:
         print(
-            f"{file}: {found['frames']} frames at {found['rate']:g} Hz, {found['duration']:g} s, in {found['units']}, {found['up']} up"
+            f"{file}: {found['frames']} frames at {found['rate']:g} Hz, "
+            f"{found['duration']:g} s, in {found['units']}, {found['up']} up"
         )
         for person in found["people"]:
             _print_person(person)
@@ -40,7 +41,8 @@ def inspect(file: Path, as_json: o.AsJson = False, static: o.Static = None, mark
 
 def _print_person(person: dict[str, Any]) -> None:
     print(
-        f"\nPerson {person['name']!r}: {person['marker_set']}, {person['markers']} markers, {person['gap_share']:.1%} gaps"
+        f"\nPerson {person['name']!r}: {person['marker_set']}, "
+        f"{person['markers']} markers, {person['gap_share']:.1%} gaps"
     )
     if person["needs_static_trial"]:
         print("The legs carry clusters only, so a fit needs the static trial (--static).")
@@ -70,7 +72,8 @@ def fit(
         fits = synth.fit(sources, out, static=static, marker_map=marker_map, hip=hip, body=body)
     for name, fitted in fits.items():
         print(
-            f"{out / name}.npz: marker RMS {fitted.report['marker_rms_mm']:.1f} mm, {fitted.report['valid_share']:.0%} of frames valid"
+            f"{out / name}.npz: marker RMS {fitted.report['marker_rms_mm']:.1f} "
+            f"mm, {fitted.report['valid_share']:.0%} of frames valid"
         )
 
 

@@ -29,7 +29,10 @@ Device = Annotated[
 Skeleton = Annotated[
     str,
     Option(
-        help="coco, anatomical, coco-annotator, body25, halpe26, mpii16, h36m17, or a list of keypoints (with commas, or in a file)."
+        help=(
+            "coco, anatomical, coco-annotator, body25, halpe26, mpii16, h36m17, "
+            "or a list of keypoints (with commas, or in a file)."
+        )
     ),
 ]
 Occluded = Annotated[str, Option(help="keep, drop, or the causes to drop, such as object,person.")]

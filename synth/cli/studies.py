@@ -23,7 +23,8 @@ def evaluate(
     """Score an estimator's predictions."""
     report = synth.evaluate(dataset, predictions, out, split, skeleton)
     print(
-        f"AP {report['ap']:.3f}, PCK {report['overall']['pck']:.3f} on {', '.join(report['splits'])}\nReport: {out / 'report.html'}"
+        f"AP {report['ap']:.3f}, PCK {report['overall']['pck']:.3f} on "
+        f"{', '.join(report['splits'])}\nReport: {out / 'report.html'}"
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from synth.anatomy.keypoints import KeypointSet
-from synth.arrays import Array
+from synth.arrays import Array, single
 from synth.dataset.convert import dropped_causes, find_skeleton, read_as
 from synth.dataset.layout import Dataset, Record
 from synth.errors import SynthError
@@ -97,7 +97,7 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
         visibility = (keypoints[:, 2] * inside).astype(np.int64)
         return {
             "image": crop(read_image(self.folder / person["file_name"]), transform, self.size),
-            "keypoints": torch.from_numpy(np.float32(positions * (visibility > 0)[:, None])),
+            "keypoints": torch.from_numpy(single(positions * (visibility > 0)[:, None])),
             "visibility": torch.from_numpy(visibility),
             "to_image": torch.from_numpy(cv2.invertAffineTransform(transform)),
             "flipped": flip,

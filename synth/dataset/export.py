@@ -103,11 +103,17 @@ def _yolo(files: Listing, splits: Splits, points: KeypointSet, dropped: tuple[st
             )
             files.put(f"labels/{split}/{Path(image['file_name']).stem}.txt", text.encode())
     folders = {split: f"images/{split}" for split in splits}
-    required = dict.fromkeys(("train", "val"), list(folders.values())[0])
-    settings = (
-        required | folders | {"kpt_shape": [len(points.names), 3], "flip_idx": points.flips, "names": {0: "person"}}
-    )
-    settings |= {"kpt_names": {0: points.names}, "convention": points.convention, "dropped_occlusion": list(dropped)}
+    required = dict.fromkeys(("train", "val"), next(iter(folders.values())))
+    settings = {
+        **required,
+        **folders,
+        "kpt_shape": [len(points.names), 3],
+        "flip_idx": points.flips,
+        "names": {0: "person"},
+        "kpt_names": {0: points.names},
+        "convention": points.convention,
+        "dropped_occlusion": list(dropped),
+    }
     files.put("data.yaml", yaml.safe_dump(settings, sort_keys=False, default_flow_style=None).encode())
 
 

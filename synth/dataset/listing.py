@@ -1,8 +1,10 @@
 """The list of a dataset's or an export's files, with their checksums."""
 
 import hashlib
+import io
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import cast
 
 import orjson
 
@@ -13,7 +15,7 @@ from synth.store import Store
 def fingerprint(file: Store) -> tuple[str, int]:
     """A file's SHA-256 and size."""
     with file.open() as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest(), stream.tell()  # type: ignore[arg-type]
+        return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest(), stream.tell()
 
 
 class Listing:

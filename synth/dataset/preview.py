@@ -44,7 +44,8 @@ def _holds(condition: str, known: Record) -> bool:
     parts = re.fullmatch(r"\s*(\w+)\s*(?:(!=|<=|>=|=|<|>)=?\s*(.*?)\s*)?", condition.lower())
     if not parts or parts[1] not in known:
         raise SynthError(
-            f"Unknown condition '{condition}'; {suggest(parts[1] if parts else condition, known)} Write it as light=low or distance>5."
+            f"Unknown condition '{condition}'; "
+            f"{suggest(parts[1] if parts else condition, known)} Write it as light=low or distance>5."
         )
     key, sign, wanted = parts[1], parts[2] or "=", parts[3] or "true"
     if isinstance(known[key], bool | str):
@@ -62,7 +63,9 @@ def preview(
     count: int = 16,
     skeleton: str = "coco",
 ) -> list[Path]:
-    """Writes a contact sheet (.jpg) and a gallery (.html), by default beside the dataset, of images that meet every condition."""
+    """Writes a contact sheet (.jpg) and a gallery (.html), by default beside the dataset, of images that meet every
+    condition.
+    """
     source, points = Dataset(dataset), find_skeleton(skeleton)
     rows = ((split, *row) for split in source.splits for row in read_as(source, split, points))
     matching = (row for row in rows if all(_holds(condition, facts(*row)) for condition in where))

@@ -36,7 +36,7 @@ def attach(figure: Figure, pose: Pose, tracks: Points, places: list[str | None])
     for index, name in enumerate(places):
         hinted = posed == SEGMENT.get(WANDS.get(name or "", name or ""), -1)
         near = np.where(
-            hinted, np.abs(height[index]) < FARTHEST_NAMED, (-DEEPEST < height[index]) & (height[index] < FARTHEST)
+            hinted, np.abs(height[index]) < FARTHEST_NAMED, (height[index] > -DEEPEST) & (height[index] < FARTHEST)
         )
         fits = near & (wobble[index] < np.where(hinted, LOOSEST_NAMED, LOOSEST))
         best = np.where(

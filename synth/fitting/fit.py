@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.skeleton import JOINT, Pose
-from synth.arrays import Array, Points, length, present
+from synth.arrays import Array, Points, length, present, single
 from synth.body.model import Shape
 from synth.body.motion import FORMAT_VERSION, Motion
 from synth.errors import SynthError
@@ -76,7 +76,7 @@ def fit_trial(
     to_world[:3, 3] -= floor
     motion = Motion(options.body, shape, pose, valid, tracking.measured, support, trial.rate, to_world)
     motion = replace(motion, events=gait_events(motion, trial.events))
-    return Fit(motion, report, np.float32(positions - floor), np.float32(tracking.errors))
+    return Fit(motion, report, single(positions - floor), single(tracking.errors))
 
 
 def _rms_mm(errors: Array) -> float | None:

@@ -25,7 +25,10 @@ def gait_events(motion: Motion, recorded: tuple[Event, ...]) -> tuple[tuple[int,
 
 
 def _from_feet(motion: Motion) -> list[Event]:
-    """A heel strikes when it is farthest ahead of the pelvis, and a toe leaves when farthest behind (Zeni et al. 2008)."""
+    """A heel strikes when it is farthest ahead of the pelvis, and a toe leaves when farthest behind (Zeni et al.
+
+    2008).
+    """
     keypoints, pelvis = motion.keypoints(), to_matrices(motion.pose.angles[:, 0])
     ahead = unit(np.cross(pelvis[:, :, 1], [0, 0, 1]))
     ground = np.nan_to_num(np.fmax.reduce(motion.support, axis=None))

@@ -41,7 +41,9 @@ def draw_fit(fit: Fit) -> bytes:
         axes.add_collection(PolyCollection(list(triangles[order, :, 1:]), facecolors=shades, antialiased=False))
         joints, markers = (((points[frame] - origin) @ turn)[:, 1:] for points in (keypoints, fit.markers))
         axes.plot(*joints[np.array(ANATOMICAL.edges)].T, color="tab:blue", linewidth=1, marker=".", markersize=4)
-        axes.scatter(*markers.T, s=14, c=np.where(np.isfinite(fit.errors[frame]), "tab:red", "black"), zorder=3)
+        axes.scatter(
+            markers[:, 0], markers[:, 1], s=14, c=np.where(np.isfinite(fit.errors[frame]), "tab:red", "black"), zorder=3
+        )
         axes.axhline(0, color="grey", linewidth=1)
         axes.margins(0.1, 0.03)
 

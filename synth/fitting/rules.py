@@ -87,7 +87,7 @@ class Rules:
                 if wand is None:
                     continue
                 girth = length(skin[LANDMARK[f"{name}_lateral"]] - skin[LANDMARK[f"{name}_medial"]])
-                distance = self.measurements.get(f"{name}_width", girth) / 2 + self.radius
+                distance = self.measurements.get(f"{name}_width", float(girth)) / 2 + self.radius
                 track = centres.chord(proximal, lateral, wand, distance)
                 moves = np.ptp(pose.angles[:, JOINT[f"{side}_knee"], 1]) > BENT
                 if _believable(track, proximal, joints[name], WAND_EFFECT if moves else WAND_EFFECT_STANDING):

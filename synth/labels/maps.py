@@ -50,7 +50,7 @@ def dense_maps(sight: Sight, people: tuple[PosedPerson, ...], wanted: Collection
     size = sight.lens.height, sight.lens.width
     seen = sight.look(sight.through(0, 0, *size[::-1]))
     millimetres = np.round(1000 * seen.distance)
-    maps = {
+    maps: dict[str, Array] = {
         "depth": np.where(millimetres < 2**16, millimetres, 0).astype(np.uint16),
         "parts": np.zeros(len(millimetres), np.uint8),
         "surface": np.zeros((len(millimetres), 3), np.uint16),

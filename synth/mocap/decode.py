@@ -19,7 +19,9 @@ LARGEST_WORD = 0xFFFF
 
 
 def decode(path: Path, start: int, frame_bytes: int, stated: int, last: int) -> dict[str, Any]:
-    """The parameters, the points (F, P, 3), the share of each point's samples with a camera residual, and the plates."""
+    """The parameters, the points (F, P, 3), the share of each point's samples with a camera residual, and the
+    plates.
+    """
     size, step = path.stat().st_size, max(1, min(stated, PIECE_BYTES // frame_bytes, LARGEST_WORD - 1))
     pieces: list[dict[str, Any]] = []
     total = stated
@@ -32,7 +34,7 @@ def decode(path: Path, start: int, frame_bytes: int, stated: int, last: int) -> 
             total = _frames(pieces[0]["parameters"], stated, last, (size - start) // frame_bytes)
     points = np.concatenate([piece["points"] for piece in pieces])
     if total > stated:  # the file's last block is padded with zeros
-        padding = np.argmax(np.nan_to_num(points[::-1]).any((1, 2)))
+        padding = int(np.argmax(np.nan_to_num(points[::-1]).any((1, 2))))
         points = points[: len(points) - min(padding, 512 // frame_bytes + 1)]
     plates = [
         (corners, np.concatenate([piece["plates"][i][1] for piece in pieces]))

@@ -92,7 +92,7 @@ def split_prefixes(labels: list[str]) -> list[tuple[str, str]]:
     """Each label as its person or prop, and the rest."""
     plain = [label for label in labels if ":" not in label and not label.startswith("*")]
     cuts = {label: {label[: match.end()] for match in re.finditer(r"[\W_]+", label)} for label in plain}
-    common = os.path.commonprefix(plain)
+    common = os.path.commonprefix(plain)  # noqa: RUF071
     gains: Counter[str] = Counter()
     for label in plain:
         for prefix in cuts[label] | {common[:size] for size in range(1, len(common) + 1)}:

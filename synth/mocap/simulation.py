@@ -29,7 +29,7 @@ _THORAX = {
     "STRN": (119, 0, 120),
     "RBAK": (-118, -70, 270),
 }
-_PAIRED = {
+_PAIRED: dict[str, dict[str, tuple[float, float, float]]] = {
     "pelvis": {"ASI": (73.3, 120, 71.4), "PSI": (-107.9, 45, 103.4)},
     "thorax": {"SHO": (0, 180, 346.2)},
     "head": {"FHD": (98, 58, 150), "BHD": (-52, 58, 132)},
@@ -39,8 +39,17 @@ _PAIRED = {
     "shank": {"TIB": (0, 80, -220), "TIAP": (48, 0, -150), "ANK": (-10, 42, -421), "MED": (10, -42, -409)},
     "foot": {"HEE": (-68, 0, -32), "TOE": (125, -2, -22), "FMH": (132, -38, -44), "VMH": (112, 52, -48)},
 }
-_JOINTS = {"hip": (0, 86.5, 0), "shoulder": (0, 180, 285), "knee": (0, 0, -420), "ankle": (0, 0, -415), "mtp": (122, 7, -46),
-           "elbow": (0, 0, -280), "wrist": (0, 0, -255), "waist": (-15, 0, 200), "neck": (0, 0, 420)}  # fmt: skip
+_JOINTS = {
+    "hip": (0, 86.5, 0),
+    "shoulder": (0, 180, 285),
+    "knee": (0, 0, -420),
+    "ankle": (0, 0, -415),
+    "mtp": (122, 7, -46),
+    "elbow": (0, 0, -280),
+    "wrist": (0, 0, -255),
+    "waist": (-15, 0, 200),
+    "neck": (0, 0, 420),
+}
 _SOLE = (-50, 0, -76), (135, 0, -76)
 
 
@@ -85,7 +94,8 @@ def simulate(
     pelvis = _Segment(turn, np.zeros((len(phase), 3)), np.full(3, size))
     thorax = pelvis.child("waist", "ZY", curve("trunk_turn"), curve("trunk_flexion"))
     markers = {label: thorax.at(place) for label, place in _THORAX.items()}
-    joints, soles = {}, []
+    joints: dict[str, Points] = {}
+    soles = []
     for side, sign in SIDES.items():
         lag, mirror = motion["lag"] * (sign < 0), np.array([size, sign * size, size])
         part = {

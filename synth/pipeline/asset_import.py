@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,12 +27,18 @@ MAX_PACK_BYTES, MAX_PACK_FILES = 10 * 10**9, 50_000
 UNSTATED = "not stated"
 _IMAGES = (".jpg", ".jpeg", ".png", ".webp")
 _COLOUR_MAP = r"colou?r|diff|albedo"
-_OTHER_MAP = r"(^|[_\-. ])(nor|normal|normalgl|normaldx|rough|roughness|disp|displacement|ao|ambientocclusion|arm|metal|metalness|bump|spec|height|opacity|preview|thumb)([_\-. ]|$)"
+_OTHER_MAP = (
+    r"(^|[_\-. ])(nor|normal|normalgl|normaldx|rough|roughness|disp|displacement|ao|ambientocclusion|"
+    r"arm|metal|metalness|bump|spec|height|opacity|preview|thumb)([_\-. ]|$)"
+)
 _FACE_PARTS = {"eyes", "eyebrows", "eyelashes", "teeth", "tongue", "proxymeshes"}
 
 
 def add_assets(source: str | Path, name: str | None = None, licence: str | None = None) -> dict[str, Any]:
-    """From a folder, a zip file, a single file or a URL. Returns the pack's index. A pack of the same name is replaced."""
+    """From a folder, a zip file, a single file or a URL.
+
+    Returns the pack's index. A pack of the same name is replaced.
+    """
     is_url = re.match(r"https?://", str(source))
     last = Path(urlsplit(str(source)).path).name if is_url else Path(source).resolve().name
     name = name or re.sub(r"[^\w-]+", "-", Path(last).stem)[:40]
@@ -82,13 +89,13 @@ def _unpack(source: Path, folder: Path) -> None:
     if source.is_dir() or source.suffix.lower() != ".zip":
         paths = [path for path in source.rglob("*") if path.is_file()] if source.is_dir() else [source]
         return _copy(
-            [(str(p.relative_to(source.parent)), p.stat().st_size, lambda p=p: p.open("rb")) for p in paths], folder
-        )  # type: ignore[misc]
+            [(str(p.relative_to(source.parent)), p.stat().st_size, partial(p.open, "rb")) for p in paths], folder
+        )
     try:
         with zipfile.ZipFile(source) as archive:
             members = [
-                (m.filename, m.file_size, lambda m=m: archive.open(m)) for m in archive.infolist() if not m.is_dir()
-            ]  # type: ignore[misc]
+                (m.filename, m.file_size, partial(archive.open, m)) for m in archive.infolist() if not m.is_dir()
+            ]
             _copy(members, folder)
     except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
         raise SynthError(f"{source.name} cannot be unzipped ({error}). Fetch or pack it again.") from None

@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from synth import progress
 from synth.anatomy.landmarks import LANDMARKS
-from synth.arrays import Array, length, median
+from synth.arrays import Array, length, median, single
 from synth.errors import SynthError
 from synth.files import file_digest
 from synth.fitting.static import SAME_MARKERS, SAME_SET, mismatch, rigid_distances
@@ -115,7 +115,7 @@ def _describe(entry: Entry, content: str, person: int, trial: Trial) -> _Found:
         landmarks=len(at),
         complete=not missing_landmarks(trial.places),
         still=bool(np.nanpercentile(length(legs - median(legs)), 98) < STILL),
-        stride=np.float32(np.nan_to_num(length(feet[0] - feet[1]))),  # type: ignore[arg-type]
+        stride=single(np.nan_to_num(length(feet[0] - feet[1]))),
         rate=trial.rate,
     )
 
@@ -196,9 +196,23 @@ def _plan(found: list[_Found]) -> list[Planned]:
     ]
     return [
         Planned(
-            id=ids[trial], subject=subject, group=group, recording=recording, file=file, entry=entries[trial], person=trial.person, name=trial.name,
-            reference=ids[max(subjects.subset(trial), key=lambda each: (not each.still, each.landmarks, len(each.stride), ids[each]))],
+            id=ids[trial],
+            subject=subject,
+            group=group,
+            recording=recording,
+            file=file,
+            entry=entries[trial],
+            person=trial.person,
+            name=trial.name,
+            reference=ids[
+                max(
+                    subjects.subset(trial),
+                    key=lambda each: (not each.still, each.landmarks, len(each.stride), ids[each]),
+                )
+            ],
             rendered=trial.entry.path not in statics,
         )
-        for trial, subject, group, recording, file in zip(found, *columns, numbered("file", [each.entry.path for each in found]), strict=True)
-    ]  # fmt: skip
+        for trial, subject, group, recording, file in zip(
+            found, *columns, numbered("file", [each.entry.path for each in found]), strict=True
+        )
+    ]

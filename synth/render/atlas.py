@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from synth.arrays import Array
+from synth.arrays import Array, single
 from synth.surfaces.colour import BYTE_TO_LINEAR
 from synth.surfaces.finishes import SIZE
 from synth.surfaces.textures import Texture, pixels
@@ -21,9 +21,9 @@ class Atlas:
         self._image = np.zeros((_ROWS * _HEIGHT, _COLUMNS * _WIDTH, 3), np.uint8)
         self._slots: dict[Texture, int] = {}
         row, column = np.divmod(np.arange(_ROWS * _COLUMNS), _COLUMNS)
-        self._lefts = np.float32(column[:, None] * _WIDTH + _LEFTS).ravel()
-        self._tops = np.float32(row[:, None] * _HEIGHT + _TOPS).ravel()
-        self._sides = np.float32(np.tile(_SIDES, len(row)))
+        self._lefts = single(column[:, None] * _WIDTH + _LEFTS).ravel()
+        self._tops = single(row[:, None] * _HEIGHT + _TOPS).ravel()
+        self._sides = single(np.tile(_SIDES, len(row)))
 
     def load(self, textures: list[Texture]) -> Array:
         """Each texture's slot, which holds until the next call."""
@@ -43,7 +43,7 @@ class Atlas:
 
     def sample(self, slots: Array, u: Array, v: Array, footprint: Array) -> Array:
         """Linear RGB. All are two-dimensional, and `footprint` is a pixel's width in texture coordinates."""
-        entry = slots * LEVELS + np.clip(np.frexp(footprint * np.float32(0.6 * SIZE))[1], 0, LEVELS - 1)
+        entry = slots * LEVELS + np.clip(np.frexp(footprint * single(0.6 * SIZE))[1], 0, LEVELS - 1)
         side = self._sides.take(entry)
         x = self._lefts.take(entry) + (u - np.floor(u)) * side + 0.5
         y = self._tops.take(entry) + (np.ceil(v) - v) * side + 0.5

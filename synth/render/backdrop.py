@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from synth.arrays import Array, dot, smoothstep, unit
+from synth.arrays import Array, dot, single, smoothstep, unit
 from synth.render.atlas import Atlas
 from synth.scene import sky
 from synth.scene.geometry import surroundings
@@ -18,7 +18,7 @@ from synth.scene.lens import Lens
 from synth.scene.shot import Place
 from synth.surfaces.mesh import face_normals
 
-_SUBPIXELS = np.float32([[-0.375, -0.125], [0.125, -0.375], [0.375, 0.125], [-0.125, 0.375]])
+_SUBPIXELS = single([[-0.375, -0.125], [0.125, -0.375], [0.375, 0.125], [-0.125, 0.375]])
 _NEIGHBOURS = sorted(((x, y) for x in range(-2, 3) for y in range(-2, 3)), key=lambda step: np.hypot(*step))[:13]
 _ROW = 1024
 SOFTNESS = 0.4
@@ -36,7 +36,7 @@ class _Samples:
         return (
             self.albedo * cv2.remap(light, self.light_at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
             + self.glow
-        )  # type: ignore[call-overload, no-any-return]
+        )
 
 
 class Backdrop:
@@ -63,7 +63,7 @@ class Backdrop:
         """From the premultiplied RGBA of `Stage.light`."""
         light = light[..., :3] / np.maximum(light[..., 3:], 0.2)
         means = np.stack([np.bincount(self._member, channel) for channel in light.reshape(-1, 3).T], 1)
-        means = np.resize(np.float32(means / np.bincount(self._member)[:, None]), light.shape)
+        means = np.resize(single(means / np.bincount(self._member)[:, None]), light.shape)
         around = cv2.GaussianBlur(np.minimum(light, 4), (0, 0), 24 / self._factor)
         light = np.concatenate([light, light[-1:], means, around])  # one image, so that one look-up serves all
         image = self._pixels.lit(light)
@@ -79,32 +79,32 @@ class Backdrop:
         normals = face_normals(caster.vertices, caster.faces)
         leaning = np.round(1.4 * normals / np.maximum(np.abs(normals).max(1, keepdims=True), 1e-20)) @ (1, 3, 9) + 13
         rounded = np.array([mesh.smooth or len(mesh.faces) > 400 for mesh in meshes])[owner]
-        self._surface = np.float32(np.r_[1 + 27 * owner + np.where(rounded, 0, leaning), 0])
+        self._surface = single(np.r_[1 + 27 * owner + np.where(rounded, 0, leaning), 0])
 
         facing = unit(normals) * np.sign(dot(normals, lens.eye - caster.vertices[caster.faces[:, 0]]))[:, None]
         lamp = self._place.lamp
         to_lamp = lamp.place if lamp.sun else unit(lamp.place - caster.vertices[caster.faces[:, 0]])
-        self._relief = np.float32(np.r_[0.6 + 0.25 * facing[:, 2] + 0.45 * np.maximum(dot(facing, to_lamp), 0), 1])
+        self._relief = single(np.r_[0.6 + 0.25 * facing[:, 2] + 0.45 * np.maximum(dot(facing, to_lamp), 0), 1])
 
         corners = (lens.to_camera(caster.vertices) @ lens.K.T)[caster.faces]
         adjugate = np.cross(np.roll(corners, -1, 1), np.roll(corners, -2, 1))
         determinant = np.einsum("fi,fi->f", adjugate[:, 0], corners[:, 0])
         uv = np.concatenate([caster.uv, np.ones((len(owner), 3, 1))], 2)
         to_texture = uv.swapaxes(1, 2) @ adjugate / np.where(np.abs(determinant) > 1e-12, determinant, 1)[:, None, None]
-        self._to_texture = np.float32(np.r_[to_texture.reshape(-1, 9), [[0] * 8 + [1e-4]]].T.copy())
+        self._to_texture = single(np.r_[to_texture.reshape(-1, 9), [[0] * 8 + [1e-4]]].T.copy())
         tints = np.concatenate(
             [
                 mesh.tint[mesh.faces].mean(1) if mesh.tint.ndim == 2 else np.tile(mesh.tint, (len(mesh.faces), 1))
                 for mesh in meshes
             ]
         )
-        self._tint = np.float32(np.r_[tints, [[0, 0, 0]]])
-        self._glow = np.float32(np.r_[np.array([mesh.glow for mesh in meshes])[owner], 0])
+        self._tint = single(np.r_[tints, [[0, 0, 0]]])
+        self._glow = single(np.r_[np.array([mesh.glow for mesh in meshes])[owner], 0])
         self._slot = np.r_[self._atlas.load([mesh.texture for mesh in meshes])[owner], np.int32(0)]
-        self._fades = np.float32(np.r_[owner == 0, 1])
+        self._fades = single(np.r_[owner == 0, 1])
 
     def _rays(self, points: Array) -> Array:
-        return cv2.transform(points, np.float32(self._lens.R.T @ np.linalg.inv(self._lens.K)))
+        return cv2.transform(points, single(self._lens.R.T @ np.linalg.inv(self._lens.K)))
 
     def _cast(self, points: Array) -> Array:
         faces = surroundings(self._place).faces_hit(self._lens.eye, self._rays(points).reshape(-1, 3))
@@ -113,7 +113,7 @@ class Backdrop:
     def _cast_frame(self, grid: Array) -> Array:
         """Every other row and column, and the pixels between those wherever they differ."""
         coarse = self._cast(np.ascontiguousarray(grid[::2, ::2]))
-        low, high = _range(np.float32(coarse), np.ones((2, 2), np.uint8), (0, 0))
+        low, high = _range(single(coarse), np.ones((2, 2), np.uint8), (0, 0))
         faces, mixed = (
             each.repeat(2, 0).repeat(2, 1)[: len(grid), : grid.shape[1]].copy() for each in (coarse, low != high)
         )
@@ -125,7 +125,7 @@ class Backdrop:
     def _shade(self, points: Array, rays: Array, faces: Array) -> _Samples:
         x, y = cv2.split(points)
         ux, uy, u1, vx, vy, v1, wx, wy, w1 = (row.take(faces) for row in self._to_texture)
-        depth = 1 / np.maximum(wx * x + wy * y + w1, np.float32(1e-4))
+        depth = 1 / np.maximum(wx * x + wy * y + w1, single(1e-4))
         u, v = (ux * x + uy * y + u1) * depth, (vx * x + vy * y + v1) * depth
         across, down = cv2.magnitude(ux - u * wx, vx - v * wx), cv2.magnitude(uy - u * wy, vy - v * wy)
         footprint = np.maximum(np.minimum(across, down), 0.5 * np.maximum(across, down)) * depth
@@ -145,10 +145,10 @@ class Backdrop:
         Failing that, it takes its surface's mean. Things too thin for any such pixel, which are returned too, take the
         light of their neighbourhood, shaded by the way they face.
         """
-        source = (points + np.float32(0.5)) / self._factor - np.float32(0.5)
+        source = (points + single(0.5)) / self._factor - single(0.5)
         low, high = _range(self._pure, np.ones((2, 2), np.uint8), (0, 0))
         inner = np.where(low == high, low, -1)
-        safe = cv2.remap(inner, np.floor(source), None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE) == surfaces  # type: ignore[call-overload]
+        safe = cv2.remap(inner, np.floor(source), None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE) == surfaces
         rows = np.flatnonzero(~safe)
         flat, own = source.reshape(-1, 2), surfaces.ravel()[rows]
         padded = np.pad(self._pure, 3, constant_values=-1)

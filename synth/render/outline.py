@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy.special import ndtri
 
-from synth.arrays import Array
+from synth.arrays import Array, single
 from synth.scene.lens import Lens
 from synth.scene.sight import Sight
 
@@ -31,7 +31,7 @@ def lay_over(image: Array, layer: Array, lens: Lens, sight: Sight) -> Array:
     rows, columns = np.nonzero((near[..., 3] > 0.02) & (near[..., 3] < 0.98))
     if len(rows):
         pixels = np.c_[columns + left, rows + top][:, None] + _LATTICE
-        seen = sight.look(lens.directions(np.float32((pixels - lens.K[:2, 2]) / lens.K[0, 0])))
+        seen = sight.look(lens.directions(single((pixels - lens.K[:2, 2]) / lens.K[0, 0])))
         share = ((seen.nearest < len(seen.hits) - 1) & np.isfinite(seen.distance)).reshape(-1, RAYS).mean(1)
         covered[rows, columns] = share
         colour[rows, columns] = near[rows, columns, :3] * (share / near[rows, columns, 3])[:, None]

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from synth.arrays import Array
+from synth.arrays import Array, single
 from synth.scene.shot import Effects
 from synth.surfaces.colour import LUMINANCE
 
@@ -23,23 +23,23 @@ def meter(image: Array, alpha: Array) -> float:
 
 def tone(image: Array, contrast: float = 1.0) -> Array:
     """Display values from 0 to 1, with highlights rolled off."""
-    image = np.minimum(image, np.float32(WHITE_POINT))
-    rolled = image * (1 + image * np.float32(WHITE_POINT**-2)) / (1 + image)
-    shown = cv2.pow(np.maximum(rolled, np.float32(1e-6)), 1 / 2.2)
-    return shown + np.float32(1.6 * (contrast - 0.75)) * shown * (1 - shown) * (2 * shown - 1)
+    image = np.minimum(image, single(WHITE_POINT))
+    rolled = image * (1 + image * single(WHITE_POINT**-2)) / (1 + image)
+    shown = cv2.pow(np.maximum(rolled, single(1e-6)), 1 / 2.2)
+    return shown + single(1.6 * (contrast - 0.75)) * shown * (1 - shown) * (2 * shown - 1)
 
 
 @lru_cache(maxsize=4)
 def _from_centre(height: int, width: int) -> Array:
-    y, x = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
-    return cv2.merge([np.float32((x**2 + y**2) / 2)] * 3)
+    y, x = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
+    return cv2.merge([single((x**2 + y**2) / 2)] * 3)
 
 
 def develop(image: Array, gain: float, effects: Effects, seed: int) -> bytes:
     balance = np.array([1 + effects.warmth, 1 + effects.tint, 1 - effects.warmth])
     image = cv2.transform(image, np.diag(gain * 2**effects.exposure * balance)[::-1].astype(np.float32))  # to BGR
     if effects.vignette:
-        image *= 1 - np.float32(effects.vignette) * _from_centre(*image.shape[:2])
+        image *= 1 - single(effects.vignette) * _from_centre(*image.shape[:2])
     if effects.motion_blur:
         image = cv2.filter2D(np.minimum(image, 4), -1, _streak(effects.motion_blur, effects.motion_angle))
     if effects.defocus:
@@ -47,7 +47,7 @@ def develop(image: Array, gain: float, effects: Effects, seed: int) -> bytes:
     shown = tone(image, effects.contrast)
     if effects.noise:
         grain = np.random.default_rng(seed).integers(-127, 128, shown.shape, np.int8)
-        shown += cv2.GaussianBlur(grain.astype(np.float32), (3, 3), 0.5) * np.float32(effects.noise / 47)
+        shown += cv2.GaussianBlur(grain.astype(np.float32), (3, 3), 0.5) * single(effects.noise / 47)
     picture = cv2.convertScaleAbs(np.maximum(shown, 0), alpha=255)
     return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, effects.jpeg_quality])[1].tobytes()
 
@@ -57,4 +57,4 @@ def _streak(pixels: float, angle: float) -> Array:
     y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1]
     along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
     kernel = np.clip(pixels / 2 + 0.5 - np.abs(along), 0, 1) * np.clip(1 - np.abs(across), 0, 1)
-    return np.float32(kernel / kernel.sum())  # type: ignore[return-value]
+    return single(kernel / kernel.sum())

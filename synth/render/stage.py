@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from synth.arrays import Array
+from synth.arrays import Array, single
 from synth.render.devices import choose_device
 from synth.scene.lens import Lens
 from synth.scene.shot import Place
@@ -34,7 +34,7 @@ def fill_mesh(
     data.vertices.add(len(vertices))
     data.loops.add(faces.size)
     data.polygons.add(len(faces))
-    data.attributes["position"].data.foreach_set("vector", np.float32(vertices).ravel())
+    data.attributes["position"].data.foreach_set("vector", single(vertices).ravel())
     data.attributes[".corner_vert"].data.foreach_set("value", np.int32(faces).ravel())
     data.polygons.foreach_set("loop_start", np.arange(0, faces.size, 3, dtype=np.int32))
     colours = np.ones((len(vertices), 4), np.float32)
@@ -45,7 +45,7 @@ def fill_mesh(
             "value", ~np.broadcast_to(smooth, len(faces))
         )
     if uv is not None:
-        data.attributes.new("uv", "FLOAT2", "CORNER").data.foreach_set("vector", np.float32(uv).ravel())
+        data.attributes.new("uv", "FLOAT2", "CORNER").data.foreach_set("vector", single(uv).ravel())
     data.update_tag()
 
 
@@ -115,7 +115,7 @@ def new_image(rgba: Array) -> Any:
     linear = rgba.dtype != np.uint8
     image = bpy.data.images.new(uuid.uuid4().hex, rgba.shape[1], len(rgba), alpha=True, float_buffer=linear)
     image.alpha_mode = "CHANNEL_PACKED"
-    image.pixels.foreach_set(rgba[::-1].astype(np.float32).ravel() / np.float32(1 if linear else 255))
+    image.pixels.foreach_set(rgba[::-1].astype(np.float32).ravel() / single(1 if linear else 255))
     return image
 
 

@@ -34,7 +34,9 @@ def roaming_camera(
     extreme: bool,
     random: np.random.Generator,
 ) -> Lens:
-    """A camera on the first of these people's keypoints, who faces `heading`; clear of all, and no lower than `lowest`."""
+    """A camera on the first of these people's keypoints, who faces `heading`; clear of all, and no lower than
+    `lowest`.
+    """
     points = people[0]
     size = (size[1], size[0]) if random.random() < ranges.portrait else size
     focal = _focal(size, random.uniform(*ranges.field_of_view))
@@ -95,7 +97,8 @@ def calibrated_camera(camera: CalibratedCamera, source_to_world: Array) -> Lens:
     lens = Lens(camera.name, *camera.size, np.array(camera.K), turn, shift, distortion.astype(float))
     if not lens.is_invertible() or lens.pinhole.width * lens.pinhole.height > 6 * lens.width * lens.height:
         raise SynthError(
-            f"Camera {camera.name}: its distortion folds over inside the image. Check the coefficients' order, k1 k2 p1 p2 k3."
+            f"Camera {camera.name}: its distortion folds over inside the image. "
+            "Check the coefficients' order, k1 k2 p1 p2 k3."
         )
     if lens.eye[2] < 0.02:
         raise SynthError(

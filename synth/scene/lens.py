@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.interpolate import RectBivariateSpline
 
-from synth.arrays import Array, Points, Rotations, axes_from, to_matrices, unit
+from synth.arrays import Array, Points, Rotations, axes_from, single, to_matrices, unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class Lens:
 
     def directions(self, flat: Array) -> Points:
         """Those rays in the world, scaled so that a distance along one is a depth."""
-        return cv2.transform(flat.reshape(1, -1, 2), np.float32(self.R.T))[0]
+        return cv2.transform(flat.reshape(1, -1, 2), single(self.R.T))[0]
 
     def window(self, left: int, top: int, width: int, height: int) -> "Lens":
         return replace(self, width=width, height=height, K=self.K - [[0, 0, left], [0, 0, top], [0, 0, 0]])
@@ -111,7 +111,7 @@ class Lens:
         if self.is_pinhole:
             return image
         source = cv2.transform(self.flat_rays(np.arange(self.width), np.arange(self.height)), self.pinhole.K[:2])
-        return np.maximum(cv2.remap(image, source, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), 0)  # type: ignore[call-overload]
+        return np.maximum(cv2.remap(image, source, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), 0)
 
     def bounds(self, points: Points, margin: int) -> tuple[int, int, int, int]:
         """Left, top, width and height of the pixels on which a surface through these points can show."""

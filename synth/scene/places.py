@@ -168,7 +168,7 @@ def _occluder(
         target = people[random.integers(len(people))]
         position = (
             target
-            + random.uniform(0.5, max(0.6 * length(eye - target), 1)) * unit(eye - target)
+            + random.uniform(0.5, max(0.6 * float(length(eye - target)), 1)) * unit(eye - target)
             + random.normal(0, 0.25, 3)
         )
         clear = length(np.r_[people, [eye]] - position).min() > 2 * CLEARANCE and position[2] > CLEARANCE

@@ -16,15 +16,13 @@ PANORAMAS = ("city", "courtyard", "forest", "interior", "night", "studio", "sunr
 """The CC0 panoramas that come with Blender."""
 
 
-def _ordered(span: tuple[float, float]) -> tuple[float, float]:
-    if span[0] > span[1]:
-        raise ValueError("write the lower bound first")
-    return span
+def _within(low: float, high: float) -> AfterValidator:
+    def check(span: tuple[float, float]) -> tuple[float, float]:
+        if not low <= span[0] <= span[1] <= high:
+            raise ValueError(f"give two numbers from {low} to {high}, the lower first")
+        return span
 
-
-def between(low: float, high: float) -> Any:
-    bound = Annotated[float, Field(ge=low, le=high)]
-    return Annotated[tuple[bound, bound], AfterValidator(_ordered)]
+    return AfterValidator(check)
 
 
 def one_of(kind: str, choices: Any) -> AfterValidator:
@@ -41,14 +39,8 @@ Pixels = Annotated[int, Field(ge=64, le=4096)]
 Name = Annotated[str, Field(pattern=r"^[\w-]{1,40}$")]
 Paint = Annotated[str, Field(pattern=r"^(#?[0-9a-fA-F]{6}|any)$")]
 Triple = tuple[float, float, float]
-Count, Margin, Height = between(0, 40), between(0.6, 20), between(2.3, 12)
-FieldOfView, Elevation, Azimuth, Fill, Stature = (
-    between(8, 100),
-    between(-45, 88),
-    between(-360, 360),
-    between(0.05, 2.5),
-    between(0.9, 2.2),
-)
+Span = tuple[float, float]
+Stature = Annotated[Span, _within(0.9, 2.2)]
 
 
 class Surface(Strict):
@@ -64,12 +56,14 @@ class Setting(Strict):
     floors: Annotated[list[Surface], Field(min_length=1)]
     walls: list[Surface] = []  # noqa: RUF012
     panoramas: list[Annotated[str, one_of("panorama", PANORAMAS)]] = []  # noqa: RUF012
-    margin: Margin = (1.2, 4)  # type: ignore[valid-type]
+    margin: Annotated[Span, _within(0.6, 20)] = (1.2, 4)
     """Metres from the people and cameras to each wall."""
-    height: Height = (2.6, 3.2)  # type: ignore[valid-type]
+    height: Annotated[Span, _within(2.3, 12)] = (2.6, 3.2)
     corridor: bool = False
     """Long, and lined up with the camera."""
-    furniture: dict[Annotated[str, one_of("furniture", table("furniture")["items"])], Count] = {}  # type: ignore[valid-type]  # noqa: RUF012
+    furniture: dict[
+        Annotated[str, one_of("furniture", table("furniture")["items"])], Annotated[Span, _within(0, 40)]
+    ] = {}  # noqa: RUF012
 
     @model_validator(mode="after")
     def _in_or_out(self) -> "Setting":
@@ -81,12 +75,12 @@ class Setting(Strict):
 class RoamingCameras(Strict):
     """Ranges from which each shot's camera is drawn. Angles are in degrees."""
 
-    field_of_view: FieldOfView = (25, 80)  # type: ignore[valid-type]
+    field_of_view: Annotated[Span, _within(8, 100)] = (25, 80)
     """Across the image's longer side."""
-    azimuth: Azimuth = (-180, 180)  # type: ignore[valid-type]
+    azimuth: Annotated[Span, _within(-360, 360)] = (-180, 180)
     """0 is ahead of the person, 90 on their left."""
-    elevation: Elevation = (-8, 28)  # type: ignore[valid-type]
-    fill: Fill = (0.3, 0.95)  # type: ignore[valid-type]
+    elevation: Annotated[Span, _within(-45, 88)] = (-8, 28)
+    fill: Annotated[Span, _within(0.05, 2.5)] = (0.3, 0.95)
     """The person's size as a share of the image's height."""
     portrait: Rate = 0.2
     cut_off: Rate = 0.12

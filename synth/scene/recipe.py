@@ -34,8 +34,8 @@ class Recipe(Strict):
     """Images. By default 1,000 or, for sequences, every valid frame from every camera."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     scene: Annotated[Scene, BeforeValidator(_scene, json_schema_input_type=Scene | str)] = Field(
-        "default", validate_default=True
-    )  # type: ignore[assignment]
+        default_factory=lambda: load_preset("default")
+    )
     size: tuple[Pixels, Pixels] = (640, 480)
     quality: Literal["draft", "standard", "high"] = "standard"
     sequence: bool = False
@@ -46,7 +46,7 @@ class Recipe(Strict):
     hard_cases: HardCases = HardCases()
     """Rates that replace the scene's own."""
     group_size: tuple[Annotated[int, Field(ge=2, le=8)], Annotated[int, Field(ge=2, le=8)]] = (2, 3)
-    stature: Stature | None = None  # type: ignore[valid-type]
+    stature: Stature | None = None
     """Retarget each motion to a height in this range, in metres. By default the recorded skeleton is kept."""
     splits: Splits = Splits(train=0.8, val=0.1, test=0.1)
     truth: list[Truth] = []  # noqa: RUF012

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from synth.arrays import Array, Points, unit
+from synth.arrays import Array, Points, single, unit
 from synth.errors import SynthError
 from synth.scene.shot import Lamp
 from synth.surfaces.colour import LUMINANCE
@@ -48,7 +48,7 @@ def panorama(path: str) -> Array:
         image = cv2.resize(image, (WIDEST, WIDEST // 2), interpolation=cv2.INTER_AREA)
     image = np.clip(np.nan_to_num(image), 0, 1e6)
     upper = (image @ LUMINANCE)[: len(image) // 2].mean(1)
-    return image / np.float32(max(np.average(upper, weights=np.sin(np.linspace(0.01, np.pi / 2, len(upper)))), 1e-9))
+    return image / single(max(np.average(upper, weights=np.sin(np.linspace(0.01, np.pi / 2, len(upper)))), 1e-9))
 
 
 def directions(width: int, height: int) -> Points:
@@ -63,8 +63,8 @@ def look_up(path: str, turn: float, rays: Points) -> Array:
     """The panorama, turned about the vertical, along each ray (rows, columns, 3)."""
     image = panorama(path)
     x, y, z = cv2.split(rays)
-    column = (0.5 - (np.arctan2(y, x) - np.float32(turn)) / np.float32(2 * np.pi)) * image.shape[1] - 0.5
-    row = (0.5 - np.arctan2(z, cv2.magnitude(x, y)) / np.float32(np.pi)) * (len(image) - 1)
+    column = (0.5 - (np.arctan2(y, x) - single(turn)) / single(2 * np.pi)) * image.shape[1] - 0.5
+    row = (0.5 - np.arctan2(z, cv2.magnitude(x, y)) / single(np.pi)) * (len(image) - 1)
     return cv2.remap(image, column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
 
@@ -105,5 +105,5 @@ def room_light(position: Points, target: Points, random: np.random.Generator) ->
     ambient, lamp = (np.array([1 + each, 1, 1 - 1.4 * each]) for each in warmth)
     share = random.uniform(0.25, 0.7)
     watts = 4 * np.pi**2 * np.sum((position - target) ** 2) * 3.5 * share
-    sky = np.broadcast_to(np.float32(2 * (1 - share) * ambient), (*AMBIENT_SIZE[::-1], 3))
+    sky = np.broadcast_to(single(2 * (1 - share) * ambient), (*AMBIENT_SIZE[::-1], 3))
     return sky, Lamp(False, position, random.uniform(0.15, 0.3), watts * lamp)

@@ -45,7 +45,10 @@ def run_study(
     dataset: str | Path, out: str | Path, test: str | Path | None = None, seeds: int = 3, epochs: int = Regime.epochs,
     batch: int = Regime.batch, size: tuple[int, int] = Regime.size, backbone: str = Regime.backbone,
 ) -> Record:  # fmt: skip
-    """Trains every arm for each seed, and writes report.json, report.html and the weights. Run it again to resume or add seeds."""
+    """Trains every arm for each seed, and writes report.json, report.html and the weights.
+
+    Run it again to resume or add seeds.
+    """
     source, out, regime = Dataset(dataset), Path(out), Regime(epochs, batch, size, backbone)
     if any(side % 32 or side < 64 for side in size):
         raise SynthError("The crop's width and height must be multiples of 32, from 64.")
@@ -96,7 +99,8 @@ def _claim(out: Path, settings: Record) -> None:
     elif mark.read_bytes() != to_json(settings):
         if any(out.glob("*/*.pt")):
             raise SynthError(
-                f"{out} holds a study with another dataset or other settings, which is left as it is. Choose another --out."
+                f"{out} holds a study with another dataset or other settings, "
+                "which is left as it is. Choose another --out."
             )
         write_bytes(mark, to_json(settings))
 
@@ -154,20 +158,30 @@ def _compare(test: _Test, errors: dict[str, Array], training: Crops) -> Record:
         "people": len(test.crops),
         "grouped_by": test.grouped_by,
         "arms": [
-            {"joints": name, "arm": arm, "error": float(100 * values[:, counted].mean()), "pck": float(np.mean(values[:, counted] <= PCK_SHARE))}
-            for name, counted in test.subsets.items() if counted.any()
+            {
+                "joints": name,
+                "arm": arm,
+                "error": float(100 * values[:, counted].mean()),
+                "pck": float(np.mean(values[:, counted] <= PCK_SHARE)),
+            }
+            for name, counted in test.subsets.items()
+            if counted.any()
             for arm, values in everything.items()
         ],
         "differences": [
-            {"joints": name, "arms": f"{a} − {b}"} | paired_difference(100 * errors[a], 100 * errors[b], counted, test.groups)
+            {"joints": name, "arms": f"{a} − {b}"}
+            | paired_difference(100 * errors[a], 100 * errors[b], counted, test.groups)
             for name, counted in test.subsets.items()
             for a, b in PAIRS
         ],
-    }  # fmt: skip
+    }
 
 
 def _conclusion(primary: Record) -> str:
-    start = f"Training on occluded joints too changes the error on visible joints by {primary['difference']:+.2f}% of the box"
+    start = (
+        "Training on occluded joints too changes the error on visible "
+        f"joints by {primary['difference']:+.2f}% of the box"
+    )
     if primary["low"] is None:
         return f"{start}, which {primary['verdict']}."
     verdict = {"lower": "It helps the visible joints", "higher": "It harms the visible joints"}.get(
@@ -177,7 +191,10 @@ def _conclusion(primary: Record) -> str:
 
 
 def _sections(report: Record, tests: list[str]) -> list[Section]:
-    design = f"{report['training_people']} training people, splits by {report['split_by']}, {report['epochs']} epochs, {report['seeds']} seed(s)."
+    design = (
+        f"{report['training_people']} training people, splits by {report['split_by']}, "
+        f"{report['epochs']} epochs, {report['seeds']} seed(s)."
+    )
     arms = [
         {"arm": arm, "labels": report["labels"][arm], "first loss": runs[0][0], "last loss": runs[0][-1]}
         for arm, runs in report["losses"].items()

@@ -18,14 +18,33 @@ from synth.study.scoring import Errors, Rows
 
 FORMAT_VERSION = 1
 WORST_SHOWN = 8
-_NEEDED = ("id", "image_id", "category_id", "iscrowd", "bbox", "area", "keypoints", "num_keypoints", "keypoints_3d", "occlusion",
-           "track_id", "source", "events", "top", "bottom", "skin_tone")  # fmt: skip
+_NEEDED = (
+    "id",
+    "image_id",
+    "category_id",
+    "iscrowd",
+    "bbox",
+    "area",
+    "keypoints",
+    "num_keypoints",
+    "keypoints_3d",
+    "occlusion",
+    "track_id",
+    "source",
+    "events",
+    "top",
+    "bottom",
+    "skin_tone",
+)
 
 
 def evaluate(
     dataset: str | Path, predictions: str | Path, out: str | Path, split: str | None = None, skeleton: str | None = None
 ) -> Record:
-    """Writes report.json and report.html, and returns the former. By default it scores the splits that the predictions are for."""
+    """Writes report.json and report.html, and returns the former.
+
+    By default it scores the splits that the predictions are for.
+    """
     source, detections = Dataset(dataset), read_predictions(Path(predictions))
     points = skeleton_of(detections, skeleton)
     split_of = _splits(source, detections, split, predictions)
@@ -71,12 +90,14 @@ def _splits(dataset: Dataset, detections: Detections, split: str | None, path: s
     }
     if foreign := sorted(detections.keys() - everywhere.keys()):
         raise SynthError(
-            f"{path} has image ids that {dataset.root} does not, such as {foreign[0]}. Use the ids in its annotation files."
+            f"{path} has image ids that {dataset.root} does not, such as {foreign[0]}. "
+            "Use the ids in its annotation files."
         )
     touched = {everywhere[image] for image, found in detections.items() if found}
     if split and dataset.annotation_file(split) and split not in touched:
         raise SynthError(
-            f"The image ids in {path} belong to {' and '.join(sorted(touched))}, not to {split}. Predict on that split, or change --split."
+            f"The image ids in {path} belong to {' and '.join(sorted(touched))}, not to {split}. "
+            "Predict on that split, or change --split."
         )
     return {image: name for image, name in everywhere.items() if name in ({split} if split else touched)}
 
@@ -85,7 +106,10 @@ def _tables(report: Record) -> list[Section]:
     def table(heading: str, groups: Record, text: str = "") -> Section:
         return Section(heading, text, [{"": name} | row for name, row in groups.items() if row["keypoints"]])
 
-    note = f"PCK counts keypoints within {scoring.PCK_SHARE} of the box's longer side. One that was not found is wrong for PCK, and left out of the means."
+    note = (
+        f"PCK counts keypoints within {scoring.PCK_SHARE} of the box's longer side. "
+        "One that was not found is wrong for PCK, and left out of the means."
+    )
     return [
         table("Visible and occluded", {"all": report["overall"]} | report["by_visibility"], note),
         table("By cause of occlusion", report["by_cause"]),

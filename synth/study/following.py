@@ -1,5 +1,6 @@
 """Follows the subject among unlabelled detections, and smooths their keypoints (Wade et al. 2023)."""
 
+import itertools
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -78,13 +79,17 @@ def smooth(track: Array, rate: float, height: float) -> Array:
         [[dt**5 / 20, dt**4 / 8, dt**3 / 6], [dt**4 / 8, dt**3 / 3, dt**2 / 2], [dt**3 / 6, dt**2 / 2, dt]]
     )
     model = KalmanFilter(
-        np.kron(step, np.eye(2)), np.eye(2, 6), np.kron(wander, np.eye(2)), PIXEL_NOISE**2 * np.eye(2),
-        initial_state_mean=np.r_[track[known[0]] / height, np.zeros(4)], initial_state_covariance=np.diag([1, 1, 10, 10, 1000, 1000]),
-    )  # fmt: skip
+        np.kron(step, np.eye(2)),
+        np.eye(2, 6),
+        np.kron(wander, np.eye(2)),
+        PIXEL_NOISE**2 * np.eye(2),
+        initial_state_mean=np.r_[track[known[0]] / height, np.zeros(4)],
+        initial_state_covariance=np.diag([1, 1, 10, 10, 1000, 1000]),
+    )
     span = slice(known[0], known[-1] + 1)
     result = np.full_like(track, np.nan)
     result[span] = height * model.smooth(np.ma.masked_invalid(track[span] / height))[0][:, :2]
-    for before, after in zip(known, known[1:], strict=False):
+    for before, after in itertools.pairwise(known):
         if after - before > LONGEST_LOSS * rate:
             result[before + 1 : after] = np.nan
     return result

@@ -119,7 +119,8 @@ def _strides(
             view = "frontal" if ahead > 0.8 else VIEWS[int(sign * across < 0)] if abs(across) > 0.8 else None
             if view is None or stop - start > LONGEST_STRIDE * rate:
                 continue
-            # From the side, flexion is positive. From the front, so is a bend of the lower segment away from the midline.
+            # From the side, flexion is positive. From the front, so is a bend of the lower segment away from the
+            # midline.
             turn = -sign if view == "frontal" else np.sign(across)
             for joint, names in PLANAR.items():
                 if not all((side, name) in predicted for name in names):

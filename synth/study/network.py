@@ -48,7 +48,8 @@ class PoseNetwork(nn.Module):
             return cls(library.ResNetModel.from_pretrained(backbone), keypoints)
         except (OSError, ValueError) as error:
             raise SynthError(
-                f"The backbone {backbone} cannot be loaded: {str(error).splitlines()[0]} Give --backbone a folder with a ResNet in Transformers' format."
+                f"The backbone {backbone} cannot be loaded: {str(error).splitlines()[0]} Give "
+                "--backbone a folder with a ResNet in Transformers' format."
             ) from None
 
     def forward(self, images: Tensor) -> Tensor:

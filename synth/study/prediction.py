@@ -74,7 +74,8 @@ def read_coco(path: Path) -> tuple[Rows, Path]:
 def predict(weights: str | Path, images: Sequence[str | Path], out: str | Path | None = None) -> list[Record]:
     """On the boxes of one COCO file, or on images that each show one person. Returns COCO results."""
     network, stored = PoseNetwork.load(Path(weights))
-    paths, rows, folder = [Path(path) for path in images], [], Path()
+    paths, folder = [Path(path) for path in images], Path()
+    rows: Rows = []
     if paths[0].suffix.lower() == ".json":
         rows, folder = read_coco(paths[0])
     else:

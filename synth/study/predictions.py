@@ -81,5 +81,6 @@ def skeleton_of(detections: Detections, name: str | None) -> KeypointSet:
             return points
     known = ", ".join(f"{points.name} has {len(points.names)}" for points in choices)
     raise SynthError(
-        f"The predictions have {' or '.join(map(str, sorted(sizes)))} keypoints, which is another skeleton: {known}. Name theirs with --skeleton."
+        f"The predictions have {' or '.join(map(str, sorted(sizes)))} keypoints, which "
+        f"is another skeleton: {known}. Name theirs with --skeleton."
     )

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -120,7 +121,7 @@ def _conditions(image: Record, annotation: Record) -> Record:
     for key, edges in _BANDS.items():
         names = [
             f"under {edges[0]}",
-            *(f"{a} to {b}" for a, b in zip(edges, edges[1:], strict=False)),
+            *(f"{a} to {b}" for a, b in itertools.pairwise(edges)),
             f"over {edges[-1]}",
         ]
         chosen[key] = names[np.searchsorted(edges, known[key])]
@@ -183,5 +184,6 @@ def check_plausible(errors: Errors, rows: Rows, points: KeypointSet) -> None:
     best = costs[linear_sum_assignment(costs)].mean()
     if np.trace(costs) / len(costs) > max(2.5 * best, best + 0.04):
         raise SynthError(
-            f"The predictions fit far better in another order than {points.name}'s, so they use another skeleton. {advice}"
+            "The predictions fit far better in another order than "
+            f"{points.name}'s, so they use another skeleton. {advice}"
         )

@@ -75,7 +75,10 @@ def _recolour(images: Tensor, random: torch.Generator) -> Tensor:
 
 
 def train(crops: Crops, arm: str, seed: int, regime: Regime, folder: Path) -> tuple[PoseNetwork, list[float]]:
-    """The network, and its mean loss in each epoch. It goes on from a checkpoint in the folder, and leaves weights.pt there."""
+    """The network, and its mean loss in each epoch.
+
+    It goes on from a checkpoint in the folder, and leaves weights.pt there.
+    """
     weights, checkpoint, device = folder / "weights.pt", folder / "checkpoint.pt", best_device()
     if weights.exists():
         network, stored = PoseNetwork.load(weights)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from synth.arrays import Array
+from synth.arrays import Array, single
 from synth.surfaces.colour import any_colour
 from synth.surfaces.painting import mottle, noise, scribble
 
@@ -68,7 +68,7 @@ def _growth(random: Random, strengths: dict[int, float]) -> Array:
 
 
 def _track(random: Random) -> Array:
-    image = mottle(random, SIZE, {6: 0.02, 256: 0.04})[..., None] * np.float32([0.66, 0.33, 0.26])
+    image = mottle(random, SIZE, {6: 0.02, 256: 0.04})[..., None] * single([0.66, 0.33, 0.26])
     image[np.abs(_AXIS * 2 % 1 - 0.5) < 0.02] = 0.88
     return image
 
@@ -122,7 +122,7 @@ def _door(random: Random) -> Array:
 
 def _window(random: Random) -> Array:
     leaves = np.clip(3 * (_AXIS[:, None] - 0.55) + 0.5 * noise(random, SIZE, 7) + 0.3 * noise(random, SIZE, 40), 0, 1)
-    image = np.float32([0.85, 0.92, 1]) + leaves[..., None] * np.float32([-0.45, -0.4, -0.65])
+    image = single([0.85, 0.92, 1]) + leaves[..., None] * single([-0.45, -0.4, -0.65])
     _, bars = _laid(random, int(random.integers(2, 4)), 2, np.zeros(2), 0.03, 0)
     return image * (1 - 0.7 * bars[..., None])
 
@@ -137,7 +137,7 @@ def _facade(random: Random) -> Array:
     image = cv2.merge([wall.astype(np.float32)] * 3)
     half, tall = int(random.integers(30, 70)), int(random.integers(100, 160))
     for left, top in [(x, y) for x in (85, 256, 427) for y in (40, 296)]:
-        glass = np.float32([0.2, 0.25, 0.32]) * random.uniform(0.6, 1.9)
+        glass = single([0.2, 0.25, 0.32]) * random.uniform(0.6, 1.9)
         image[top : top + tall, left - half : left + half] = glass * np.linspace(1.3, 0.7, tall)[:, None, None]
         cv2.rectangle(image, (left - half, top), (left + half, top + tall), (1, 1, 1), 4)
         cv2.line(image, (left, top), (left, top + tall), (1, 1, 1), 3)

@@ -5,7 +5,7 @@ import string
 import cv2
 import numpy as np
 
-from synth.arrays import Array
+from synth.arrays import Array, single
 
 
 def noise(random: np.random.Generator, size: int, across: int, down: int | None = None) -> Array:
@@ -19,7 +19,7 @@ def noise(random: np.random.Generator, size: int, across: int, down: int | None 
 
 def mottle(random: np.random.Generator, size: int, strengths: dict[int, float]) -> Array:
     """About 1, with noise of several scales: bumps across to strength."""
-    return 1 + sum((strength * noise(random, size, bumps) for bumps, strength in strengths.items()), np.float32(0))
+    return 1 + sum((strength * noise(random, size, bumps) for bumps, strength in strengths.items()), single(0))
 
 
 def scribble(random: np.random.Generator, image: Array, colours: Array, shapes: int, words: int) -> None:
@@ -47,4 +47,4 @@ def scribble(random: np.random.Generator, image: Array, colours: Array, shapes: 
         cv2.putText(
             layer, text, origin, int(random.choice([0, 2, 3])), scale, ink(), max(1, round(2.2 * scale)), cv2.LINE_AA
         )
-    image[:] = layer / np.float32(255)
+    image[:] = layer / single(255)

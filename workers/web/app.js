@@ -96,7 +96,7 @@ function update(job) {
   Object.assign(row.bar, { max: job.images ?? 1, value: job.images_done });
   row.pace.textContent = job.images ? `${job.images_done} of ${job.images}` : `${job.trials_done} of ${job.trials} trials fitted`;
   if (job.seconds_left) row.pace.append(`, ${job.images_per_second.toFixed(1)}/s, ${left} left`);
-  row.problems.textContent = [job.error, ...(job.skipped ?? []).map((text) => text.split("\n")[0])].filter(Boolean).join("\n");
+  row.problems.textContent = [job.error, ...(job.skipped ?? [])].filter(Boolean).map((text) => text.split("\n")[0]).join("\n");
   row.cancel.hidden = !about.builder || halted || job.state === "finished";
   row.resume.hidden = !about.builder || !halted;
   row.remove.hidden = !about.builder;
