@@ -24,7 +24,7 @@ def idle(task: Task, stop: object) -> Outcome:
     return Outcome(
         task,
         "done",
-        {"plan": {"trials": [], "problems": []}, "layout": {"images": 10**7, "shard_size": 50}}.get(task.step),
+        {"plan": {"trials": [], "problems": []}, "layout": {"images": 10**7, "shard_size": 20}}.get(task.step),
     )
 
 
@@ -80,7 +80,7 @@ def main(farm: Farm) -> None:
     time.sleep(10)
     show(
         "With the rendering taken out",
-        [{"shards/s": (farm.client.status(job)["images_done"] - start) / 50 / 10} | memory()],
+        [{"shards/s": (farm.client.status(job)["images_done"] - start) / 20 / 10} | memory()],
     )
 
 

@@ -6,6 +6,7 @@ import sys
 import time
 
 import pytest
+import requests
 from synth.workers.broker import QUEUE, connect
 
 import synth
@@ -114,8 +115,6 @@ def test_celery_accepts_json_only(farm):
 
 
 def test_a_job_runs_on_s3_through_an_outage(job_file, dataset, tmp_path):
-    import s3fs
-
     port = free_port()
     address = f"http://127.0.0.1:{port}"
     keys = {
@@ -129,9 +128,7 @@ def test_a_job_runs_on_s3_through_an_outage(job_file, dataset, tmp_path):
     ) as farm:
         farm.ports["s3"] = port
         farm.start("s3", sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port)
-        s3fs.S3FileSystem(
-            key="test", secret="test", endpoint_url=address, client_kwargs={"region_name": "us-east-1"}
-        ).mkdir("bucket")
+        requests.put(f"{address}/bucket", timeout=30).raise_for_status()
         for name in "redis", "api", "worker":
             farm.start(name)
         job = farm.client.submit(job_file)

@@ -16,7 +16,8 @@ from synth.pipeline.child import Child
 from .jobstore import JobStore
 from .tasks import Outcome, Task, perform
 
-QUEUE, OUTCOMES = "synth", "synth:outcomes"
+URGENT, QUEUE, OUTCOMES = "synth", "synth:1", "synth:outcomes"
+"""The first two are the lists in which Celery keeps one queue's two priorities."""
 LEASE_SECONDS = 12
 UNCLAIMED_SECONDS = 25
 """A task that has left the queue and that nobody has begun by then went down with a worker, or with Redis."""
@@ -36,14 +37,14 @@ def connect(url: str) -> tuple[Celery, Any]:
         raise SynthError("Set SYNTH_BROKER to a Redis URL, such as redis://localhost:6379/0.")
     app = Celery("synth", broker=url)
     app.conf.update(
-        task_default_queue=QUEUE,
+        task_default_queue=URGENT,
         accept_content=["json"],
         task_serializer="json",
         task_ignore_result=True,
         task_acks_late=True,
         # The leases do this job. An acknowledgement that fails while Redis is down would cost a worker its slot for
         # good.
-        broker_transport_options={"ack_emulation": False},
+        broker_transport_options={"ack_emulation": False, "priority_steps": [0, 1], "sep": ":"},
         task_publish_retry=False,
         worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
@@ -97,10 +98,10 @@ class CeleryRunner:
             return 2 + max(len(self._sent) - waiting, 0) // 2 - waiting
         return 0
 
-    def send(self, task: Task) -> None:
+    def send(self, task: Task, urgent: bool) -> None:
         self._sent[task] = time.monotonic()
         with suppress(*BROKER_ERRORS):  # it will count as unclaimed
-            self._app.send_task("synth.step", tuple(task))
+            self._app.send_task("synth.step", tuple(task), priority=int(not urgent))
 
     def collect(self, seconds: float) -> list[Outcome]:
         try:
@@ -121,8 +122,9 @@ class CeleryRunner:
         if now < self._checked + 1 or not self._sent:
             return []
         self._checked, lost = now, []
-        leases, queued = self._redis.pipeline().mget(map(_lease, self._sent)).lrange(QUEUE, 0, -1).execute()
-        waiting = "\n".join(json.loads(message)["headers"]["argsrepr"] for message in queued)
+        asked = self._redis.pipeline().mget(map(_lease, self._sent)).lrange(URGENT, 0, -1).lrange(QUEUE, 0, -1)
+        leases, urgent, queued = asked.execute()
+        waiting = "\n".join(json.loads(message)["headers"]["argsrepr"] for message in urgent + queued)
         for task, lease in zip(self._sent, leases, strict=True):
             if lease:
                 self._running.add(task)

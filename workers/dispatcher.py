@@ -24,7 +24,6 @@ class Dispatcher:
         }
         self.outcomes: Counter[tuple[str, str]] = Counter()
         self._lock, self._closing = threading.RLock(), threading.Event()
-        self._served: dict[str, float] = {}
         self._saved: dict[str, tuple[float, str]] = {}
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -93,16 +92,17 @@ class Dispatcher:
             self._save()
 
     def _feed(self) -> None:
-        """The job with the fewest tasks out goes first, and among equals the one that has waited longest."""
+        """A job with no task out gets one at the head of the queue. Then the one with the fewest out goes first."""
         hungry = [job for job in self.jobs.values() if job.status.state not in ENDED]
         room = self._runner.room() if hungry else 0
-        while hungry and room > 0:
-            job = min(hungry, key=lambda each: (len(each.running), self._served.get(each.status.id, 0)))
-            if task := job.next_task():
-                self._runner.send(task)
-                self._served[job.status.id], room = time.monotonic(), room - 1
-            else:
-                hungry.remove(job)
+        while hungry:
+            hungry.sort(key=lambda each: len(each.running))
+            job = hungry.pop(0)
+            idle = not job.running
+            if (idle or room > 0) and (task := job.next_task()):
+                self._runner.send(task, urgent=idle)
+                room -= 1
+                hungry.append(job)
 
     def _save(self) -> None:
         for name, job in self.jobs.items():

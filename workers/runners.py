@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from contextlib import suppress
 from typing import Protocol
 
@@ -15,7 +16,8 @@ class Runner(Protocol):
     def room(self) -> int:
         """How many more tasks to send now. Queues stay short, so that a new job's turn comes soon."""
 
-    def send(self, task: Task) -> None: ...
+    def send(self, task: Task, urgent: bool) -> None:
+        """Urgent tasks go to the head of the queue."""
 
     def collect(self, seconds: float) -> list[Outcome]:
         """Waits at most so long for the first. Every task that was sent has an outcome in the end."""
@@ -28,7 +30,7 @@ class Runner(Protocol):
 class LocalRunner:
     def __init__(self, store: JobStore, workers: int, device: str) -> None:
         self._store, self._device, self._open = store, device, 0
-        self._tasks: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
+        self._tasks: queue.PriorityQueue[tuple[bool, float, Task | None]] = queue.PriorityQueue()
         self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
         self._stopped: set[str] = set()
         self._closing = False
@@ -38,7 +40,7 @@ class LocalRunner:
 
     def _work(self) -> None:
         child = Child()
-        while task := self._tasks.get():
+        while task := self._tasks.get()[2]:
             self._outcomes.put(
                 perform(child, self._store, task, self._device, lambda: self._closing or task.job in self._stopped)
             )
@@ -47,9 +49,9 @@ class LocalRunner:
     def room(self) -> int:
         return len(self._threads) + 1 - self._open
 
-    def send(self, task: Task) -> None:
+    def send(self, task: Task, urgent: bool) -> None:
         self._open += 1
-        self._tasks.put(task)
+        self._tasks.put((not urgent, time.monotonic(), task))
 
     def collect(self, seconds: float) -> list[Outcome]:
         with suppress(queue.Empty):
@@ -64,6 +66,6 @@ class LocalRunner:
     def close(self) -> None:
         self._closing = True
         for _ in self._threads:
-            self._tasks.put(None)
+            self._tasks.put((False, 0, None))
         for thread in self._threads:
             thread.join()

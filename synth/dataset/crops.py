@@ -15,6 +15,7 @@ from synth.dataset.layout import Dataset, Record
 from synth.errors import SynthError
 
 PADDING = 1.25
+_REDUCED = {1: cv2.IMREAD_COLOR, 2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4}
 
 
 def crop_transform(
@@ -29,18 +30,17 @@ def crop_transform(
     return np.c_[linear, (np.array(size) - 1) / 2 - linear @ centre]
 
 
-def crop(image: Array, transform: Array, size: tuple[int, int]) -> torch.Tensor:
-    """RGB from 0 to 1, channels first, from OpenCV's BGR."""
+def crop(path: Path, transform: Array, size: tuple[int, int]) -> torch.Tensor:
+    """RGB from 0 to 1, channels first. A large person is decoded at a reduced size, which is quick and averages."""
     shrink = 1 / np.sqrt(abs(np.linalg.det(transform[:, :2])))
-    if shrink > 1.5:
-        image = cv2.GaussianBlur(image, (0, 0), 0.35 * shrink)
-    return torch.from_numpy(
-        cv2.warpAffine(image, transform, size)[..., ::-1].transpose(2, 0, 1).astype(np.float32) / 255
-    )
+    factor = max(each for each in _REDUCED if each == 1 or each <= 1.3 * shrink)
+    enlarge = np.array([[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2], [0, 0, 1]])
+    pixels = cv2.warpAffine(read_image(path, factor), transform @ enlarge, size)
+    return torch.from_numpy(single(pixels[..., ::-1].transpose(2, 0, 1)) / 255)
 
 
-def read_image(path: Path) -> Array:
-    image = cv2.imread(str(path))
+def read_image(path: Path, factor: int = 1) -> Array:
+    image = cv2.imread(str(path), _REDUCED[factor])
     if image is None:
         raise SynthError(f"{path} is missing or not an image.")
     return image
@@ -96,7 +96,7 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
         inside = ((positions > -0.5) & (positions < np.array(self.size) - 0.5)).all(1)
         visibility = (keypoints[:, 2] * inside).astype(np.int64)
         return {
-            "image": crop(read_image(self.folder / person["file_name"]), transform, self.size),
+            "image": crop(self.folder / person["file_name"], transform, self.size),
             "keypoints": torch.from_numpy(single(positions * (visibility > 0)[:, None])),
             "visibility": torch.from_numpy(visibility),
             "to_image": torch.from_numpy(cv2.invertAffineTransform(transform)),

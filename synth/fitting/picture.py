@@ -1,18 +1,35 @@
 """The picture of a fit: the markers on the body, and their error through time."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from synth.anatomy.keypoints import ANATOMICAL
-from synth.arrays import runs, to_matrices, unit
+from synth.arrays import Points, Rotations, runs, to_matrices, unit
 from synth.body.dressing import PLAIN_LOOK, dress
 from synth.body.library import load_body
+from synth.body.parts import Part
 from synth.fitting.fit import Fit
 from synth.pages import png
+from synth.surfaces.mesh import Mesh, face_normals, joined
 
 SKIN, CLOTH = (1, 0.93, 0.86), (0.8, 0.86, 0.92)
 VIEWS = (("from the front", 0), ("from the right", -90), ("from behind", 180), ("from the left", 90))
+
+
+def draw_person(axes: Axes, parts: Sequence[Part], meshes: Sequence[Mesh], origin: Points, turn: Rotations) -> None:
+    """Flat shaded, as seen down the first of the turned axes."""
+    vertices, faces = joined(meshes)
+    vertices = (vertices - origin) @ turn
+    colours = np.repeat([SKIN if part.name == "skin" else CLOTH for part in parts], [len(m.faces) for m in meshes], 0)
+    facing = unit(face_normals(vertices, faces))[:, 0]
+    order = np.argsort(vertices[faces[:, 0], 0])
+    order = order[facing[order] > 0]
+    shades = (0.45 + 0.45 * facing[order, None]) * colours[order]
+    axes.add_collection(PolyCollection(list(vertices[faces[order], 1:]), facecolors=shades, antialiased=False))
 
 
 def draw_fit(fit: Fit) -> bytes:
@@ -20,9 +37,6 @@ def draw_fit(fit: Fit) -> bytes:
     motion = fit.motion
     body, keypoints = load_body(motion.body), motion.keypoints()
     parts = dress(body, motion.shape, PLAIN_LOOK)
-    colours = np.concatenate(
-        [np.tile(SKIN if part.name == "skin" else CLOTH, (len(part.mesh.faces), 1)) for part in parts]
-    )
     figure = Figure(figsize=(13, 8))
     grid = figure.add_gridspec(2, len(VIEWS), height_ratios=(3, 1), left=0.05, right=0.98, top=0.9, bottom=0.07)
     shown = np.quantile(np.flatnonzero(motion.valid), (0.15, 0.4, 0.6, 0.85), method="nearest")
@@ -31,14 +45,8 @@ def draw_fit(fit: Fit) -> bytes:
         left = to_matrices(pose.angles[0, 0])[:, 1]
         turn = to_matrices(np.array([0, 0, np.arctan2(-left[0], left[1]) + np.radians(degrees)]))
         origin = pose.position[0] * (1, 1, 0)
-        meshes = [part.posed(body, motion.shape, pose) for part in parts]
-        triangles = np.concatenate([((mesh.vertices - origin) @ turn)[mesh.faces] for mesh in meshes])
-        facing = unit(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))[:, 0]
-        order = np.argsort(triangles[:, 0, 0])
-        order = order[facing[order] > 0]
         axes = figure.add_subplot(grid[0, column], aspect=1, title=f"frame {frame}, {view}", xticks=[])
-        shades = (0.45 + 0.45 * facing[order, None]) * colours[order]
-        axes.add_collection(PolyCollection(list(triangles[order, :, 1:]), facecolors=shades, antialiased=False))
+        draw_person(axes, parts, [part.posed(body, motion.shape, pose) for part in parts], origin, turn)
         joints, markers = (((points[frame] - origin) @ turn)[:, 1:] for points in (keypoints, fit.markers))
         axes.plot(*joints[np.array(ANATOMICAL.edges)].T, color="tab:blue", linewidth=1, marker=".", markersize=4)
         axes.scatter(

@@ -129,7 +129,7 @@ class Layout:
 def layout(workspace: Workspace) -> Layout:
     """Small jobs get small shards, to keep every worker busy to the end."""
     total = director(workspace).schedule.total
-    return Layout(total, min(max(total // 100, 2), 50))
+    return Layout(total, min(max(total // 100, 2), 20))
 
 
 @cache

@@ -1,0 +1,67 @@
+"""Draws the pictures in docs/, from simulated recordings alone."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+import synth
+from synth.anatomy.keypoints import ANATOMICAL
+from synth.anatomy.skeleton import JOINT, USUAL, Pose, place
+from synth.body.dressing import PLAIN_LOOK, dress
+from synth.body.library import load_body
+from synth.body.model import KEYPOINT_SEGMENTS
+from synth.dataset import drawing
+from synth.dataset.layout import Dataset, image_path
+from synth.fitting.picture import draw_person
+from synth.mocap.simulation import write_samples
+from synth.tables import unsided
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def gallery() -> None:
+    """The first twelve landscape images of the default scene, every other one with its labels."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        dataset = Dataset(synth.generate(write_samples(folder), folder / "ds", count=20, seed=4, splits={"train": 1}))
+        rows = [row for row in dataset.read("train") if row[0]["width"] > row[0]["height"]][:12]
+        tiles = [
+            drawing.labelled((dataset.root / image_path("train", image)).read(), people * ((n + n // 4) % 2))
+            for n, (image, people) in enumerate(rows)
+        ]
+    (DOCS / "gallery.jpg").write_bytes(drawing.contact_sheet(tiles))
+
+
+def keypoints() -> None:
+    body = load_body()
+    shape, pose = body.shape(body.people[body.femininity < 0.5].mean(0)), Pose(USUAL[None].copy(), np.zeros((1, 3)))
+    points = place(pose, body.bones(shape.joints)).to_world(KEYPOINT_SEGMENTS, body.local_keypoints(shape))[0]
+    parts, figure = dress(body, shape, PLAIN_LOOK), Figure(figsize=(12, 9), layout="constrained")
+    own = [row for row in np.argsort(points[:, 2]) if not ANATOMICAL.names[row].startswith("right")]
+    for axes, turn in zip(
+        figure.subplots(1, 2), (np.eye(3), np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])), strict=True
+    ):
+        draw_person(axes, parts, [part.posed(body, shape, pose) for part in parts], np.zeros(3), turn)
+        for row, height in zip(own, np.linspace(-0.88, 0.82, len(own)), strict=True):
+            name, at = ANATOMICAL.names[row], (points[row] @ turn)[1:]
+            colour = "tab:blue" if name in JOINT else "tab:red"
+            axes.plot(*at, ".", color=colour)
+            axes.annotate(
+                unsided(name),
+                at,
+                (0.5, height),
+                color=colour,
+                fontsize=9,
+                va="center",
+                arrowprops={"arrowstyle": "-", "lw": 0.4, "relpos": (0, 0.5)},
+            )
+        axes.set(xlim=(-0.35, 0.85), ylim=(-0.95, 0.9), aspect=1)
+        axes.set_axis_off()
+    figure.savefig(DOCS / "keypoints.png", metadata={"Software": None})
+
+
+if __name__ == "__main__":
+    keypoints()
+    gallery()
