@@ -39,8 +39,11 @@ def test_the_arms_get_identical_inputs_and_differ_only_in_which_targets_count(da
         assert fed[arm][2].sum() < fed["all"][2].sum()
     assert (chosen["random"].sum(0) == chosen["visible"].sum(0)).all()
     assert (chosen["random"] != chosen["visible"]).any()
-    visible = sum(int((item["visibility"] == 2).sum()) for item in crops)  # mirrored crops too
-    assert fed["visible"][2].sum() == visible
+    visible = {item["keypoints"].numpy().tobytes(): item["visibility"] == 2 for item in crops}  # mirrored crops too
+    assert all(
+        torch.equal(counted, visible[points.numpy().tobytes()])
+        for points, counted in zip(*fed["visible"][1:], strict=True)
+    )
 
 
 def test_a_dropped_joint_gives_no_gradient_and_a_learnt_one_decodes_to_its_place():

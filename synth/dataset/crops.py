@@ -87,10 +87,9 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
         if self.augment:
             random = np.random.default_rng([self.seed, self.epoch, index])
             flip = bool(random.random() < 0.5)
-            turn = random.normal(0, 0.4) * (random.random() < 0.6)
-            transform = crop_transform(
-                person["box"], self.size, random.uniform(0.8, 1.35), turn, random.normal(0, 0.06, 2), flip
-            )
+            turn = random.normal(0, 0.3) * (random.random() < 0.5)
+            box = person["box"] * (1, 1, 1, random.uniform(0.45, 0.8) if random.random() < 0.3 else 1)  # the upper body
+            transform = crop_transform(box, self.size, random.uniform(0.8, 1.25), turn, random.normal(0, 0.05, 2), flip)
         keypoints = person["keypoints"][self.points.flips] if flip else person["keypoints"]
         positions = keypoints[:, :2] @ transform[:, :2].T + transform[:, 2]
         inside = ((positions > -0.5) & (positions < np.array(self.size) - 0.5)).all(1)

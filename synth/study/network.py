@@ -36,6 +36,7 @@ class PoseNetwork(nn.Module):
             nn.Sequential(nn.Conv2d(WIDTH, WIDTH, 3, padding=1, bias=False), nn.BatchNorm2d(WIDTH), nn.ReLU())
             for _ in self.lateral[1:]
         )
+        self.context = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Conv2d(backbone.config.hidden_sizes[-1], WIDTH, 1))
         self.head = nn.Conv2d(WIDTH, keypoints, 1)
 
     @classmethod
@@ -59,7 +60,7 @@ class PoseNetwork(nn.Module):
         )
         normal = ((images - mean) / spread).contiguous(memory_format=torch.channels_last)
         stages = self.backbone(normal, output_hidden_states=True).hidden_states[1:]
-        features = self.lateral[-1](stages[-1])
+        features = self.lateral[-1](stages[-1]) + self.context(stages[-1])
         for stage, lateral, blend in zip(stages[-2::-1], list(self.lateral)[-2::-1], self.blend, strict=True):
             features = blend(lateral(stage) + functional.interpolate(features, stage.shape[2:]))
         return self.head(features).float()

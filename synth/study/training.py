@@ -17,7 +17,8 @@ from synth.files import atomic
 from synth.study.network import BACKBONE, PoseNetwork, best_device, heat_map_loss, mixed_precision
 
 ARMS = ("all", "visible", "random")
-LEARNING_RATE, BACKBONE_SHARE = 3e-3, 0.25
+LEARNING_RATE, BACKBONE_SHARE = 4e-3, 0.25
+FACING_WEIGHT = 4
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,22 @@ def targets(crops: Crops, arm: str, seed: int) -> Array:
     return counted
 
 
+def _order(crops: Crops, random: np.random.Generator) -> Array:
+    """An epoch's people, with those who face the camera drawn more often, as they are in photographs.
+
+    With fronts and backs in balance, left and right joints lie alike on average, and a network long confuses them.
+    """
+    sides = np.array([person["keypoints"][[5, 11], 0] - person["keypoints"][[6, 12], 0] for person in crops.people])
+    facing = sides.sum(1) / np.array([person["box"][2:].max() for person in crops.people])
+    weights = np.interp(facing, (-0.1, 0.15), (1, FACING_WEIGHT))
+    evenly = (np.arange(len(crops)) + random.random()) / len(crops)
+    return random.permutation(np.searchsorted(np.cumsum(weights) / weights.sum(), evenly).clip(max=len(crops) - 1))
+
+
 def batches(crops: Crops, counted: Array, seed: int, epoch: int, size: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     """Images, keypoints and which of those count."""
     crops.seed, crops.epoch = seed, epoch
-    order = np.random.default_rng([seed, 2, epoch]).permutation(len(crops))
+    order = _order(crops, np.random.default_rng([seed, 2, epoch]))
     groups = [rows.tolist() for rows in np.array_split(order, max(1, len(order) // size))]
     loader = torch.utils.data.DataLoader(
         crops, batch_sampler=groups, num_workers=0 if best_device().type == "cpu" else 6
