@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import ezc3d
 import pytest
 from hypothesis import settings
 
@@ -42,8 +43,6 @@ def data():
 @pytest.fixture(scope="session")
 def samples(tmp_path_factory):
     """The simulated recordings, with a patient's name in every place where labs put one."""
-    import ezc3d
-
     folder = tmp_path_factory.mktemp("recordings") / f"{SECRET} visit"
     files = {}
     for name, plain in zip(

@@ -1,6 +1,7 @@
 """Jobs on Celery survive what farms suffer, and end with the labels of an undisturbed local run."""
 
 import os
+import runpy
 import signal
 import sys
 import time
@@ -10,6 +11,7 @@ import requests
 from synth.workers.broker import QUEUE, connect
 
 import synth
+from synth.pipeline.child import Child, Crashed
 
 from .farm import Farm, free_port
 from .helpers import SMALL, labels_of, until
@@ -141,13 +143,12 @@ def test_a_job_runs_on_s3_through_an_outage(job_file, dataset, tmp_path):
     assert not farm.store.exists()
 
 
-def test_a_hung_child_is_replaced():
-    from synth.pipeline.child import Child, Crashed
-
+def test_a_hung_child_is_replaced(tmp_path):
+    (tmp_path / "hang.py").write_text("import time; time.sleep(60)")
     child = Child()
     first = child.call(os.getpid)
     assert child.call(os.getpid) == first
     with pytest.raises(Crashed, match="no progress"):
-        child.call(until, bool, 60, patience=1)
+        child.call(runpy.run_path, tmp_path / "hang.py", patience=1)
     assert child.call(os.getpid) != first
     child.close()

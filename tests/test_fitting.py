@@ -196,6 +196,25 @@ def test_clusters_need_their_own_static_trial(data):
         synth.fit(data / "c3d/opensim__run.c3d", static=data / "c3d/pycgm__pig_rom_static.c3d")
 
 
+def test_a_pelvis_cluster_works_through_a_static_trial_beside_it(tmp_path):
+    truth = simulate("walk")
+    named = {label: 1000 * track for label, track in truth.markers.items()}
+    named |= {
+        f"PELV{n}": 2 * named[f"{side}PSI"] - (named["LPSI"] + named["RPSI"]) / 2 for n, side in ((1, "L"), (2, "R"))
+    }
+    named["PELV3"] = (named["LASI"] + 2 * named["RASI"]) / 3
+    save(tmp_path / "static.c3d", {label: track[[30] * 20] for label, track in named.items()})
+    save(
+        tmp_path / "walk.c3d",
+        {label: track for label, track in named.items() if label[1:] not in ("ASI", "PSI", "KNM", "MED")},
+    )
+    points = in_file(synth.fit(tmp_path)["walk"]) / 1000
+    assert (
+        max(distance(points[:, KEYPOINT[name]], truth.joints[name]).mean() for name in ("left_hip", "right_knee"))
+        < 0.005
+    )
+
+
 def test_a_folder_is_sorted_into_subjects_and_static_trials(data):
     trials, problems = survey(load_job(data / "c3d").recordings, Path)
     by_name = {Path(trial.entry.path).name: trial for trial in trials}

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import synth
+from synth.fitting.gait import gait_events
 from synth.mocap.c3d import read_c3d
 from synth.mocap.cleaning import clean
 from synth.mocap.names import interpret, normalise
@@ -134,8 +135,6 @@ def test_the_marker_map_in_the_error_works_once_filled_in(samples, tmp_path):
 
 @pytest.mark.parametrize("name", ["c3dorg__cgm24_walk", "ezc3d__qualisys_walk", "zoo__child_HC002D_walk"])
 def test_stated_events_agree_with_the_force_plates_and_the_feet(data, name):
-    from synth.fitting.gait import gait_events
-
     path = data / f"c3d/{name}.c3d"
     trial, motion = read_trials(path)[0], synth.fit(path)[name].motion
     stated = [event for event in trial.events if event.source == "file"]

@@ -5,6 +5,8 @@ markers:
   left_asis: ["ASIS?", ASIP, EIAS, SIAS, "ANT(ERIOR)?SUP(ERIOR)?ILIAC(SPINE)?"]
   left_psis: ["PSIS?", EIPS, SIPS, "POST(ERIOR)?SUP(ERIOR)?ILIAC(SPINE)?"]
   sacrum: ["V?SAC(R|RUM|RAL)?", "S[12]", MIDPSIS]
+  pelvis: ['(PELV|PELVIS|PEL|PV|SACR|SACRUM)(\d|OL)']
+  left_foot: ['(FOOT|FT)\d']
   left_iliac_crest: ["IL(IAC)?CR(EST)?", ILIAC, ICR, CREST, ILC]
   c7: ["C7(SPINE)?", NECK]
   t10: ["TH?(8|9|10)"]

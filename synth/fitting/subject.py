@@ -17,7 +17,7 @@ from synth.fitting.naming import check_names, key_frames, rough_shape
 from synth.fitting.rules import Centre, FitOptions, Rules, leg_length
 from synth.fitting.solver import solve_afresh
 from synth.fitting.static import merge_static
-from synth.mocap.marker_map import missing_landmarks, require_landmarks
+from synth.mocap.marker_map import missing_landmarks, placement_problem
 from synth.mocap.trial import Marker, Trial
 
 KEY_FRAMES, STATIC_FRAMES = 30, 3
@@ -41,7 +41,8 @@ class Calibration:
 
 def calibrate_trial(trial: Trial, static: Trial | None, options: FitOptions, shape: Shape | None = None) -> Calibration:
     """With `shape`, the subject's body is known from another trial, and only the markers are placed."""
-    require_landmarks(trial, static)
+    if problem := placement_problem(trial, static):
+        raise SynthError(problem)
     body = load_body(options.body)
     measurements = (static.measurements if static else {}) | trial.measurements
     radius = measurements.get("marker_diameter", 2 * USUAL_MARKER_RADIUS) / 2

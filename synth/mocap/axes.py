@@ -21,10 +21,9 @@ Z_UP = {
 
 def find_units_and_up(landmarks: dict[str, Points], declared: str) -> tuple[str, str | None]:
     """The up axis is None when there are no legs to tell it by."""
-    pelvis = _centre(
-        landmarks, [name for name in landmarks if unsided(name) in (*PELVIS_FRONT, *PELVIS_BACK, "sacrum")]
-    )
-    feet = [_centre(landmarks, [f"{side}_{name}" for name in (*FOOT, "ankle_lateral")]) for side in SIDES]
+    waist = [name for name in landmarks if unsided(name) in (*PELVIS_FRONT, *PELVIS_BACK, "sacrum", "pelvis")]
+    pelvis = _centre(landmarks, waist or [f"{side}_thigh" for side in SIDES])
+    feet = [_centre(landmarks, [f"{side}_{name}" for name in (*FOOT, "ankle_lateral", "foot")]) for side in SIDES]
     legs = np.stack([pelvis - foot for foot in np.broadcast_arrays(pelvis, *feet)[1:]])
     if not present(legs).any():
         return declared if declared in METRES else "mm", None

@@ -96,6 +96,7 @@ def check_layout(path: Path) -> tuple[int, int, int, int, int]:
     points, analogs, first, last, _, low, high, start = struct.unpack_from("<8H", header.ljust(BLOCK), 2)
     floating = (low if processor == bytes([DEC]) else high) & 0x8000  # the sign of the scale factor
     frame_bytes, frames = (4 * points + analogs) * (4 if floating else 2), (last - first) % 2**16 + 1
+    frames -= first == 0 and size < (start - 1) * BLOCK + frames * frame_bytes  # counted from 0 to one past the end
     needed = (start - 1) * BLOCK + frames * frame_bytes
     if not processor or size < needed:
         raise SynthError(

@@ -29,7 +29,8 @@ def decode(path: Path, start: int, frame_bytes: int, stated: int, last: int) -> 
         preamble = source.read(start).replace(b"ROTATION", b"IGNORED_")  # segments' rotations follow the points
         while (done := step * len(pieces)) < total:
             count = min(step, total - done)
-            Path(scratch.name).write_bytes(preamble + source.read(count * frame_bytes))
+            source.seek(start + done * frame_bytes)
+            Path(scratch.name).write_bytes(preamble + source.read((count + 1) * frame_bytes + 512))
             pieces.append(_piece(ezc3d.c3d(scratch.name), count))
             total = _frames(pieces[0]["parameters"], stated, last, (size - start) // frame_bytes)
     points = np.concatenate([piece["points"] for piece in pieces])

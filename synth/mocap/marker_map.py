@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pydantic import field_validator
 
-from synth.errors import SynthError
 from synth.mocap.names import PLACES, WANDS, normalise
 from synth.mocap.trial import Trial
 from synth.tables import SIDES
@@ -60,14 +59,15 @@ def needs_static(trial: Trial) -> bool:
     return bare and segments >= set(WANDS.values())
 
 
-def require_landmarks(trial: Trial, static: Trial | None = None) -> None:
+def placement_problem(trial: Trial, static: Trial | None = None) -> str | None:
     missing = missing_landmarks(trial.places | (static.places if static else set()))
-    if not missing:
-        return
+    if not missing and trial.up != "undetermined":
+        return None
+    missing = missing or ["the pelvis or the feet, by which to tell what is up"]
     rows = "\n".join(
         f"  {json.dumps(m.label, ensure_ascii=False)}: {m.place or ''}".rstrip() for m in trial.markers[:300]
     )
-    raise SynthError(
+    return (
         f"{trial.path} cannot be placed on a body: no marker was recognised for {', '.join(missing)}.\n"
         "If those markers were worn only in a static trial, pass that file with --static. If they are here under "
         "other names, save this as map.yaml, fill in the landmarks and pass --marker-map map.yaml.\n\n"

@@ -90,7 +90,7 @@ def _claimed(workspace: Workspace, job: Job) -> Iterator[None]:
     )
     packs = [read_index(workspace.pack(name))["sha256"] for name in job.assets]
     identity = {"format_version": FORMAT_VERSION, "job": digest(job.settings(), files, packs, version("mocap-synth"))}
-    fresh = not mark.exists()
+    fresh, existed = not mark.exists(), out.exists()
     if fresh and not (out.is_dir() and [path.name for path in out.iterdir()] == [".work"]):
         require_empty(out)
     elif not fresh and mark.read_json() != identity:
@@ -109,8 +109,10 @@ def _claimed(workspace: Workspace, job: Job) -> Iterator[None]:
                 yield
             except SynthError:
                 if not workspace.shards.finished():  # nothing to resume, so leave the folder free for a corrected job
-                    workspace.dataset.remove()
+                    workspace.work.remove()
                     workspace.key.remove()
+                    if not existed:
+                        workspace.dataset.remove()
                 raise
     except Timeout:
         raise SynthError(f"Another process is writing {out}. Wait for it, or stop it.") from None

@@ -50,6 +50,12 @@ def plan(workspace: Workspace, job: Job) -> Plan:
     trials, problems = survey(job.recordings, workspace.fetch)
     if not trials:
         raise SynthError("\n\n".join(problems.values()))
+    roles, known = [trial.model_dump(exclude={"entry", "name"}) for trial in trials], workspace.work / "trials.json"
+    if known.exists() and known.read_json() != roles:
+        raise SynthError(
+            "The recordings now sort into other subjects than when this job began. Put them back as they were."
+        )
+    known.write_json(roles)
     content = {
         "job": job.model_dump(mode="json"),
         "trials": [trial.model_dump(mode="json") for trial in trials],

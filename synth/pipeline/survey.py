@@ -16,7 +16,7 @@ from synth.arrays import Array, length, median, single
 from synth.errors import SynthError
 from synth.files import file_digest
 from synth.fitting.static import SAME_MARKERS, SAME_SET, mismatch, rigid_distances
-from synth.mocap.marker_map import FOOT, missing_landmarks, needs_static, require_landmarks
+from synth.mocap.marker_map import FOOT, placement_problem
 from synth.mocap.reading import read_trials
 from synth.mocap.trial import Trial
 from synth.pipeline.job import Entry
@@ -54,7 +54,8 @@ class _Found:
     name: str
     distances: dict[tuple[str, str], float]
     landmarks: int
-    complete: bool
+    lacking: str | None
+    """Why it cannot be placed without a static trial."""
     still: bool
     stride: Array
     """The distance between the feet through time, by which a copy is known."""
@@ -73,9 +74,6 @@ def survey(entries: list[Entry], fetch: Fetch) -> tuple[list[Planned], dict[str,
         try:
             path = fetch(entry.path)
             trials = read_trials(path, entry.marker_map)  # type: ignore[arg-type]
-            for trial in trials:
-                if not entry.static and not needs_static(trial):
-                    require_landmarks(trial)
             return [_describe(entry, file_digest(path), index, trial) for index, trial in enumerate(trials)]
         except (SynthError, PermissionError) as error:
             return str(error)
@@ -91,7 +89,12 @@ def survey(entries: list[Entry], fetch: Fetch) -> tuple[list[Planned], dict[str,
                 found += result
             advance(1)
     found.sort(key=lambda each: (each.content, each.person))
-    return _plan(found), problems
+    statics = {each: _static_for(each, found) for each in found}
+    for each in found:
+        if each.lacking and not each.entry.static and not statics[each]:
+            problems[each.entry.path] = each.lacking
+            del statics[each]
+    return _plan(statics), problems
 
 
 def _describe(entry: Entry, content: str, person: int, trial: Trial) -> _Found:
@@ -113,7 +116,7 @@ def _describe(entry: Entry, content: str, person: int, trial: Trial) -> _Found:
         name=trial.person,
         distances=rigid_distances(trial),
         landmarks=len(at),
-        complete=not missing_landmarks(trial.places),
+        lacking=placement_problem(trial),
         still=bool(np.nanpercentile(length(legs - median(legs)), 98) < STILL),
         stride=single(np.nan_to_num(length(feet[0] - feet[1]))),
         rate=trial.rate,
@@ -151,12 +154,12 @@ def _relate(a: _Found, b: _Found) -> tuple[bool, bool]:
 
 def _static_for(trial: _Found, found: list[_Found]) -> _Found | None:
     """The one static trial beside it that has the same markers in the same places."""
-    if trial.entry.static or (trial.still and trial.complete):
+    if trial.entry.static or (trial.still and not trial.lacking):
         return None
     rivals = {
         each.content: (difference, each)
         for each in found
-        if each.still and each.complete and each.folder == trial.folder and each.entry.subject == trial.entry.subject
+        if each.still and not each.lacking and each.folder == trial.folder and each.entry.subject == trial.entry.subject
         if not (each.name and trial.name) or each.name.casefold() == trial.name.casefold()
         if (difference := mismatch(trial.distances, each.distances, SAME_SET)) <= SAME_MARKERS
     }
@@ -164,7 +167,8 @@ def _static_for(trial: _Found, found: list[_Found]) -> _Found | None:
     return ranked[0][1] if len(ranked) == 1 or (ranked and ranked[0][0] < 0.5 * ranked[1][0]) else None
 
 
-def _plan(found: list[_Found]) -> list[Planned]:
+def _plan(static_of: dict[_Found, _Found | None]) -> list[Planned]:
+    found = list(static_of)
     subjects, groups, recordings = (DisjointSet(found) for _ in range(3))
     for index, a in enumerate(found):
         for b in found[:index]:
@@ -177,8 +181,7 @@ def _plan(found: list[_Found]) -> list[Planned]:
             if groups.connected(a, b) and not recordings.connected(a, b) and _is_copy(a, b):
                 recordings.merge(a, b)
     entries = {}
-    for trial in found:
-        static = _static_for(trial, found)
+    for trial, static in static_of.items():
         entries[trial] = trial.entry.model_copy(update={"static": static.entry.path}) if static else trial.entry
         if static:
             subjects.merge(trial, static)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from synth.dataset.layout import DESCRIPTION
 from synth.dataset.shards import Shards
 from synth.scene.packs import INDEX, pack_folder, read_index
 from synth.store import Store
@@ -35,10 +34,6 @@ class Workspace:
     @property
     def manifest(self) -> Store:
         return self.work / "manifest.jsonl"
-
-    @property
-    def finished(self) -> bool:
-        return (self.dataset / DESCRIPTION).exists()
 
     def motion(self, trial: str) -> Store:
         return self.work / f"motions/{trial}.npz"
