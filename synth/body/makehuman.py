@@ -81,7 +81,7 @@ def read_proxy(path: Path) -> Proxy:
                 [c.split("/")[:2] for c in (row[1], b, c)]
                 for row in shape
                 if row[0] == "f"
-                for b, c in itertools.pairwise(row)
+                for b, c in itertools.pairwise(row[2:])
             ],
             int,
         )
