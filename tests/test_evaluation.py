@@ -48,11 +48,8 @@ def test_errors_put_on_occluded_joints_show_only_there(dataset, tmp_path):
 
     report = synth.evaluate(dataset, predictions(tmp_path / "p.json", load(dataset), shifted), tmp_path)
     assert report["by_visibility"]["visible"]["pixel_error"] == 0
-    assert (
-        report["by_visibility"]["occluded"]["pixel_error"]
-        == report["by_cause"]["self"]["pixel_error"]
-        == pytest.approx(1)
-    )
+    assert report["by_visibility"]["occluded"]["pixel_error"] == pytest.approx(1)
+    assert report["by_cause"]["self"]["pixel_error"] == pytest.approx(1)
 
 
 def test_3d_error_is_about_the_hips_in_the_cameras_axes(dataset, tmp_path):

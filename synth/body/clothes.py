@@ -101,8 +101,9 @@ def top(form: Form, piece: Cut, garment: Garment, random: np.random.Generator) -
     points, height = piece.sample @ form.vertices, piece.sample @ chart.vertices[:, 2]
     trunk = smoothstep(piece.sample @ chart.arm, 0.35, 0.05)
     chest = smoothstep(height, 0.47, 0.38) * trunk
-    for _ in range(30):  # the chest's mesh is dense, and cloth shows none of its detail
-        points += chest[:, None] * (piece.smoothing @ points - points)
+    bust = (chest * smoothstep(height, 0.17, 0.27))[:, None]
+    for _ in range(30):  # the mesh is dense there, and cloth shows none of its detail
+        points += bust * (piece.smoothing @ points - points)
     levels = np.linspace(form.height(0.46), form.height(-0.02), 16)
     hull = Tube.around(points[trunk > 0.8], np.zeros(3), _UPRIGHT, levels, 0.6 * (1 - loose) ** 3 + 0.03)
     outward, gap, around = hull.gap(points)

@@ -4,11 +4,14 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from synth.anatomy.skeleton import HIGHEST, LOWEST, MOVED_BY, SEGMENT, USUAL, Pose
-from synth.arrays import Array, axes_from, smoothstep, to_matrices, to_vectors
+from synth.anatomy.landmarks import LANDMARK
+from synth.anatomy.skeleton import HIGHEST, LOWEST, MOVED_BY, SEGMENT, USUAL, Pose, place
+from synth.arrays import Array, Points, axes_from, smoothstep, to_matrices, to_vectors
+from synth.body.model import Body, Shape
 from synth.tables import SIDES
 
 FADE_SECONDS = 0.5
+HIGHEST_GAZE = np.radians(3)
 
 
 def fill_unmarked(pose: Pose, seen: Array, segments: Array, rate: float) -> Pose:
@@ -50,3 +53,19 @@ def _natural_angles(pose: Pose, rate: float) -> Array:
         angles[:, SEGMENT[f"{side}_upper_arm"]] = arm.as_rotvec()
         angles[:, SEGMENT[f"{side}_forearm"], 1] = -(0.35 + 0.95 * vigour + 0.5 * np.maximum(swing, 0))
     return angles.clip(LOWEST, HIGHEST)
+
+
+def level_gaze(body: Body, shape: Shape, pose: Pose) -> dict[str, Points]:
+    """Where the face should be if the head seems tipped back through the whole trial.
+
+    People hardly ever keep looking up, while headbands often sit higher at the front than they should.
+    """
+    frames, head = place(pose, body.bones(shape.joints)), SEGMENT["head"]
+    upright = frames.axes[:, SEGMENT["thorax"], 2, 2] > 0.8
+    excess = np.median(np.arcsin(frames.axes[upright, head, 2, 0])) - HIGHEST_GAZE if upright.mean() > 0.5 else 0
+    if excess <= 0:
+        return {}
+    names, segments = ["forehead", "head_back"], np.full(2, head)
+    local = body.to_local(body.landmarks(shape)[[LANDMARK[name] for name in names]], segments, shape.joints)
+    nodded = local.mean(0) + (local - local.mean(0)) @ to_matrices(np.array([0, excess, 0])).T
+    return dict(zip(names, frames.to_world(segments, nodded).swapaxes(0, 1), strict=True))

@@ -14,6 +14,7 @@ from synth.fitting.attachment import attach
 from synth.fitting.calibration import Figure, Site, calibrate
 from synth.fitting.ground import flat_soles
 from synth.fitting.naming import check_names, key_frames, rough_shape
+from synth.fitting.natural import level_gaze
 from synth.fitting.rules import Centre, FitOptions, Rules, leg_length
 from synth.fitting.solver import solve_afresh
 from synth.fitting.static import merge_static
@@ -22,7 +23,7 @@ from synth.mocap.trial import Marker, Trial
 
 KEY_FRAMES, STATIC_FRAMES = 30, 3
 USUAL_MARKER_RADIUS = 0.007
-SOLE_SIGMA = 0.005
+POSTURE_SIGMA = 0.005
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,8 @@ def calibrate_trial(trial: Trial, static: Trial | None, options: FitOptions, sha
 
     rules = Rules(options, radius, leg_length(figure), measurements)
     centres = rules.with_body(by_place(figure, markers, observed), figure, pose)
-    soles = flat_soles(figure.body, figure.shape, pose)
-    targets = centres | {name: Centre(track, SOLE_SIGMA, "") for name, track in soles.items()}
+    posture = flat_soles(figure.body, figure.shape, pose) | level_gaze(figure.body, figure.shape, pose)
+    targets = centres | {name: Centre(track, POSTURE_SIGMA, "") for name, track in posture.items()}
     figure = replace(figure, centres={name: target.sigma for name, target in targets.items()})
     observed = np.concatenate([observed, np.stack([target.track for target in targets.values()], 1)], 1)
     figure, pose = calibrate(figure, observed, pose, shares, 6, shape is not None)
