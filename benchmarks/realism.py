@@ -85,8 +85,7 @@ def gait(folder: Path) -> None:
         folder / "gait",
         scene="gait-lab",
         sequence=True,
-        frame_rate=30,
-        size=(960, 540),
+        frame_rate=25,
         splits={"test": 1},
     )
     report = synth.evaluate(folder / "gait", mediapipe(folder / "gait"), folder / "report")

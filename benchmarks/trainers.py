@@ -16,7 +16,7 @@ ULTRALYTICS = """
 import sys, ultralytics
 model = ultralytics.YOLO("yolo11n-pose.yaml")
 model.train(data=sys.argv[1], epochs=1, imgsz=160, batch=8, workers=0,
-            amp=False, plots=False, pretrained=False, device="cpu")
+            project=sys.argv[1] + ".runs", amp=False, plots=False, pretrained=False, device="cpu")
 print(ultralytics.__version__, sum(len(label["cls"]) for label in model.trainer.train_loader.dataset.labels))
 """
 MMPOSE = """

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_origin
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -29,10 +29,12 @@ class Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, value: Any) -> Any:
-        for key in value if isinstance(value, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'; {suggest(str(key), cls.model_fields)}")
-        return value
+        if not isinstance(value, dict):
+            return value
+        for key in value.keys() - cls.model_fields.keys():
+            raise ValueError(f"unknown key '{key}'; {suggest(str(key), cls.model_fields)}")
+        keywords = (key for key in value if get_origin(cls.model_fields[key].annotation) is Literal)
+        return value | {key: str(value[key]).lower() for key in keywords}
 
 
 class _Loader(yaml.SafeLoader):

@@ -37,6 +37,7 @@ def one_of(kind: str, choices: Any) -> AfterValidator:
 Rate = Annotated[float, Field(ge=0, le=1)]
 Pixels = Annotated[int, Field(ge=64, le=4096)]
 Name = Annotated[str, Field(pattern=r"^[\w-]{1,40}$")]
+Title = Annotated[str, Field(pattern=r"^[\w .,'()/-]{1,60}$")]
 Paint = Annotated[str, Field(pattern=r"^(#?[0-9a-fA-F]{6}|any)$")]
 Triple = tuple[float, float, float]
 Span = tuple[float, float]
@@ -51,7 +52,7 @@ class Surface(Strict):
 class Setting(Strict):
     """A kind of place. With `walls` it is a room; with `panoramas` it is outdoors."""
 
-    name: Name
+    name: Title
     weight: Annotated[float, Field(gt=0)] = 1
     floors: Annotated[list[Surface], Field(min_length=1)]
     walls: list[Surface] = []  # noqa: RUF012
@@ -90,7 +91,7 @@ class RoamingCameras(Strict):
 class PlacedCamera(Strict):
     """A camera placed from the direction of travel, far enough away to see the whole path."""
 
-    name: Name
+    name: Title
     azimuth: float
     height: Annotated[float, Field(ge=0.05, le=10)] = 1.0
     field_of_view: Annotated[float, Field(ge=8, le=100)] = 40
@@ -99,7 +100,7 @@ class PlacedCamera(Strict):
 class CalibratedCamera(Strict):
     """A lab's own camera, in OpenCV's model and in the coordinates of its C3D files."""
 
-    name: Name
+    name: Title
     size: tuple[Pixels, Pixels]
     K: tuple[Triple, Triple, Triple]
     R: tuple[Triple, Triple, Triple]
