@@ -18,9 +18,9 @@ left_waist_front: {segment: pelvis, from: {pelvis: 1}, shift: [0, 0, 75], toward
 left_waist_back: {segment: pelvis, from: {pelvis: 1}, shift: [-25, 0, 95], toward: [-1, 0.9, 0], slack: 30}
 # Trunk
 c7: {segment: thorax, from: {cervical: 1}, shift: [0, 0, 5], toward: [-1, 0, 0], slack: 18}
-t10: {segment: thorax, from: {thoracic: 0.85, cervical: 0.15}, toward: [-1, 0, 0], slack: 45}
+t10: {segment: thorax, from: {thoracic: 0.73, cervical: 0.27}, toward: [-1, 0, 0], slack: 45}
 jugular_notch: {segment: thorax, from: {cervical: 1}, shift: [0, 0, -60], toward: [1, 0, 0], slack: 18}
-xiphoid: {segment: thorax, from: {thoracic: 0.85, cervical: 0.15}, toward: [1, 0, 0], slack: 40}
+xiphoid: {segment: thorax, from: {thoracic: 0.72, cervical: 0.28}, toward: [1, 0, 0], slack: 40}
 sternum: {segment: thorax, from: {thoracic: 0.45, cervical: 0.55}, toward: [1, 0, 0], slack: 70}
 left_acromion: {segment: left_clavicle, from: {left_shoulder: 1}, toward: [0, 0, 1], slack: 14}
 left_shoulder_front: {segment: left_clavicle, from: {left_shoulder: 1}, toward: [1, -0.2, 0.45], slack: 25}
@@ -48,7 +48,7 @@ left_hand_back: {segment: left_hand, from: {left_index: 0.6, left_little: 0.25, 
 left_knuckle_2: {segment: left_hand, from: {left_index: 0.9, left_wrist: 0.1}, toward: [0.2, 1, 0], slack: 16}
 left_knuckle_5: {segment: left_hand, from: {left_little: 0.9, left_wrist: 0.1}, toward: [-0.3, 1, 0], slack: 16}
 # Leg
-left_trochanter: {segment: left_thigh, from: {left_hip: 1}, shift: [-25, 0, -15], toward: [0, 1, 0], slack: 25}
+left_trochanter: {segment: left_thigh, from: {left_hip: 1}, shift: [2, 0, -24], toward: [0, 1, 0], slack: 25}
 left_knee_lateral: {segment: left_thigh, from: {left_knee: 1}, toward: [0, 1, 0], slack: 7}
 left_knee_medial: {segment: left_thigh, from: {left_knee: 1}, toward: [0, -1, 0], slack: 9}
 left_fibula_head: {segment: left_shank, from: {left_knee: 0.86, left_ankle: 0.14}, toward: [-0.3, 1, 0], slack: 15}
@@ -56,10 +56,10 @@ left_tibial_tuberosity: {segment: left_shank, from: {left_knee: 0.83, left_ankle
 left_ankle_lateral: {segment: left_shank, from: {left_ankle: 1}, toward: [-0.25, 1, -0.15], slack: 6}
 left_ankle_medial: {segment: left_shank, from: {left_ankle: 1}, toward: [0.25, -1, 0.15], slack: 7}
 # Foot. Shoes stand between these markers and the skin.
-left_heel: {segment: left_foot, from: {left_ankle: 1}, shift: [0, 0, -38], toward: [-1, 0, 0], slack: 12, soft: true}
-left_metatarsal_1: {segment: left_foot, from: {left_mtp: 1}, shift: [8, -18, 0], toward: [0, -1, 0.7], slack: 10}
+left_heel: {segment: left_foot, from: {left_ankle: 1}, shift: [0, 0, -43], toward: [-1, 0, 0], slack: 12, soft: true}
+left_metatarsal_1: {segment: left_foot, from: {left_mtp: 1}, shift: [8, -18, 0], toward: [0, -1, 0.3], slack: 10}
 left_metatarsal_2: {segment: left_foot, from: {left_mtp: 1}, shift: [0, -8, 0], toward: [0, 0, 1], slack: 16, soft: true}
-left_metatarsal_5: {segment: left_foot, from: {left_mtp: 1}, shift: [-14, 20, -3], toward: [0, 1, 0.7], slack: 12}
+left_metatarsal_5: {segment: left_foot, from: {left_mtp: 1}, shift: [-14, 20, -3], toward: [0, 1, 0.25], slack: 12}
 left_toe_tip: {segment: left_toes, from: {left_mtp: 1}, shift: [55, -26, -13], toward: [0.2, 0, 1], slack: 20, soft: true}
 left_small_toe: {segment: left_toes, from: {left_mtp: 1}, shift: [22, 34, -15], toward: [0.2, 0.3, 1], slack: 15}
 left_heel_sole: {segment: left_foot, from: {left_ankle: 1}, shift: [-18, 0, 0], toward: [0, 0, -1], slack: 10}

@@ -41,9 +41,8 @@ print(time.perf_counter() - start)
 def _points(path: Path, fit: Fit) -> dict[str, Points]:
     """The file's points in the fit's world, by label."""
     recording, matrix = read_c3d(path), fit.motion.source_to_world
-    return {
-        label: recording.points[:, i] @ matrix[:3, :3].T + matrix[:3, 3] for i, label in enumerate(recording.labels)
-    }
+    first_last = list(enumerate(recording.labels))[::-1]  # of a repeated label, the first is the one in use
+    return {label: recording.points[:, i] @ matrix[:3, :3].T + matrix[:3, 3] for i, label in first_last}
 
 
 def _mm(fit: Fit, name: str, points: Points) -> float:
