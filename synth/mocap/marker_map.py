@@ -27,7 +27,11 @@ class MarkerMap(Strict):
         filled = {label: re.sub(r"[\s-]+", "_", place.strip().lower()) for label, place in markers.items() if place}
         for label, place in filled.items():
             if place != IGNORE and place not in PLACES:
-                hint = "write the file's label first, then the place" if label in PLACES else suggest(place, {*PLACES, IGNORE})
+                hint = (
+                    "write the file's label first, then the place"
+                    if label in PLACES
+                    else suggest(place, {*PLACES, IGNORE})
+                )
                 raise ValueError(f"'{label}: {place}' names no known place; {hint}")
         return dict(filled)
 

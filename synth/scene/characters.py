@@ -11,10 +11,11 @@ from synth.body.motion import Motion
 from synth.body.variation import vary
 from synth.scene.packs import Assets
 from synth.scene.shot import Character
-from synth.surfaces.colour import any_colour, as_colour, near
+from synth.surfaces.colour import Colour, any_colour, as_colour, near
 from synth.surfaces.textures import Texture
 from synth.tables import table
 
+NEAR_SKIN = 0.22
 Random = np.random.Generator
 
 
@@ -50,6 +51,15 @@ def _outfit(femininity: float, skirts: bool, baggy: bool, random: Random) -> tup
     return top, replace(bottom, name="dress", texture=top.texture) if upper == "dress" else bottom
 
 
+def _unlike_skin(garment: Garment, skin: Colour) -> Garment:
+    """Cloth of the wearer's own colour looks like none, so it is dyed blue."""
+    first, *others = garment.texture.colours
+    if np.linalg.norm(np.subtract(first, skin)) > NEAR_SKIN or first[0] < first[2] + 0.03:
+        return garment
+    dyed = as_colour(np.multiply(first[::-1], (0.6, 0.7, 0.9)))
+    return replace(garment, texture=replace(garment.texture, colours=(dyed, *others)))
+
+
 def draw_character(
     motion: Motion, scale: float, skirts: bool, baggy: bool, assets: Assets, random: Random
 ) -> Character:
@@ -59,8 +69,9 @@ def draw_character(
     style = _pick(wardrobe["hair_styles"], femininity, random)
     hair = near(random, wardrobe["light_hair" if tone < 4 else "dark_hair"])
     top, bottom = _outfit(femininity, skirts, baggy, random)
+    skin = near(random, [wardrobe["skin_tones"][tone]])
     look = Look(
-        skin=near(random, [wardrobe["skin_tones"][tone]]),
+        skin=skin,
         eyes=near(random, wardrobe["eyes"][: 4 if tone < 4 else 2]),
         hair_style=style,
         hair=Texture(
@@ -69,8 +80,8 @@ def draw_character(
             (hair, as_colour(np.array(hair) * 1.5 + 0.04)),
         ),
         beard=random.uniform(0.2, 0.9) * (femininity < 0.5 and body.stature(shape) > 1.6 and random.random() < 0.45),
-        top=top,
-        bottom=bottom,
+        top=_unlike_skin(top, skin),
+        bottom=_unlike_skin(bottom, skin),
         shoes=Texture(
             "shoe",
             _seed(random),
