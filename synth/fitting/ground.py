@@ -11,7 +11,7 @@ from synth.tables import SIDES
 
 SOLE = 0.006
 """The skin stands this far above the floor, on the soles of the shoes."""
-FLESH = 0.04
+FLESH = 0.03
 """How far the body flattens where it lies on the floor."""
 LEVEL = 0.02
 LOWEST_STEP = 0.07
