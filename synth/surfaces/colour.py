@@ -17,10 +17,6 @@ def to_linear(srgb: Array | Colour) -> Array:
     return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
 
-def to_srgb(linear: Array) -> Array:
-    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055)
-
-
 BYTE_TO_LINEAR = to_linear(np.arange(256) / 255)
 
 
