@@ -8,7 +8,8 @@ import bpy
 import numpy as np
 
 from synth.arrays import Array
-from synth.render.stage import Nodes, Stage, fill_mesh, new_image
+from synth.render.datablocks import Nodes, fill_mesh, new_image
+from synth.render.stage import Stage
 from synth.scene import sky
 from synth.scene.geometry import PosedPerson
 from synth.scene.lens import Lens
@@ -18,8 +19,8 @@ from synth.surfaces.textures import pixels
 
 
 class PlainCycles:
-    def __init__(self, threads: int) -> None:
-        self.stage = Stage("cpu", threads)
+    def __init__(self) -> None:
+        self.stage = Stage("cpu")
         self._materials: dict[tuple[object, ...], tuple[bpy.types.Material, bpy.types.Node | None]] = {}
         self._place: Place | None = None
 
@@ -84,7 +85,5 @@ class PlainCycles:
         image = self.stage.render(lens, samples, shot.seed + (samples > 100))
         if not shot.place.panorama:
             return image[..., :3]
-        rays = lens.directions(lens.flat_rays(np.arange(lens.width), np.arange(lens.height))).reshape(
-            lens.height, lens.width, 3
-        )
-        return image[..., :3] + (1 - image[..., 3:]) * sky.look_up(shot.place.panorama, shot.place.panorama_turn, rays)
+        panorama = sky.look_up(shot.place.panorama, shot.place.panorama_turn, lens.rays())
+        return image[..., :3] + (1 - image[..., 3:]) * panorama

@@ -13,6 +13,7 @@ from synth.surfaces.mesh import Mesh, joined
 from synth.surfaces.textures import opacity
 
 _MOST_LAYERS = 40
+_FAR = 1e9
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,9 @@ class Caster:
     def __init__(self, meshes: Sequence[Mesh]) -> None:
         self.meshes = meshes
         vertices, faces = joined(meshes)
-        self.vertices, self.faces = vertices.astype(np.float32), faces.astype(np.int32)
+        self.vertices, self.faces = single(vertices), faces.astype(np.int32)
         self.mesh_of_face = np.repeat(np.arange(len(meshes)), [len(mesh.faces) for mesh in meshes])
+        self._has_holes = any(mesh.texture.cut_out for mesh in meshes)
         self._scene = EmbreeScene()
         TriangleMesh(self._scene, self.vertices, self.faces)
 
@@ -43,16 +45,21 @@ class Caster:
     def uv(self) -> Array:
         return np.concatenate([mesh.uv for mesh in self.meshes]).astype(np.float32)
 
-    def faces_hit(self, origin: Points, directions: Points) -> Array:
-        """Only which face each ray meets first, which is quicker. Holes in textures are not seen."""
-        return self._scene.run(*_rays(origin, directions))
+    def distances(self, origins: Points, directions: Points, limit: Array | float = _FAR) -> Array:
+        """Only the distance of each hit, which is quicker, and more so with a limit. Infinite beyond that."""
+        if self._has_holes:
+            found = self.cast(origins, directions).distance
+        else:
+            limits = np.full(len(directions), limit, np.float32)
+            found = self._scene.run(*_rays(origins, directions), dists=limits, query="DISTANCE")
+        return np.where(found < single(limit), found, single(np.inf))
 
     def cast(self, origins: Points, directions: Points) -> Hits:
         """The first opaque surface on each ray."""
         origins, directions = _rays(origins, directions)
         hits = self._cast_once(origins, directions)
         rays = np.flatnonzero(hits.face >= 0)
-        for _ in range(_MOST_LAYERS if any(mesh.texture.cut_out for mesh in self.meshes) else 0):
+        for _ in range(_MOST_LAYERS if self._has_holes else 0):
             rays = rays[self._in_a_hole(hits, rays)]
             if not len(rays):
                 break

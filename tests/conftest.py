@@ -91,4 +91,4 @@ def sequences(samples, tmp_path_factory):
 def renderer():
     from synth.render.renderer import Renderer
 
-    return Renderer("cpu", threads=2)
+    return Renderer("cpu")

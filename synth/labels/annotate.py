@@ -66,20 +66,20 @@ def annotate(shot: Shot, people: tuple[PosedPerson, ...], truth: Collection[str]
     """Everyone of whom a pixel shows gets an annotation."""
     sight, image_id = Sight(shot, people), shot.index + 1
     annotations = [
-        {"image_id": image_id} | record
-        for index, person in enumerate(people)
-        if (record := _person(shot, sight, index, person, truth))
+        {"image_id": image_id} | _person(shot, sight, index, people[index], (visible, whole), truth)
+        for index, (visible, whole) in enumerate(maps.masks(sight))
+        if visible.any()
     ]
     image = {"id": image_id, "file_name": f"{image_id:08d}.jpg", "width": shot.lens.width, "height": shot.lens.height}
     image |= {"camera": camera_record(shot.lens), "conditions": shot.conditions, **shot.sequence}
     return Labels(image, annotations, maps.dense_maps(sight, people, truth))
 
 
-def _person(shot: Shot, sight: Sight, index: int, posed: PosedPerson, truth: Collection[str]) -> Record:
-    visible, whole = maps.masks(sight, index)
+def _person(
+    shot: Shot, sight: Sight, index: int, posed: PosedPerson, masks: tuple[Array, Array], truth: Collection[str]
+) -> Record:
+    visible, whole = masks
     segmentation, box, area = maps.encode(visible)
-    if not area:
-        return {}
     person, body = posed.person, posed.body
     shape = person.character.shape
 

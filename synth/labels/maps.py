@@ -18,20 +18,27 @@ SURFACE_RANGE = 1.25
 """Surface coordinates from minus this to plus this, in metres, are stored as 1 to 65535."""
 
 
-def masks(sight: Sight, index: int) -> tuple[Array, Array]:
-    """The pixels on which a person shows, and those on which they would with nothing in front."""
-    lens, caster = sight.lens, sight.casters[index]
-    visible, whole = np.zeros((2, lens.height, lens.width), np.uint8)
-    left, top, width, height = lens.bounds(caster.vertices, 2)
-    if width and height:
-        rays = sight.through(left, top, width, height)
-        rows = np.flatnonzero(caster.faces_hit(lens.eye, rays) >= 0)
-        if len(rows):
-            seen = sight.look(rays[rows])
-            pixels = top + rows // width, left + rows % width
-            whole[pixels] = seen.hits[index].face >= 0
-            visible[pixels] = whole[pixels] & (seen.nearest == index)
-    return visible, whole
+def masks(sight: Sight) -> list[tuple[Array, Array]]:
+    """For each person, the pixels on which they show, and those on which they would with nothing in front."""
+    lens, people = sight.lens, sight.casters[:-1]
+    nearest = np.full((lens.height, lens.width), np.inf, np.float32)
+    looks = []
+    for caster in people:
+        left, top, width, height = bounds = lens.bounds(caster.vertices, 2)
+        box = np.s_[top : top + height, left : left + width]
+        rays = lens.rays(bounds).reshape(-1, 3) if width and height else np.zeros((0, 3))
+        distances = caster.distances(lens.eye, rays)
+        clear = sight.unobstructed(rays, distances).reshape(height, width)
+        distances = distances.reshape(height, width)
+        np.minimum(nearest[box], distances, out=nearest[box])
+        looks.append((box, distances, clear))
+    result = []
+    for box, distances, clear in looks:
+        visible, whole = (np.zeros(nearest.shape, np.uint8, order="F") for _ in range(2))
+        visible[box], whole[box] = clear & (distances == nearest[box]), np.isfinite(distances)
+        nearest[box][visible[box] > 0] = 0  # a tie goes to the first
+        result.append((visible, whole))
+    return result
 
 
 def encode(mask: Array) -> tuple[dict[str, Any], list[float], int]:
@@ -48,7 +55,7 @@ def dense_maps(sight: Sight, people: tuple[PosedPerson, ...], wanted: Collection
     if not set(wanted) & set(MAPS):
         return {}
     size = sight.lens.height, sight.lens.width
-    seen = sight.look(sight.through(0, 0, *size[::-1]))
+    seen = sight.look(sight.lens.rays().reshape(-1, 3))
     millimetres = np.round(1000 * seen.distance)
     maps: dict[str, Array] = {
         "depth": np.where(millimetres < 2**16, millimetres, 0).astype(np.uint16),

@@ -35,7 +35,7 @@ def usable_cores() -> int:
 
 
 def device_name(device: str) -> str:
-    return steps.renderer(device, 1).stage.device
+    return steps.renderer(device).stage.device
 
 
 def generate(
@@ -72,7 +72,7 @@ def generate(
         log.info("Rendering on %s with %d worker(s).", warm.result(), crew.size)
         done = sizes.images - sum(len(sizes.indices(number)) for number in missing)
         with progress.task("Rendering", sizes.images, "images", done) as advance:
-            crew.map(steps.make_shard, ((workspace, number, device, 1) for number in missing), tick=partial(advance, 1))
+            crew.map(steps.make_shard, ((workspace, number, device) for number in missing), tick=partial(advance, 1))
         steps.assemble(workspace)
     return out
 

@@ -18,6 +18,7 @@ from synth.pipeline.fits import fit_planned
 from synth.pipeline.job import Job
 from synth.pipeline.survey import Planned, survey
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
+from synth.render.threads import hold_to_one_thread
 from synth.scene.director import Director
 from synth.scene.geometry import pose_people
 from synth.scene.packs import Assets, read_index
@@ -139,18 +140,19 @@ def layout(workspace: Workspace) -> Layout:
 
 
 @cache
-def renderer(device: str, threads: int) -> "Renderer":
+def renderer(device: str) -> "Renderer":
+    hold_to_one_thread()
     try:
         from synth.render.renderer import Renderer
     except ImportError as error:
         raise SynthError(
             f"Blender cannot be loaded: {error}. Run `make setup`, which installs its system libraries."
         ) from None
-    return Renderer(device, threads)
+    return Renderer(device)
 
 
 def make_shard(
-    workspace: Workspace, number: int, device: str = "auto", threads: int = 1, tick: Callable[[], None] = lambda: None
+    workspace: Workspace, number: int, device: str = "auto", tick: Callable[[], None] = lambda: None
 ) -> None:
     """Step 3. `tick` is called for each image."""
     if workspace.shards.has(number):
@@ -163,7 +165,7 @@ def make_shard(
             people = pose_people(shot)
             yield (
                 shot.split,
-                renderer(device, threads).jpeg(shot, people, job.quality),
+                renderer(device).jpeg(shot, people, job.quality),
                 annotate(shot, people, job.truth),
             )
             tick()

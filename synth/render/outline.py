@@ -31,8 +31,8 @@ def lay_over(image: Array, layer: Array, lens: Lens, sight: Sight) -> Array:
     rows, columns = np.nonzero((near[..., 3] > 0.02) & (near[..., 3] < 0.98))
     if len(rows):
         pixels = np.c_[columns + left, rows + top][:, None] + _LATTICE
-        seen = sight.look(lens.directions(single((pixels - lens.K[:2, 2]) / lens.K[0, 0])))
-        share = ((seen.nearest < len(seen.hits) - 1) & np.isfinite(seen.distance)).reshape(-1, RAYS).mean(1)
+        rays = lens.directions(single((pixels - lens.K[:2, 2]) / lens.K[0, 0]))
+        share = sight.shows_a_person(rays).reshape(-1, RAYS).mean(1)
         covered[rows, columns] = share
         colour[rows, columns] = near[rows, columns, :3] * (share / near[rows, columns, 3])[:, None]
     image[box] = image[box] * (1 - covered[..., None]) + colour

@@ -30,8 +30,8 @@ QUALITIES = {"draft": Quality(1, 1, 6), "standard": Quality(3, 2, 4), "high": Qu
 
 
 class Renderer:
-    def __init__(self, device: str = "auto", threads: int = 1) -> None:
-        self.stage = Stage(device, threads)
+    def __init__(self, device: str = "auto") -> None:
+        self.stage = Stage(device)
         self._atlas = Atlas()
         self._backdrop = lru_cache(maxsize=1)(self._new_backdrop)  # a fixed camera keeps it through a sequence
 

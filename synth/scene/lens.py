@@ -88,6 +88,12 @@ class Lens:
         """Those rays in the world, scaled so that a distance along one is a depth."""
         return cv2.transform(flat.reshape(1, -1, 2), single(self.R.T))[0]
 
+    def rays(self, box: tuple[int, int, int, int] | None = None) -> Points:
+        """(height, width, 3) through the pixels of a box of left, top, width and height, or of the whole image."""
+        left, top, width, height = box or (0, 0, self.width, self.height)
+        flat = self.flat_rays(np.arange(left, left + width), np.arange(top, top + height))
+        return self.directions(flat).reshape(height, width, 3)
+
     def window(self, left: int, top: int, width: int, height: int) -> "Lens":
         return replace(self, width=width, height=height, K=self.K - [[0, 0, left], [0, 0, top], [0, 0, 0]])
 

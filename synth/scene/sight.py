@@ -28,9 +28,15 @@ class Sight:
         distances = np.array([each.distance for each in hits])
         return Seen(hits, distances.argmin(0), distances.min(0))
 
-    def through(self, left: int, top: int, width: int, height: int) -> Points:
-        """The rays through the centres of these pixels, row by row."""
-        return self.lens.directions(self.lens.flat_rays(np.arange(left, left + width), np.arange(top, top + height)))
+    def shows_a_person(self, directions: Points) -> Array:
+        distances = np.min([caster.distances(self.lens.eye, directions) for caster in self.casters[:-1]], axis=0)
+        return self.unobstructed(directions, distances)
+
+    def unobstructed(self, directions: Points, distances: Array) -> Array:
+        """Which rays get as far as a finite distance without meeting the surroundings."""
+        clear = np.isfinite(distances)
+        clear[clear] = np.isinf(self.casters[-1].distances(self.lens.eye, directions[clear], distances[clear]))
+        return clear
 
     def at_hits(self, person: int, values: Array, hits: Hits, rows: Array) -> Array:
         """Values (vertices, C) on a person's meshes, where these rays hit them."""

@@ -1,8 +1,8 @@
 """Panoramas, and the light that they give."""
 
 import os
-from functools import lru_cache
-from importlib.util import find_spec
+from functools import cache, lru_cache
+from importlib.metadata import distribution
 from pathlib import Path
 
 import cv2
@@ -19,14 +19,16 @@ SUN_THRESHOLD = 4.0
 """Whatever is this many times brighter than the mean is gathered into one lamp, which renders with less noise."""
 
 
+@cache
+def blender_folder() -> Path:
+    """Found without importing it."""
+    return Path(str(distribution("bpy").locate_file("bpy")))
+
+
+@cache
 def bundled(name: str) -> str:
-    """The file of one of Blender's own panoramas, found without importing it."""
-    spec = find_spec("bpy")
-    return str(
-        next(
-            Path(spec.origin if spec and spec.origin else "").parent.glob(f"*/datafiles/studiolights/world/{name}.exr")
-        )
-    )
+    """The file of one of Blender's own panoramas."""
+    return str(next(blender_folder().glob(f"*/datafiles/studiolights/world/{name}.exr")))
 
 
 def read_hdr(path: str) -> Array:
