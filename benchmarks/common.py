@@ -1,16 +1,18 @@
 """What the benchmarks share: the test data, other programs' environments, and tables."""
 
+import contextlib
 import csv
 import os
 import subprocess
 import sys
 import time
 import venv
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).parent
+SYNTH = Path(sys.executable).with_name("synth")
 
 
 def data() -> Path:
@@ -44,8 +46,20 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
+@contextlib.contextmanager
+def silenced() -> Iterator[None]:
+    """Blender reports every file that it saves."""
+    kept = os.dup(1)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(kept, 1)
+
+
 def command(*arguments: object) -> tuple[float, float]:
-    return measured([Path(sys.executable).with_name("synth"), *arguments])
+    return measured([SYNTH, *arguments])
 
 
 def measured(arguments: list[object]) -> tuple[float, float]:
@@ -64,13 +78,9 @@ def measured(arguments: list[object]) -> tuple[float, float]:
 
 def show(title: str, rows: list[dict[str, Any]]) -> None:
     def cell(value: Any) -> str:
-        return (
-            ""
-            if value is None
-            else (f"{value:.3g}" if abs(value) < 1000 else f"{value:.0f}")
-            if isinstance(value, float)
-            else str(value)
-        )
+        if isinstance(value, float):
+            return f"{value:.3g}" if abs(value) < 1000 else f"{value:.0f}"
+        return "" if value is None else str(value)
 
     columns = list(dict.fromkeys(key for row in rows for key in row))
     lines = [columns, ["---"] * len(columns), *([cell(row.get(key)) for key in columns] for row in rows)]

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from synth.arrays import Array
-from synth.render.datablocks import Nodes, fill_mesh, new_image
+from synth.render.datablocks import Nodes, fill_mesh, new_image, set_materials
 from synth.render.stage import Stage
 from synth.scene import sky
 from synth.scene.geometry import PosedPerson
@@ -73,7 +73,7 @@ class PlainCycles:
                 target.data.materials.append(
                     self._material(mesh, place.horizon if place.panorama and mesh is place.meshes[0] else None)
                 )
-            target.data.polygons.foreach_set("material_index", np.repeat(np.arange(len(meshes), dtype=np.int32), sizes))
+            set_materials(target.data, np.repeat(np.arange(len(meshes)), sizes))
 
     def render(self, shot: Shot, people: tuple[PosedPerson, ...], samples: int, lens: Lens | None = None) -> Array:
         """Linear RGB, through the shot's pinhole lens or a window of it."""

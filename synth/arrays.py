@@ -30,6 +30,12 @@ def unit(vectors: Points) -> Points:
     return vectors / np.maximum(length(vectors), 1e-12)[..., None]
 
 
+def bounds(points: Array) -> Array:
+    """The lowest and the highest of each coordinate. NumPy is ten times slower along the long axis of an array."""
+    coordinates = points.T.copy()
+    return np.array([coordinates.min(1), coordinates.max(1)])
+
+
 def perpendicular(vectors: Points, axis: Points) -> Points:
     """The part of each vector that is at right angles to a unit axis."""
     return vectors - dot(vectors, axis)[..., None] * axis

@@ -67,7 +67,7 @@ def _on_own_body(
     anchor, gap, hanging = np.hsplit(sight.at_hits(index, np.c_[anchors, gaps, hangs], hits, rows), [3, 4])
     weights = sparse.vstack([part.weights for part in parts], format="csr")[caster.faces[hits.face[rows], 0]].toarray()
 
-    patches = np.array([np.isin(np.arange(len(SEGMENTS)), keypoint.patch) for keypoint in keypoints])
+    patches = np.array([[segment in keypoint.patch for segment in range(len(SEGMENTS))] for keypoint in keypoints])
     sides = np.array([SIDES.get(keypoint.name.split("_")[0], 0) * (keypoint.name in JOINT) for keypoint in keypoints])
     own = (
         (length(anchor - bound[aim]) < reach[aim])

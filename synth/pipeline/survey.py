@@ -131,7 +131,7 @@ def _is_copy(a: _Found, b: _Found) -> bool:
     size = min(len(short) // 2, 60)
     probes = [short[start : start + size] for start in np.linspace(5, len(short) - size - 5, 4).astype(int)]
     return any(
-        probe.std() > 0.002 and cv2.matchTemplate(long, probe, cv2.TM_SQDIFF).min() < size * 0.0005**2
+        probe.std() > 0.002 and cv2.matchTemplate(long[None], probe[None], cv2.TM_SQDIFF).min() < size * 0.0005**2
         for probe in probes
     )
 

@@ -37,6 +37,11 @@ def fill_mesh(
     data.update_tag()
 
 
+def set_materials(data: Any, indices: Array) -> None:
+    """Of each face, after `fill_mesh`."""
+    data.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", indices.astype(np.int32))
+
+
 class Nodes:
     """A new material's shader graph."""
 

@@ -20,18 +20,31 @@ from synth.scene.sight import Sight
 
 @dataclass(frozen=True)
 class Quality:
-    people_samples: int
+    budget: float
+    """Samples for the people, as a multiple of the frame's pixels. So small people, whose every pixel counts, get more
+    on each, and close-ups, which denoise well, get fewer."""
+    fewest: int
+    most: int
     light_samples: int
     light_factor: int
     """How many times coarser than the image the light on the surroundings is."""
 
+    def people_samples(self, share: float) -> int:
+        """For each pixel, when the people's windows take this share of the frame."""
+        return min(max(round(self.budget / max(share, 1e-9)), self.fewest), self.most)
 
-QUALITIES = {"draft": Quality(1, 1, 6), "standard": Quality(3, 2, 4), "high": Quality(12, 6, 2)}
+
+QUALITIES = {
+    "draft": Quality(budget=0.15, fewest=1, most=4, light_samples=1, light_factor=6),
+    "standard": Quality(budget=0.55, fewest=1, most=10, light_samples=2, light_factor=4),
+    "high": Quality(budget=2.0, fewest=4, most=32, light_samples=4, light_factor=2),
+}
 
 
 class Renderer:
     def __init__(self, device: str = "auto") -> None:
         self.stage = Stage(device)
+        self.stage.settle_noise(max(quality.most for quality in QUALITIES.values()))
         self._atlas = Atlas()
         self._backdrop = lru_cache(maxsize=1)(self._new_backdrop)  # a fixed camera keeps it through a sequence
 
@@ -48,10 +61,12 @@ class Renderer:
         light = stage.light(canvas.shrunk(settings.light_factor), settings.light_samples, seed)
         image = self._backdrop(shot.place, canvas, settings.light_factor).lit(light)
         layer = np.zeros((*image.shape[:2], 4), np.float32)
-        for rows, columns in windows(canvas, meshes):
+        areas = list(windows(canvas, meshes))
+        samples = settings.people_samples(sum(layer[area].size for area in areas) / layer.size)
+        for rows, columns in areas:
             left, top = columns.start - MARGIN, rows.start - MARGIN
             view = canvas.window(left, top, columns.stop + MARGIN - left, rows.stop + MARGIN - top)
-            layer[rows, columns] = stage.people(view, settings.people_samples, seed)[MARGIN:-MARGIN, MARGIN:-MARGIN]
+            layer[rows, columns] = stage.people(view, samples, seed)[MARGIN:-MARGIN, MARGIN:-MARGIN]
         alpha = lay_over(image, layer, canvas, Sight(shot, people))
         return shot.lens.from_pinhole(image), shot.lens.from_pinhole(alpha)
 

@@ -26,7 +26,8 @@ def tone(image: Array, contrast: float = 1.0) -> Array:
     image = np.minimum(image, single(WHITE_POINT))
     rolled = image * (1 + image * single(WHITE_POINT**-2)) / (1 + image)
     shown = cv2.pow(np.maximum(rolled, single(1e-6)), 1 / 2.2)
-    return shown + single(1.6 * (contrast - 0.75)) * shown * (1 - shown) * (2 * shown - 1)
+    steeper = 1.6 * (contrast - 0.75)  # an S-curve: shown + steeper × shown × (1 − shown) × (2 shown − 1)
+    return ((single(-2 * steeper) * shown + single(3 * steeper)) * shown + single(1 - steeper)) * shown
 
 
 @lru_cache(maxsize=4)
@@ -46,7 +47,7 @@ def develop(image: Array, gain: float, effects: Effects, seed: int) -> bytes:
         image = cv2.GaussianBlur(np.minimum(image, 4), (0, 0), effects.defocus)
     shown = tone(image, effects.contrast)
     if effects.noise:
-        grain = np.random.default_rng(seed).integers(-127, 128, shown.shape, np.int8)
+        grain = np.frombuffer(np.random.default_rng(seed).bytes(shown.size), np.int8).reshape(shown.shape)
         shown += cv2.GaussianBlur(grain.astype(np.float32), (3, 3), 0.5) * single(effects.noise / 47)
     picture = cv2.convertScaleAbs(np.maximum(shown, 0), alpha=255)
     return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, effects.jpeg_quality])[1].tobytes()

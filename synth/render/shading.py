@@ -94,7 +94,11 @@ def _texture(texels: Array, start: int, u: float, v: float, footprint: float) ->
     left, right = column & (side - 1), (column + 1) & (side - 1)
     top, bottom = start + (row & (side - 1)) * side, start + ((row + 1) & (side - 1)) * side
     red, green, blue = _blend(texels, top + left, top + right, bottom + left, bottom + right, x - column, y - row)
-    return BYTE_TO_LINEAR[np.uint8(red + 0.5)], BYTE_TO_LINEAR[np.uint8(green + 0.5)], BYTE_TO_LINEAR[np.uint8(blue + 0.5)]
+    return (
+        BYTE_TO_LINEAR[np.uint8(red + 0.5)],
+        BYTE_TO_LINEAR[np.uint8(green + 0.5)],
+        BYTE_TO_LINEAR[np.uint8(blue + 0.5)],
+    )
 
 
 @inlined
@@ -119,7 +123,13 @@ def _light(light: Light, surface: int, relief: float, x: float, y: float) -> Rgb
     y = min(max((y + 0.5) * light.cells_per_pixel - 0.5, 0.0), height - 1.001)
     column, row = int(x), int(y)
     cell = row * width + column
-    if surface == owners[row, column] == owners[row, column + 1] == owners[row + 1, column] == owners[row + 1, column + 1]:
+    if (
+        surface
+        == owners[row, column]
+        == owners[row, column + 1]
+        == owners[row + 1, column]
+        == owners[row + 1, column + 1]
+    ):
         return _blend(light.cells, cell, cell + 1, cell + width, cell + width + 1, x - column, y - row)
     if not light.means[surface, 3]:
         red, green, blue = _blend(light.around, cell, cell + 1, cell + width, cell + width + 1, x - column, y - row)

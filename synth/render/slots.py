@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from synth.render.datablocks import Nodes, add_object, fill_mesh, replace_image
+from synth.render.datablocks import Nodes, add_object, fill_mesh, replace_image, set_materials
 from synth.surfaces.mesh import Mesh
 from synth.surfaces.textures import Texture, pixels
 
@@ -39,8 +39,6 @@ class Slot:
         if kind not in self.kinds:
             self.kinds.append(kind)
             self.object.data.materials.append(self._material(*kind))
-        self.object.data.polygons.foreach_set(
-            "material_index", np.full(len(mesh.faces), self.kinds.index(kind), np.int32)
-        )
+        set_materials(self.object.data, np.full(len(mesh.faces), self.kinds.index(kind)))
         if mesh.texture != self.texture:
             self.texture, self.image = mesh.texture, replace_image(self.image, pixels(mesh.texture))

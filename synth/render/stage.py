@@ -2,23 +2,27 @@
 
 import tempfile
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from synth.arrays import Array
+from synth.arrays import Array, bounds, single
 from synth.render.datablocks import Nodes, add_object, fill_mesh, remove_unused_images, replace_image
 from synth.render.devices import choose_device
 from synth.render.slots import Slot
 from synth.scene.lens import Lens
 from synth.scene.shot import Place
-from synth.scene.sky import read_hdr
+from synth.surfaces.hdr import read_hdr
 from synth.surfaces.mesh import Mesh, joined
 from synth.surfaces.textures import mean_colour
 
 SENSOR_MM = 36
+NEAREST, FARTHEST = 0.01, 2000.0
+GREY = 0.4
+"""Stands in for white when only the light is wanted: Cycles ends dimmer paths sooner, and the noise is no worse."""
 CYCLES = {
     "max_bounces": 2,
     "transparent_max_bounces": 40,
@@ -30,7 +34,7 @@ CYCLES = {
     "sampling_pattern": "AUTOMATIC",  # blue noise, which denoises better
     "denoising_quality": "FAST",
     "denoising_prefilter": "NONE",
-    "denoising_input_passes": "RGB_ALBEDO",  # normals from a few samples are noisy, and the denoiser would keep that
+    "denoising_input_passes": "RGB_ALBEDO",
 }
 
 
@@ -62,7 +66,7 @@ class Stage:
 
     def _add_camera(self) -> None:
         camera = bpy.data.cameras.new("camera")
-        camera.sensor_fit, camera.clip_start, camera.clip_end = "HORIZONTAL", 0.01, 2000
+        camera.sensor_fit, camera.clip_start = "HORIZONTAL", NEAREST
         self.scene.camera = add_object("camera", camera)
 
     def _add_lights(self) -> None:
@@ -74,7 +78,13 @@ class Stage:
         self._lamp = add_object("lamp", bpy.data.lights.new("lamp", "SUN"))
         self._lamp.visible_camera = False
 
+    def settle_noise(self, most_samples: int) -> None:
+        """Cycles lays out its noise for the most samples that it has yet taken. So that an image does not depend on
+        those before it, the first render takes the most that any will."""
+        self.render(Lens("", 4, 4, np.eye(3), np.eye(3), np.zeros(3)), most_samples, 0)
+
     def show_people(self, meshes: Sequence[Mesh]) -> None:
+        self._corners = np.array(list(product(*bounds(np.concatenate([mesh.vertices for mesh in meshes])).T)))
         self._slots += [Slot() for _ in meshes[len(self._slots) :]]
         for slot, mesh in zip(self._slots, meshes, strict=False):
             slot.show(mesh)
@@ -113,27 +123,34 @@ class Stage:
 
     def light(self, lens: Lens, samples: int, seed: int) -> Array:
         """The surroundings as if they were white, with the people's shadows but not the people."""
-        self.choose(people=False, holdout=False)
-        return self.render(lens, samples, seed, "BOX")
+        self._choose(people=False)
+        return self.render(lens, samples, seed, "BOX") / single([GREY, GREY, GREY, 1])
 
     def people(self, lens: Lens, samples: int, seed: int) -> Array:
         """The people alone, lit by the surroundings and cut out where those are in front."""
-        self.choose(people=True, holdout=True)
-        return self.render(lens, samples, seed)
+        self._choose(people=True)
+        behind_everyone = float(lens.to_camera(self._corners)[:, 2].max()) + NEAREST
+        return self.render(lens, samples, seed, farthest=behind_everyone)
 
-    def choose(self, people: bool, holdout: bool) -> None:
+    def _choose(self, people: bool) -> None:
+        """Setting a flag, even to what it is, makes Cycles build its structure for rays again."""
+        # Plain grey has no edges to guide the denoiser. People's normals are noisy, and it would keep that noise.
+        self.scene.cycles.denoising_input_passes = "RGB_ALBEDO" if people else "RGB_ALBEDO_NORMAL"
         for slot in self._slots:
             if slot.object.visible_camera != people:
                 slot.object.visible_camera = people
         for each in self.surroundings:
-            if each.is_holdout != holdout:
-                each.is_holdout = holdout
+            if each.is_holdout != people:
+                each.is_holdout = people
 
-    def render(self, lens: Lens, samples: int, seed: int, pixel_filter: str = "BLACKMAN_HARRIS") -> Array:
+    def render(
+        self, lens: Lens, samples: int, seed: int, pixel_filter: str = "BLACKMAN_HARRIS", farthest: float = FARTHEST
+    ) -> Array:
         """Linear, premultiplied RGBA through a pinhole lens."""
         scene, camera = self.scene, self.scene.camera
         scene.render.resolution_x, scene.render.resolution_y = lens.width, lens.height
         scene.cycles.samples, scene.cycles.seed, scene.cycles.pixel_filter_type = samples, seed, pixel_filter
+        camera.data.clip_end = farthest
         camera.data.sensor_width = min(SENSOR_MM, 4000 * lens.width / lens.K[0, 0])
         camera.data.lens = lens.K[0, 0] * camera.data.sensor_width / lens.width
         camera.data.shift_x = ((lens.width - 1) / 2 - lens.K[0, 2]) / lens.width
@@ -145,10 +162,10 @@ class Stage:
 
 
 def _add_surroundings() -> list[Any]:
-    """One object for what casts shadows, and one for what lets the light through. The camera sees both as white."""
+    """One object for what casts shadows, and one for what lets the light through. The camera sees both as GREY."""
     nodes = Nodes("surroundings")
     to_camera = nodes.add("LightPath").outputs["Is Camera Ray"]
-    colour = nodes.add("VectorMath", nodes.tint, to_camera, operation="MAXIMUM").outputs[0]
+    colour = nodes.add("MixRGB", to_camera, nodes.tint, (GREY, GREY, GREY, 1)).outputs[0]
     material = nodes.finish(nodes.add("BsdfDiffuse", colour))
     solid, overhead = (add_object(name, bpy.data.meshes.new(name)) for name in ("solid", "overhead"))
     for each in solid, overhead:

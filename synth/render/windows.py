@@ -11,7 +11,7 @@ from synth.surfaces.mesh import Mesh, joined
 CELL = 4
 MARGIN = 3
 """Pixels around a window that only the denoiser sees."""
-WINDOW_COST = 130
+WINDOW_COST = 200
 """Another render's overhead, as a number of cells."""
 
 

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import trimesh
 
-from synth.arrays import Array, Points, to_matrices
+from synth.arrays import Array, Points, bounds, to_matrices
 from synth.scene.presets import Surface
 from synth.surfaces.colour import near, to_linear
 from synth.surfaces.finishes import STRETCHED, TILE_METRES, VARIANTS
@@ -26,10 +26,9 @@ class Item:
     at: str
     meshes: tuple[Mesh, ...]
 
-    @property
+    @cached_property
     def bounds(self) -> Points:
-        vertices = np.concatenate([mesh.vertices for mesh in self.meshes])
-        return np.array([vertices.min(0), vertices.max(0)])
+        return bounds(np.concatenate([mesh.vertices for mesh in self.meshes]))
 
     def moved(self, turn: float, position: Points) -> list[Mesh]:
         rotation = yaw(turn)

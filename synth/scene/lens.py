@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.interpolate import RectBivariateSpline
 
-from synth.arrays import Array, Points, Rotations, axes_from, single, to_matrices, unit
+from synth.arrays import Array, Points, Rotations, axes_from, bounds, single, to_matrices, unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +53,13 @@ class Lens:
     def _distort(self, flat: Array) -> Array:
         if not self.distortion.any():
             return flat @ self.K[:2, :2].T + self.K[:2, 2]
-        return cv2.projectPoints(np.c_[flat, np.ones(len(flat))], np.zeros(3), np.zeros(3), self.K, self.distortion)[0][
-            :, 0
-        ]
+        points, unmoved = np.c_[flat, np.ones(len(flat))], np.zeros(3)
+        return cv2.projectPoints(points, unmoved, unmoved, self.K, self.distortion)[0].reshape(-1, 2)
 
     def _undistort(self, pixels: Array) -> Array:
         until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-6)
-        return cv2.undistortPointsIter(
-            pixels.reshape(-1, 1, 2), self.K, self.distortion, np.eye(3), np.eye(3), until
-        ).reshape(pixels.shape)
+        ideal = cv2.undistortImagePoints(pixels.reshape(-1, 1, 2), self.K, self.distortion, None, until)
+        return (ideal.reshape(pixels.shape) - self.K[:2, 2]) / self.K.diagonal()[:2]
 
     @cached_property
     def _lattice(self) -> Array:
@@ -116,8 +114,11 @@ class Lens:
     def from_pinhole(self, image: Array) -> Array:
         if self.is_pinhole:
             return image
-        source = cv2.transform(self.flat_rays(np.arange(self.width), np.arange(self.height)), self.pinhole.K[:2])
-        return np.maximum(cv2.remap(image, source, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), 0)
+        return np.maximum(cv2.remap(image, self._in_pinhole, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), 0)
+
+    @cached_property
+    def _in_pinhole(self) -> Array:
+        return cv2.transform(self.flat_rays(np.arange(self.width), np.arange(self.height)), self.pinhole.K[:2])
 
     def bounds(self, points: Points, margin: int) -> tuple[int, int, int, int]:
         """Left, top, width and height of the pixels on which a surface through these points can show."""
@@ -125,7 +126,7 @@ class Lens:
         if seen[:, 2].min() < 0.01:
             return (0, 0, self.width, self.height) if seen[:, 2].max() > 0 else (0, 0, 0, 0)
         flat = seen[:, :2] / seen[:, 2:]
-        low, high = (np.clip(end, self._rim.min(0), self._rim.max(0)) for end in (flat.min(0), flat.max(0)))
+        low, high = np.clip(bounds(flat), *bounds(self._rim))
         outline = np.stack(np.meshgrid(*np.linspace(low, high, 9).T), -1).reshape(-1, 2)
         radius = np.hypot(*outline.T)[:, None]
         pixels = self._distort(outline * np.minimum(1, np.hypot(*self._rim.T).max() / np.maximum(radius, 1e-9)))

@@ -1,6 +1,5 @@
 """Panoramas, and the light that they give."""
 
-import os
 from functools import cache, lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -12,6 +11,7 @@ from synth.arrays import Array, Points, single, unit
 from synth.errors import SynthError
 from synth.scene.shot import Lamp
 from synth.surfaces.colour import LUMINANCE
+from synth.surfaces.hdr import read_hdr
 
 AMBIENT_SIZE = (64, 32)
 WIDEST = 2048
@@ -29,15 +29,6 @@ def blender_folder() -> Path:
 def bundled(name: str) -> str:
     """The file of one of Blender's own panoramas."""
     return str(next(blender_folder().glob(f"*/datafiles/studiolights/world/{name}.exr")))
-
-
-def read_hdr(path: str) -> Array:
-    """An EXR or Radiance file as linear RGBA."""
-    os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
-    image = cv2.imread(path, cv2.IMREAD_UNCHANGED)
-    if image is None or image.dtype != np.float32 or image.ndim != 3:
-        raise SynthError(f"{path} is not a readable HDR image.")
-    return cv2.cvtColor(image, cv2.COLOR_BGRA2RGBA)
 
 
 @lru_cache(maxsize=8)
