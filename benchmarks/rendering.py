@@ -16,7 +16,7 @@ from quality import Comparison
 from synth.arrays import spread
 from synth.dataset.layout import Dataset
 from synth.pipeline import steps
-from synth.pipeline.local import usable_cores
+from synth.pipeline.crew import usable_cores
 from synth.pipeline.workspace import Workspace
 from synth.scene.geometry import pose_people
 from synth.scene.shot import Shot

@@ -10,7 +10,7 @@ from common import HERE, command, recordings, show, timed
 from synth.workers.broker import connect, run_worker
 from synth.workers.tasks import Outcome, Task
 
-from synth.pipeline.local import usable_cores
+from synth.pipeline.crew import usable_cores
 
 sys.path.append(str(HERE.parent))
 from tests.farm import Farm

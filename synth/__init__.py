@@ -11,7 +11,7 @@ from synth.errors import SynthError
 _PUBLIC = {
     "demo": "pipeline.demo",
     "inspect": "pipeline.inspection",
-    "fit": "pipeline.fits",
+    "fit": "pipeline.fit_files",
     "generate": "pipeline.local",
     "add_assets": "pipeline.asset_import",
     "preview": "dataset.preview",

@@ -3,3 +3,9 @@
 
 class SynthError(Exception):
     """A failure whose message names the file, the cause and the remedy."""
+
+
+def refuse_newer(what: object, found: int, known: int) -> None:
+    """Every stored format carries a version, and a later one is never guessed at."""
+    if found > known:
+        raise SynthError(f"{what} was written by a newer mocap-synth. Upgrade to open it.")

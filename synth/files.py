@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal, Protocol
 
 from platformdirs import user_cache_path
 
 from synth.errors import SynthError
 
 PARTIAL = ".partial"
+MEGABYTE = 2**20
 
 
 @contextmanager
@@ -73,7 +74,12 @@ def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:24]
 
 
-def file_digest(path: Path) -> str:
+class Readable(Protocol):
+    def open(self, mode: Literal["rb"]) -> Any: ...
+
+
+def file_digest(path: Readable) -> str:
+    """The SHA-256 of a Path or a Store."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

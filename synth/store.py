@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import fsspec
 import orjson
@@ -22,11 +22,9 @@ class Store:
 
     @classmethod
     def at(cls, location: str | Path) -> "Store":
-        return cls(
-            str(location).rstrip("/")
-            if str(location).startswith("s3://")
-            else str(Path(location).expanduser().absolute())
-        )
+        if str(location).startswith("s3://"):
+            return cls(str(location).rstrip("/"))
+        return cls(str(Path(location).expanduser().absolute()))
 
     def __truediv__(self, name: str) -> "Store":
         return Store(posixpath.join(self.url, name))
@@ -45,8 +43,11 @@ class Store:
     def exists(self) -> bool:
         return Path(self.url).exists() if self.is_local else bool(self._files.exists(self.url))
 
-    def open(self) -> IO[bytes]:
-        return Path(self.url).open("rb") if self.is_local else self._files.open(self.url, "rb", block_size=2**22)
+    def open(self, mode: Literal["rb"] = "rb") -> IO[bytes]:
+        return Path(self.url).open(mode) if self.is_local else self._files.open(self.url, mode, block_size=2**22)
+
+    def size(self) -> int:
+        return Path(self.url).stat().st_size if self.is_local else int(self._files.size(self.url))
 
     def read(self) -> bytes:
         return Path(self.url).read_bytes() if self.is_local else self._files.cat_file(self.url)
@@ -68,6 +69,13 @@ class Store:
     def write(self, data: bytes) -> None:
         with self.writer() as file:
             file.write(data)
+
+    def write_early(self, data: bytes) -> None:
+        """Far quicker, for one of many files that nobody reads until a later one says that they are whole."""
+        if not self.is_local:
+            return self._files.pipe_file(self.url, data)
+        Path(self.url).parent.mkdir(parents=True, exist_ok=True)
+        Path(self.url).write_bytes(data)
 
     def write_json(self, value: Any) -> None:
         self.write(to_json(value))

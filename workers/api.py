@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from synth.errors import SynthError
-from synth.pipeline.local import usable_cores
+from synth.pipeline.crew import usable_cores
 
 from . import builder_routes, reader_routes
 from .broker import CeleryRunner

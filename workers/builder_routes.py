@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from synth import userfiles
 from synth.mocap import c3d
-from synth.pipeline.asset_import import MAX_PACK_BYTES
+from synth.pipeline.unpacking import MAX_PACK_BYTES
 
 from . import uploads
 from .jobstore import ENDED, FullStatus

@@ -3,12 +3,13 @@
 import json
 import os
 from datetime import timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 import synth
 from synth import progress
+from synth.choices import ExportFormat
 from synth.cli import options as o
 
 app = typer.Typer()
@@ -27,7 +28,8 @@ def serve(host: str = "127.0.0.1", port: int = 8000, workers: o.Workers = None, 
 def worker(concurrency: o.Workers = None, device: o.Device = "auto") -> None:
     """Fit and render for the service at SYNTH_BROKER and SYNTH_STORE."""
     from synth.pipeline.child import Child
-    from synth.pipeline.local import device_name, usable_cores
+    from synth.pipeline.crew import usable_cores
+    from synth.pipeline.steps import device_name
 
     from .broker import connect, render_worker
     from .jobstore import JobStore
@@ -106,9 +108,7 @@ def download(
     job: JobId,
     out: o.Out,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the job to finish.")] = False,
-    format: Annotated[
-        Literal["coco", "yolo", "mmpose"] | None, typer.Option(help="Download an export instead.")
-    ] = None,
+    format: Annotated[ExportFormat | None, typer.Option(help="Download an export instead.")] = None,
     skeleton: o.Skeleton = "coco",
     occluded: o.Occluded = "keep",
 ) -> None:

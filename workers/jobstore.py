@@ -11,7 +11,7 @@ from typing import Any, Literal
 from platformdirs import user_data_path
 from pydantic import BaseModel
 
-from synth.errors import SynthError
+from synth.errors import refuse_newer
 from synth.pipeline.workspace import Workspace
 from synth.store import Store
 
@@ -82,8 +82,7 @@ class JobStore:
                 finally:
                     os.umask(previous)
             settings: dict[str, Any] = self.mark.read_json()
-        if settings["format_version"] > FORMAT_VERSION:
-            raise SynthError(f"{self.root} was written by a newer mocap-synth. Upgrade to use it.")
+        refuse_newer(self.root, settings["format_version"], FORMAT_VERSION)
         return settings
 
     def folder(self, job: str) -> Store:

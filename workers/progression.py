@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from typing import Any
 
-from synth.pipeline.local import TRIES
+from synth.pipeline.crew import TRIES
 from synth.pipeline.steps import Layout
 
 from .jobstore import ENDED, FullStatus, JobStore, State, reaching_store
@@ -76,10 +76,13 @@ class Progression:
             return self._begin("layout", [""])
         with reaching_store():
             self.store.mark.read()  # an absent store must not look like an empty one
-            missing = sorted(set(range(self._layout.shards)) - self.store.workspace(self.status.id).shards.finished())
-        self.status.images_done = self._layout.images - sum(len(self._layout.indices(number)) for number in missing)
+            finished = self.store.workspace(self.status.id).shards.finished()
+        missing, self.status.images_done = self._layout.remaining(finished)
         self._pace.append((time.monotonic(), self.status.images_done))
-        self._begin("shard", missing) if missing else self._begin("assemble", [""])
+        if missing:
+            self._begin("shard", missing)
+        else:
+            self._begin("assemble", [""])
 
     def receive(self, outcome: Outcome) -> None:
         task, kind, value = outcome

@@ -3,13 +3,14 @@
 import re
 import time
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Gauge, generate_latest
 
 from synth.anatomy.keypoints import KEYPOINT_SETS
+from synth.choices import ExportFormat
 from synth.dataset import drawing
 from synth.dataset.layout import image_path
 from synth.pages import data_url
@@ -83,7 +84,7 @@ async def _may_download(job: str, service: TheService, bearer: Bearer, signature
 def archive(
     job: TheJob,
     service: TheService,
-    format: Literal["coco", "yolo", "mmpose"] | None = None,
+    format: ExportFormat | None = None,
     skeleton: Annotated[str, Query(max_length=2000)] = "coco",
     occluded: Annotated[str, Query(max_length=100)] = "keep",
     range: Annotated[str, Header()] = "",

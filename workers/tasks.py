@@ -44,11 +44,7 @@ def run_step(store: JobStore, task: Task, device: str, tick: Callable[[], None])
                 )
                 return {"trials": planned.rendered, "problems": list(planned.problems.values())}
             case "fit":
-                return (
-                    None
-                    if workspace.motion(task.part).exists() and workspace.quality(task.part).exists()
-                    else steps.fit(workspace, task.part)
-                )
+                return steps.fit(workspace, task.part)
             case "layout":
                 return asdict(steps.layout(workspace))
             case "shard":

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from synth.arrays import Points, Rotations, length, median, perpendicular, rotate, unit
+from synth.choices import HipMethod
 
-HipMethod = Literal["harrington", "bell", "hara", "davis"]
 SHOULDER_DROP = 0.17
 """A shoulder's centre lies below its acromion marker by this share of the distance between the two markers."""
 

@@ -5,7 +5,6 @@ import sys
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from filelock import FileLock
@@ -17,7 +16,6 @@ from synth.errors import SynthError
 from synth.files import atomic, cache_folder, digest, file_digest
 from synth.tables import table
 
-BodyName = Literal["anny", "smplx"]
 USUAL_BUILD_SECONDS = 90
 
 

@@ -12,7 +12,7 @@ from synth.anatomy.skeleton import SEGMENTS, Pose, place
 from synth.arrays import Array, Points
 from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS, Shape
-from synth.errors import SynthError
+from synth.errors import refuse_newer
 
 FORMAT_VERSION = 1
 
@@ -67,8 +67,7 @@ class Motion:
     @classmethod
     def load(cls, file: Path | IO[bytes]) -> "Motion":
         with np.load(file) as stored:
-            if stored["format_version"] > FORMAT_VERSION:
-                raise SynthError("This motion was written by a newer mocap-synth. Upgrade to open it.")
+            refuse_newer("This motion", stored["format_version"], FORMAT_VERSION)
             return cls(
                 body=str(stored["body"]),
                 shape=Shape(stored["shape"], stored["joints"]),

@@ -1,12 +1,13 @@
 """Commands on finished datasets."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 import synth
 from synth import progress
+from synth.choices import ExportFormat
 from synth.cli import options as o
 
 app = typer.Typer()
@@ -42,7 +43,7 @@ def validate(dataset: o.DatasetFolder) -> None:
 def export(
     dataset: o.DatasetFolder,
     out: o.Out,
-    format: Literal["coco", "yolo", "mmpose"] = "coco",
+    format: ExportFormat = "coco",
     skeleton: o.Skeleton = "coco",
     occluded: o.Occluded = "keep",
 ) -> None:

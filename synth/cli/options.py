@@ -1,9 +1,11 @@
 """Arguments that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
+
+from synth import choices
 
 Sources = Annotated[list[Path], Argument(help="C3D files, folders of them, or one job file.")]
 DatasetFolder = Annotated[Path, Argument(help="A dataset's folder.")]
@@ -12,20 +14,17 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Static = Annotated[Path | None, Option(help="The subject's static trial.")]
 MarkerMap = Annotated[Path | None, Option(help="A YAML file that says where labels sit.")]
 Hip = Annotated[
-    Literal["harrington", "bell", "hara", "davis"] | None,
+    choices.HipMethod | None,
     Option(case_sensitive=False, help="Hip equations; harrington by default."),
 ]
-Body = Annotated[Literal["anny", "smplx"] | None, Option(case_sensitive=False, help="Body model; anny by default.")]
+Body = Annotated[choices.BodyName | None, Option(case_sensitive=False, help="Body model; anny by default.")]
 Count = Annotated[int | None, Option(help="Images; 1,000 by default, or every frame of a sequence.")]
 Seed = Annotated[int | None, Option(help="The same seed gives the same dataset.")]
 Scene = Annotated[str | None, Option(help="A preset's name, or a scene file.")]
 Sequence = Annotated[bool | None, Option("--sequence", help="Consecutive frames from fixed cameras.")]
-Quality = Annotated[Literal["draft", "standard", "high"] | None, Option(help="How many samples Cycles takes.")]
+Quality = Annotated[choices.QualityName | None, Option(help="How many samples Cycles takes.")]
 Assets = Annotated[list[str] | None, Option(help="An asset pack to draw on. May be repeated.")]
-Device = Annotated[
-    Literal["auto", "cpu", "optix", "cuda", "hip", "metal", "oneapi"],
-    Option(case_sensitive=False, help="What Cycles renders on."),
-]
+Device = Annotated[choices.Device, Option(case_sensitive=False, help="What Cycles renders on.")]
 Skeleton = Annotated[
     str,
     Option(

@@ -1,6 +1,5 @@
 """Shards to a finished dataset, in one pass and constant memory."""
 
-import hashlib
 from collections.abc import Iterable
 from contextlib import ExitStack
 from itertools import groupby
@@ -15,7 +14,7 @@ from synth.dataset.card import PLOTS, Census, card
 from synth.dataset.coco import coco_writer
 from synth.dataset.convert import OCCLUDING, drop, select
 from synth.dataset.layout import ANNOTATION_FILES, DESCRIPTION, FORMAT_VERSION, Record, image_path
-from synth.dataset.listing import listing
+from synth.dataset.listing import fingerprint, listing
 from synth.dataset.video import write_videos
 from synth.store import Store
 
@@ -60,7 +59,7 @@ def assemble(root: Store, manifest: Store, entries: Iterable[Record], total: int
         files.put(PLOTS, census.plots())
         files.put("README.md", card(description))
         text = orjson.dumps(description, option=orjson.OPT_INDENT_2)
-        files.add(DESCRIPTION, (hashlib.sha256(text).hexdigest(), len(text)))
+        files.add(DESCRIPTION, fingerprint(text))
     (root / DESCRIPTION).write(text)
 
 

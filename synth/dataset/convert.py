@@ -15,7 +15,7 @@ from synth.tables import mirrored
 from synth.userfiles import suggest
 
 OCCLUDING = CAUSES[1:-1]
-_PER_KEYPOINT = ("keypoints_3d", "occlusion", "visible_fraction", "measured")
+PER_KEYPOINT = ("keypoints_3d", "occlusion", "visible_fraction", "measured")
 
 
 def _words(text: str) -> list[str]:
@@ -69,7 +69,7 @@ def dropped_causes(occluded: str) -> tuple[str, ...]:
 def select(annotation: Record, image: Record, points: KeypointSet) -> Record:
     """From an annotation with the anatomical set."""
     rows = [KEYPOINT[point.seen_as] for point in points.keypoints]
-    result = annotation | {key: [annotation[key][row] for row in rows] for key in _PER_KEYPOINT}
+    result = annotation | {key: [annotation[key][row] for row in rows] for key in PER_KEYPOINT}
     flat = [value for row in rows for value in annotation["keypoints"][3 * row : 3 * row + 3]]
     if all(point.mean_of == (point.seen_as,) for point in points.keypoints):
         return result | {"keypoints": flat, "num_keypoints": sum(v > 0 for v in flat[2::3])}

@@ -24,9 +24,8 @@ def crop_transform(
     """(2, 3) from the image's pixels to those of a crop around a COCO box. `shift` is a share of the box."""
     centre = box[:2] + box[2:] * (0.5 + shift) - 0.5
     scale = zoom / PADDING * np.min(np.array(size) / np.maximum(box[2:], 1))
-    linear = (
-        scale * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]) * [[-1 if flip else 1], [1]]
-    )
+    rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    linear = scale * np.diag([-1 if flip else 1, 1]) @ rotation
     return np.c_[linear, (np.array(size) - 1) / 2 - linear @ centre]
 
 
@@ -58,14 +57,8 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
         augment: bool = False,
         seed: int = 0,
     ) -> None:
-        self.folder, self.points, self.size, self.augment, self.seed, self.epoch = (
-            folder,
-            points,
-            size,
-            augment,
-            seed,
-            0,
-        )
+        self.folder, self.points, self.size, self.augment = folder, points, size, augment
+        self.seed, self.epoch = seed, 0
         self.people = [
             {
                 "file_name": image["file_name"],
@@ -80,6 +73,15 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
 
     def __len__(self) -> int:
         return len(self.people)
+
+    def column(self, key: str) -> Array:
+        """Everyone's `image_id`, `box` or `keypoints`, in the image."""
+        return np.array([person[key] for person in self.people])
+
+    @property
+    def flags(self) -> Array:
+        """(people, K) COCO's v."""
+        return self.column("keypoints")[..., 2]
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         person, flip = self.people[index], False

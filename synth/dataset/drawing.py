@@ -23,7 +23,7 @@ def encode(image: Array, quality: int = 90) -> bytes:
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
-def _colour(*names: str) -> tuple[int, int, int]:
+def side_colour(*names: str) -> tuple[int, int, int]:
     sides = {name.split("_")[0] for name in names}
     return COLOURS.get(sides.pop(), MIDLINE) if len(sides) == 1 else MIDLINE
 
@@ -54,7 +54,7 @@ def labelled(
                     image,
                     _fixed(found[a]),
                     _fixed(found[b]),
-                    _colour(points.names[a], points.names[b]),
+                    side_colour(points.names[a], points.names[b]),
                     1,
                     cv2.LINE_AA,
                     _SHIFT,
@@ -65,7 +65,7 @@ def labelled(
                 _mark(
                     image,
                     found[row],
-                    _colour(points.names[row]),
+                    side_colour(points.names[row]),
                     found[row, 2] == 2,
                     radius * (0.6 if points.sigmas[row] < 0.04 else 1),
                 )

@@ -8,7 +8,7 @@ from typing import Any
 import ijson
 import orjson
 
-from synth.errors import SynthError
+from synth.errors import SynthError, refuse_newer
 from synth.store import Store
 
 FORMAT_VERSION = 1
@@ -67,8 +67,7 @@ class Dataset:
             ) from None
         except (orjson.JSONDecodeError, KeyError, TypeError):
             raise SynthError(f"{self.root / DESCRIPTION} is damaged. Copy or download the dataset again.") from None
-        if version > FORMAT_VERSION:
-            raise SynthError(f"{self.root} was written by a newer mocap-synth. Upgrade to open it.")
+        refuse_newer(self.root, version, FORMAT_VERSION)
         return description
 
     @property

@@ -1,21 +1,21 @@
 """The list of a dataset's or an export's files, with their checksums."""
 
 import hashlib
-import io
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import cast
 
 import orjson
 
 from synth.dataset.layout import CHECKSUMS
+from synth.files import file_digest
 from synth.store import Store
 
+Fingerprint = tuple[str, int]
+"""A file's SHA-256 and size."""
 
-def fingerprint(file: Store) -> tuple[str, int]:
-    """A file's SHA-256 and size."""
-    with file.open() as stream:
-        return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest(), stream.tell()
+
+def fingerprint(data: bytes) -> Fingerprint:
+    return hashlib.sha256(data).hexdigest(), len(data)
 
 
 class Listing:
@@ -24,17 +24,20 @@ class Listing:
     def __init__(self, root: Store, write: Callable[[bytes], object], note: Callable[[bytes], object]) -> None:
         self.root, self._write, self._note = root, write, note
 
-    def add(self, path: str, known: tuple[str, int] | None = None, source: Store | None = None) -> None:
-        checksum, size = known or fingerprint(source or self.root / path)
+    def add(self, path: str, known: Fingerprint | None = None, borrowed: bool = False) -> None:
+        """A borrowed file is sent from the dataset that the folder is an export of."""
+        checksum, size = known or (file_digest(self.root / path), (self.root / path).size())
         self._write(f"{checksum}  {path}\n".encode())
-        self.note(path, size, source)
+        self.note(path, size, borrowed)
 
-    def note(self, path: str, size: int, source: Store | None = None) -> None:
-        self._note(orjson.dumps([path, size, source is not None]) + b"\n")
+    def note(self, path: str, size: int, borrowed: bool = False) -> None:
+        self._note(orjson.dumps([path, size, borrowed]) + b"\n")
 
-    def put(self, path: str, data: bytes) -> None:
-        (self.root / path).write(data)
-        self.add(path, (hashlib.sha256(data).hexdigest(), len(data)))
+    def put(self, path: str, data: bytes, early: bool = False) -> None:
+        """`early` is for files by the thousand; see `Store.write_early`."""
+        file = self.root / path
+        (file.write_early if early else file.write)(data)
+        self.add(path, fingerprint(data))
 
 
 @contextmanager
@@ -45,3 +48,26 @@ def listing(root: Store, manifest: Store | None) -> Iterator[Listing]:
             files = Listing(root, checksums.write, note)
             yield files
             files.note(CHECKSUMS, checksums.tell())
+
+
+def read_checksums(root: Store) -> Iterator[tuple[str, str]]:
+    """Each path and its checksum, in the order of the images."""
+    with (root / CHECKSUMS).open() as lines:
+        for line in lines:
+            checksum, _, path = line.decode(errors="replace").rstrip().partition("  ")
+            yield path, checksum
+
+
+def damaged_files(root: Store) -> Iterator[str]:
+    """What is wrong with each file that does not match its checksum."""
+    if not (root / CHECKSUMS).exists():
+        yield f"{CHECKSUMS} is missing"
+        return
+    for path, checksum in read_checksums(root):
+        try:
+            if not path or ".." in path or path.startswith("/"):
+                yield f"{CHECKSUMS} has a damaged line"
+            elif file_digest(root / path) != checksum:
+                yield f"{path} has changed: its checksum differs"
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            yield f"{path} is missing"

@@ -1,14 +1,15 @@
 """A shard: some images, and last of all the record that says that they are there."""
 
 import errno
-import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
 import orjson
 
+from synth.arrays import Array
 from synth.dataset.layout import FORMAT_VERSION, Record, image_path, map_path
+from synth.dataset.listing import fingerprint
 from synth.labels.annotate import Labels
 from synth.store import Store
 
@@ -33,12 +34,10 @@ class Shards:
         for split, jpeg, labels in images:
             files = {image_path(split, labels.image): jpeg}
             for kind, values in labels.maps.items():
-                files[map_path(kind, split, labels.image)] = cv2.imencode(
-                    ".png", values[..., ::-1] if values.ndim == 3 else values
-                )[1].tobytes()
+                files[map_path(kind, split, labels.image)] = _png(values)
             for path, data in files.items():
                 (self.dataset / path).write(data)
-            sums = {path: [hashlib.sha256(data).hexdigest(), len(data)] for path, data in files.items()}
+            sums = {path: fingerprint(data) for path, data in files.items()}
             entries.append({"split": split, "image": labels.image, "annotations": labels.annotations, "files": sums})
         if self.dataset.is_local and not self._intact(entries):
             raise FileNotFoundError(errno.ENOENT, "images vanished while their shard was written", str(self.dataset))
@@ -58,3 +57,7 @@ class Shards:
 
     def _intact(self, entries: Iterable[Record]) -> bool:
         return all((self.dataset / path).exists() for entry in entries for path in entry["files"])
+
+
+def _png(values: Array) -> bytes:
+    return bytes(cv2.imencode(".png", values[..., ::-1] if values.ndim == 3 else values)[1])

@@ -1,6 +1,5 @@
 """Checks a dataset, a record at a time, and names what is wrong."""
 
-import io
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, islice, zip_longest
@@ -12,9 +11,9 @@ from pycocotools import mask as coco_mask
 
 from synth import progress
 from synth.anatomy.keypoints import COCO
-from synth.dataset.convert import OCCLUDING, drop, select
-from synth.dataset.layout import CHECKSUMS, Dataset, Record, image_path, records
-from synth.dataset.listing import fingerprint
+from synth.dataset.convert import OCCLUDING, PER_KEYPOINT, drop, select
+from synth.dataset.layout import Dataset, Record, image_path, records
+from synth.dataset.listing import damaged_files
 from synth.errors import SynthError
 from synth.labels.annotate import lens_of
 from synth.labels.occlusion import CAUSES
@@ -34,7 +33,7 @@ def validate(dataset: str | Path) -> list[str]:
 
 def _problems(dataset: Dataset) -> Iterator[str]:
     used: dict[str, Used] = {split: defaultdict(list) for split in dataset.splits}
-    yield from _checksums(dataset)
+    yield from damaged_files(dataset.root)
     with progress.task("Checking labels", dataset.description["counts"]["images"], "images") as advance:
         for split in dataset.splits:
             try:
@@ -48,59 +47,24 @@ def _problems(dataset: Dataset) -> Iterator[str]:
     yield from _leaks(dataset.description["split_by"], used)
 
 
-def _checksums(dataset: Dataset) -> Iterator[str]:
-    if not (dataset.root / CHECKSUMS).exists():
-        yield f"{CHECKSUMS} is missing"
-        return
-    with (dataset.root / CHECKSUMS).open() as lines:
-        for line in lines:
-            expected, _, path = line.decode(errors="replace").rstrip().partition("  ")
-            if not path or ".." in path or path.startswith("/"):
-                yield f"{CHECKSUMS} has a damaged line"
-            elif not (dataset.root / path).exists():
-                yield f"{path} is missing"
-            elif fingerprint(dataset.root / path)[0] != expected:
-                yield f"{path} has changed: its checksum differs"
-
-
 def _split(dataset: Dataset, split: str, used: Used) -> Iterator[list[str]]:
+    """The problems of each image in turn, and then those of the split as a whole."""
     kinds = dataset.description["annotation_files"]
-    sizes = {
-        kind: len(next(records(dataset.annotation_file(split, kind), "categories"))["keypoints"]) for kind in kinds
-    }
+    categories = {kind: next(records(dataset.annotation_file(split, kind), "categories")) for kind in kinds}
+    sizes = {kind: len(category["keypoints"]) for kind, category in categories.items()}
     images = people = last_id = 0
     for rows in zip_longest(*(dataset.read(split, kind) for kind in kinds), fillvalue=({}, [])):
-        by_kind = dict(zip(kinds, rows, strict=True))
-        image, annotations = by_kind["anatomical"]
+        image, annotations = rows[kinds.index("anatomical")]
         if any(other != image or len(others) != len(annotations) for other, others in rows):
-            yield [
-                f"{split}: the annotation files do not hold the same images and people, from image {image.get('id')} on"
-            ]
+            yield [f"{split}: the annotation files differ in their images or people, from image {image.get('id')} on"]
             return
-        problems = list(_image(dataset, split, image)) + ["its id is not above the one before"] * (
-            image["id"] <= last_id
-        )
+        problems = list(_image(dataset, split, image, last_id))
         lens, last_id, images = lens_of(image), image["id"], images + 1
-        for row, annotation in enumerate(annotations):
+        for versions in zip(*(others for _, others in rows), strict=True):
             people += 1
-            own = {kind: others[row] for kind, (_, others) in by_kind.items()}
-            found = [
-                p
-                for kind in kinds
-                if kind in ("anatomical", "coco-annotator")
-                for p in _keypoints(own[kind], lens, sizes[kind])
-            ]
-            found += [*_mask(annotation, lens), *["its id is out of sequence"] * (annotation["id"] != people)]
-            if own["coco"] != select(annotation, image, COCO):
-                found += [
-                    *_keypoints(own["coco"], lens, sizes["coco"]),
-                    *_mask(own["coco"], lens),
-                    "the COCO and anatomical files disagree",
-                ]
-            if own["visible_only"] != drop(own["coco"], OCCLUDING):
-                found.append("the visible-only file does not hold exactly the visible keypoints")
-            problems += [f"annotation {annotation['id']}: {problem}" for problem in found]
-            source = own["coco"]["source"]
+            person = dict(zip(kinds, versions, strict=True))
+            name, source = f"annotation {person['anatomical']['id']}", person["coco"]["source"]
+            problems += [f"{name}: {problem}" for problem in _person(person, people, image, lens, sizes)]
             frames = [*used[source["subject"], source["trial"]], source["frame"]]
             used[source["subject"], source["trial"]] = [min(frames), max(frames)]
         yield [f"{image_path(split, image)}: {problem}" for problem in problems]
@@ -110,9 +74,28 @@ def _split(dataset: Dataset, split: str, used: Used) -> Iterator[list[str]]:
         yield [f"images/{split} holds {strays} files that no annotation file lists"]
 
 
-def _image(dataset: Dataset, split: str, image: Record) -> Iterator[str]:
+def _person(person: dict[str, Record], number: int, image: Record, lens: Lens, sizes: dict[str, int]) -> Iterator[str]:
+    """From their annotation in each kind of file. The other files follow from the two that are checked in full."""
+    for kind in "anatomical", "coco-annotator":
+        if kind in person:
+            yield from _keypoints(person[kind], lens, sizes[kind])
+    yield from _mask(person["anatomical"], lens)
+    if person["anatomical"]["id"] != number:
+        yield "its id is out of sequence"
+    if person["coco"] != select(person["anatomical"], image, COCO):
+        yield from _keypoints(person["coco"], lens, sizes["coco"])
+        yield from _mask(person["coco"], lens)
+        yield "the COCO and anatomical files disagree"
+    if person["visible_only"] != drop(person["coco"], OCCLUDING):
+        yield "the visible-only file does not hold exactly the visible keypoints"
+
+
+def _image(dataset: Dataset, split: str, image: Record, last_id: int) -> Iterator[str]:
+    if image["id"] <= last_id:
+        yield "its id is not above the one before"
     try:
-        size = Image.open(io.BytesIO((dataset.root / image_path(split, image)).read())).size
+        with (dataset.root / image_path(split, image)).open() as file:
+            size = Image.open(file).size
     except OSError:
         yield "it is missing or not an image"
     else:
@@ -121,10 +104,7 @@ def _image(dataset: Dataset, split: str, image: Record) -> Iterator[str]:
 
 
 def _keypoints(annotation: Record, lens: Lens, count: int) -> Iterator[str]:
-    if {
-        len(annotation["keypoints"]) / 3,
-        *(len(annotation[key]) for key in ("keypoints_3d", "occlusion", "visible_fraction", "measured")),
-    } != {count}:
+    if len(annotation["keypoints"]) != 3 * count or any(len(annotation[key]) != count for key in PER_KEYPOINT):
         yield f"it does not have the category's {count} keypoints"
         return
     keypoints = np.array(annotation["keypoints"]).reshape(-1, 3)
@@ -157,11 +137,8 @@ def _mask(annotation: Record, lens: Lens) -> Iterator[str]:
 
 def _leaks(split_by: str, used: dict[str, Used]) -> Iterator[str]:
     for (first, one), (second, other) in combinations(used.items(), 2):
-        shared = (
-            {f"subject {subject}" for subject, _ in one} & {f"subject {subject}" for subject, _ in other}
-            if split_by == "subject"
-            else set()
-        )
+        subjects = {subject for subject, _ in one} & {subject for subject, _ in other}
+        shared = {f"subject {subject}" for subject in subjects if split_by == "subject"}
         for key in one.keys() & other.keys():
             if split_by != "time" or (one[key][0] <= other[key][1] and other[key][0] <= one[key][1]):
                 shared.add(f"trial {key[1]}")

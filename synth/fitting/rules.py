@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from synth.anatomy import centres
-from synth.anatomy.centres import HIP_METHODS, HipMethod, Pelvis
+from synth.anatomy.centres import HIP_METHODS, Pelvis
 from synth.anatomy.landmarks import LANDMARK, LANDMARKS
 from synth.anatomy.skeleton import JOINT, Pose, place
 from synth.arrays import Points, length, median, present
-from synth.body.library import BodyName
+from synth.choices import BodyName, HipMethod
 from synth.fitting.calibration import Figure
 from synth.tables import SIDES
 from synth.userfiles import Strict

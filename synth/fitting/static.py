@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from synth.anatomy.landmarks import LANDMARKS
-from synth.arrays import length, median
+from synth.arrays import Array, length, median
 from synth.errors import SynthError
 from synth.mocap.marker_map import missing_landmarks
 from synth.mocap.trial import Marker, Trial
@@ -16,9 +16,10 @@ SAME_SET = 0.7
 SAME_MARKERS = 0.012
 """Distances between markers on one segment agree this well, in the median, when nobody has moved the markers."""
 _LONG_BONES = {("knee_lateral", "ankle_lateral"), ("elbow_lateral", "wrist_ulnar"), ("acromion", "elbow_lateral")}
+Distances = dict[tuple[str, str], float]
 
 
-def rigid_distances(trial: Trial) -> dict[tuple[str, str], float]:
+def rigid_distances(trial: Trial) -> Distances:
     """Typical distances between markers that the same bone carries, by place or, on clusters, by name."""
 
     def segment(marker: Marker) -> object:
@@ -41,13 +42,25 @@ def rigid_distances(trial: Trial) -> dict[tuple[str, str], float]:
     return {pair: distance for pair, distance in distances.items() if np.isfinite(distance)}
 
 
-def mismatch(first: dict[tuple[str, str], float], second: dict[tuple[str, str], float], shared: float = 0) -> float:
-    """How far two trials' rigid distances differ: the upper quartile, in metres.
+def mismatches(own: Array, others: Array) -> tuple[Array, Array]:
+    """How far one trial's rigid distances (P) differ from those of others (N, P), and how many each of those has.
 
-    It is infinite if the second has too few of the first's: under four, or under the given share.
+    The difference is the upper quartile, in metres, or infinite if there are fewer than four.
     """
-    differences = [abs(first[pair] - second[pair]) for pair in first.keys() & second.keys()]
-    return float(np.percentile(differences, 75)) if len(differences) >= max(4, shared * len(first)) else np.inf
+    differences = np.sort(np.abs(others - own), axis=1)
+    shared = np.isfinite(differences).sum(1)
+    enough = np.flatnonzero(shared >= 4)
+    below, beyond = np.divmod(3 * (shared[enough] - 1), 4)
+    quartiles = np.full(len(others), np.inf)
+    quartiles[enough] = differences[enough, below] * (1 - beyond / 4) + differences[enough, below + 1] * beyond / 4
+    return quartiles, shared
+
+
+def mismatch(first: Distances, second: Distances, share: float = 0) -> float:
+    """Of two trials. It is infinite too if the second has under the given share of the first's distances."""
+    theirs = np.array([[second.get(pair, np.nan) for pair in first]])
+    (difference,), (shared,) = mismatches(np.array(list(first.values())), theirs)
+    return float(difference) if shared >= share * len(first) else np.inf
 
 
 def _identity(marker: Marker) -> str:

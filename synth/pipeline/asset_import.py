@@ -1,12 +1,8 @@
 """Adds users' assets to a pack: finds what each file is, tries it, and records the result."""
 
 import re
-import shutil
 import tempfile
-import zipfile
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,11 +15,11 @@ from synth.errors import SynthError
 from synth.files import PARTIAL, digest, file_digest, to_json
 from synth.pipeline.downloads import download
 from synth.pipeline.report import log
+from synth.pipeline.unpacking import unpack
 from synth.scene.packs import FORMAT_VERSION, INDEX, packs_folder, read_prop
 from synth.scene.sky import panorama
 from synth.surfaces.textures import open_image
 
-MAX_PACK_BYTES, MAX_PACK_FILES = 10 * 10**9, 50_000
 UNSTATED = "not stated"
 _IMAGES = (".jpg", ".jpeg", ".png", ".webp")
 _COLOUR_MAP = r"colou?r|diff|albedo"
@@ -55,7 +51,7 @@ def add_assets(source: str | Path, name: str | None = None, licence: str | None 
 
 
 def build_pack(source: Path, folder: Path, name: str, licence: str | None = None) -> dict[str, Any]:
-    _unpack(source, folder)
+    unpack(source, folder)
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     assets, skipped = {}, {}
     for path in files:
@@ -80,40 +76,6 @@ def build_pack(source: Path, folder: Path, name: str, licence: str | None = None
     index |= {"assets": assets, "skipped": skipped, "files": list(sums)}
     (folder / INDEX).write_bytes(to_json(index))
     return index
-
-
-def _unpack(source: Path, folder: Path) -> None:
-    if not source.exists():
-        raise SynthError(f"{source} does not exist.")
-    members: list[tuple[str, int, Callable[[], Any]]]
-    if source.is_dir() or source.suffix.lower() != ".zip":
-        paths = [path for path in source.rglob("*") if path.is_file()] if source.is_dir() else [source]
-        return _copy(
-            [(str(p.relative_to(source.parent)), p.stat().st_size, partial(p.open, "rb")) for p in paths], folder
-        )
-    try:
-        with zipfile.ZipFile(source) as archive:
-            members = [
-                (m.filename, m.file_size, partial(archive.open, m)) for m in archive.infolist() if not m.is_dir()
-            ]
-            _copy(members, folder)
-    except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
-        raise SynthError(f"{source.name} cannot be unzipped ({error}). Fetch or pack it again.") from None
-
-
-def _copy(members: list[tuple[str, int, Callable[[], Any]]], folder: Path) -> None:
-    if len(members) > MAX_PACK_FILES or sum(size for _, size, _ in members) > MAX_PACK_BYTES:
-        raise SynthError(f"A pack holds at most {MAX_PACK_FILES} files and {MAX_PACK_BYTES // 10**9} GB. Divide it.")
-    folder.mkdir(parents=True)
-    for name, _, opener in members:
-        path = PureWindowsPath(name)
-        if path.anchor or ".." in path.parts:
-            raise SynthError(f"The archive's entry '{name}' points outside its folder, so nothing was added.")
-        if not any(part.startswith((".", "__MACOSX")) for part in path.parts):
-            target = folder.joinpath(*path.parts)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with opener() as source, target.open("wb") as copy:
-                shutil.copyfileobj(source, copy)
 
 
 def _kind(path: Path, origin: Path) -> str | None:
@@ -152,11 +114,6 @@ def _licence(files: list[Path]) -> str:
         if re.match(r"licen[cs]e|copying", path.name.lower()) or path.suffix.lower() == ".mhclo":
             text = path.read_text(encoding="utf-8-sig", errors="replace")[:3000]
             known = re.search(r"CC0|CC[- ]BY(-\w\w)*|AGPL", text)
-            found.add(
-                known[0]
-                if known
-                else UNSTATED
-                if path.suffix.lower() == ".mhclo"
-                else text.strip().partition("\n")[0][:100]
-            )
+            first_line = UNSTATED if path.suffix.lower() == ".mhclo" else text.strip().partition("\n")[0][:100]
+            found.add(known[0] if known else first_line)
     return "; ".join(sorted(found)) or UNSTATED

@@ -10,18 +10,16 @@ import requests
 
 from synth import progress
 from synth.errors import SynthError
-from synth.files import atomic
+from synth.files import MEGABYTE, atomic
 
 MAX_BYTES = 10 * 10**9
-MEGABYTE = 2**20
 
 
 @contextmanager
 def get(url: str) -> Iterator[requests.Response]:
     try:
-        with requests.get(
-            url, headers={"User-Agent": f"mocap-synth/{version('mocap-synth')}"}, stream=True, timeout=60
-        ) as response:
+        headers = {"User-Agent": f"mocap-synth/{version('mocap-synth')}"}
+        with requests.get(url, headers=headers, stream=True, timeout=60) as response:
             response.raise_for_status()
             yield response
     except requests.RequestException as error:
@@ -31,9 +29,8 @@ def get(url: str) -> Iterator[requests.Response]:
 def download(url: str, target: Path, md5: str | None = None) -> Path:
     checksum = hashlib.md5(usedforsecurity=False)
     with get(url) as response, atomic(target) as file:
-        with progress.task(
-            target.name, -(-int(response.headers.get("Content-Length", 1)) // MEGABYTE), "MB"
-        ) as advance:
+        size = int(response.headers.get("Content-Length", 1))
+        with progress.task(target.name, -(-size // MEGABYTE), "MB") as advance:
             for block in response.iter_content(MEGABYTE):
                 file.write(block)
                 checksum.update(block)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
@@ -15,7 +15,6 @@ from synth.userfiles import Strict, read_yaml, validate
 
 MAX_RECORDINGS = 20_000
 JOB_SUFFIXES = (".yaml", ".yml", ".json")
-Device = Literal["auto", "cpu", "optix", "cuda", "hip", "metal", "oneapi"]
 Paths = str | Path | Sequence[str | Path]
 
 

@@ -77,10 +77,13 @@ def read_plan(workspace: Workspace) -> Plan:
 
 def fit(workspace: Workspace, trial: str) -> str | None:
     """Step 2. Returns the reason if the fit is refused, which may name the file and so is not stored here."""
+    if workspace.motion(trial).exists() and workspace.quality(trial).exists():
+        return None
     planned = read_plan(workspace)
-    load_body(planned.job.body)
+    load_body(planned.job.body)  # its failure is the job's, not the trial's
+    own = planned.trials[trial]
     try:
-        fitted = fit_planned(planned.trials[trial], planned.trials, planned.job.fit_options, workspace.fetch)
+        fitted = fit_planned(own, planned.trials[own.reference], planned.job.fit_options, workspace.fetch)
     except SynthError as error:
         workspace.quality(trial).write_json({})
         return str(error)
@@ -132,6 +135,11 @@ class Layout:
     def indices(self, shard: int) -> range:
         return range(shard * self.shard_size, min((shard + 1) * self.shard_size, self.images))
 
+    def remaining(self, finished: set[int]) -> tuple[list[int], int]:
+        """The shards that are still to be made, and how many images the others hold."""
+        missing = sorted(set(range(self.shards)) - finished)
+        return missing, self.images - sum(len(self.indices(number)) for number in missing)
+
 
 def layout(workspace: Workspace) -> Layout:
     """Small jobs get small shards, to keep every worker busy to the end."""
@@ -149,6 +157,10 @@ def renderer(device: str) -> "Renderer":
             f"Blender cannot be loaded: {error}. Run `make setup`, which installs its system libraries."
         ) from None
     return Renderer(device)
+
+
+def device_name(device: str) -> str:
+    return renderer(device).stage.device
 
 
 def make_shard(

@@ -9,7 +9,7 @@ from synth.body.library import load_body
 from synth.body.look import Garment, Look
 from synth.body.motion import Motion
 from synth.body.variation import vary
-from synth.scene.packs import Assets
+from synth.scene.packs import ASSET_CHANCE, Assets
 from synth.scene.shot import Character
 from synth.surfaces.colour import Colour, any_colour, as_colour, near
 from synth.surfaces.textures import Texture
@@ -100,7 +100,7 @@ def draw_character(
         chosen = {
             kind: str(random.choice(paths))
             for kind in ("clothes", "shoes", "hair", "skins")
-            if (paths := getattr(assets, kind)) and random.random() < 0.5
+            if (paths := getattr(assets, kind)) and random.random() < ASSET_CHANCE
         }
         if baggy or not skirts:
             chosen.pop("clothes", None)

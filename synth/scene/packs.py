@@ -11,7 +11,7 @@ import numpy as np
 import trimesh
 from platformdirs import user_data_path
 
-from synth.errors import SynthError
+from synth.errors import SynthError, refuse_newer
 from synth.scene.furniture import Item
 from synth.surfaces.colour import to_linear
 from synth.surfaces.mesh import Mesh
@@ -19,6 +19,8 @@ from synth.userfiles import suggest
 
 FORMAT_VERSION = 1
 INDEX = "pack.json"
+ASSET_CHANCE = 0.5
+"""That one of a pack's is drawn in place of a generated one."""
 MOST_PROP_FACES = 200_000
 PROP_SIZES = (0.25, 2.2)
 
@@ -64,8 +66,7 @@ def pack_folder(name: str) -> Path:
 
 def read_index(folder: Path) -> dict[str, Any]:
     index: dict[str, Any] = json.loads((folder / INDEX).read_bytes())
-    if index["format_version"] > FORMAT_VERSION:
-        raise SynthError(f"{folder} was written by a newer mocap-synth. Upgrade to use it.")
+    refuse_newer(folder, index["format_version"], FORMAT_VERSION)
     return index
 
 

@@ -1,53 +1,22 @@
 """Builds a room or an outdoor place around the people and cameras of a shot."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
-from synth.arrays import Array, Points, length, unit
-from synth.rays import Caster
+from synth.arrays import Points, length, unit
 from synth.scene import sky
-from synth.scene.furniture import Item, finished, item, occluder_names, solid, yaw
+from synth.scene.furnishing import FloorPlan, furnish, occluder
+from synth.scene.furniture import Item, finished, item, solid, yaw
 from synth.scene.lens import Lens
-from synth.scene.packs import Assets, read_prop
+from synth.scene.packs import ASSET_CHANCE, Assets
 from synth.scene.presets import Setting, Surface
 from synth.scene.shot import Place
 from synth.surfaces.mesh import Mesh
 from synth.surfaces.textures import Texture
 
-CLEARANCE = 0.3
-"""Between furniture and any keypoint or camera, in metres."""
-ASSET_CHANCE = 0.5
 _TRIM = Surface(finish="paint", colours=["f0f0ec", "8c7458", "70747c"])
 _CEILING = Surface(finish="tiles", colours=["ffffff"])
-
-
-@dataclass
-class _Plan:
-    """The floor plan, in axes along the walls."""
-
-    low: Array
-    high: Array
-    occupied: Array
-    """Points (N, 2) that people and cameras need."""
-    sightlines: Array
-    taken: dict[str, list[Array]] = field(default_factory=lambda: {"floor": [], "hung": [], "flat": []})
-
-    def claim(self, piece: Item, turn: float, position: Points, in_view: bool = False) -> bool:
-        """Reserve the piece's footprint, unless something needs it."""
-        bounds, rotation = piece.bounds[:, :2], yaw(turn)[:2, :2]
-        corners = np.array([[x, y] for x in bounds[:, 0] for y in bounds[:, 1]]) @ rotation.T + position[:2]
-        box = np.array([corners.min(0), corners.max(0)])
-        layer = piece.at if piece.at in self.taken else "floor"
-        if any((box[0] < other[1]).all() and (other[0] < box[1]).all() for other in self.taken[layer]):
-            return False
-        needs = [(self.occupied, CLEARANCE)] + [(self.sightlines, 0.1)] * (not in_view) if layer == "floor" else []
-        for points, margin in needs:
-            local = (points - position[:2]) @ rotation
-            if ((local > bounds[0] - margin) & (local < bounds[1] + margin)).all(1).any():
-                return False
-        self.taken[layer].append(box)
-        return True
 
 
 def build_place(
@@ -62,14 +31,14 @@ def build_place(
     margins = random.uniform(*setting.margin, (2, 2)) + setting.corridor * random.uniform((2, 0), (9, 0), (2, 2))
     targets = bodies[:: max(1, len(bodies) // 120)]
     sightlines = np.concatenate([np.linspace(eye, targets, int(length(eye) / 0.2) + 2).reshape(-1, 3) for eye in eyes])
-    plan = _Plan(
+    plan = FloorPlan(
         present[:, :2].min(0) - margins[0], present[:, :2].max(0) + margins[1], present[:, :2], sightlines[:, :2]
     )
     height = max(random.uniform(*setting.height), present[:, 2].max() + 0.45)
 
     meshes = _shell(setting, plan, height, assets, random)
-    occluder = _occluder(setting, plan, bodies, eyes[0], assets, random) if occlude else []
-    meshes += occluder + _furnish(setting, plan, -eyes[0, :2], assets, random)
+    hiding = occluder(setting, plan, bodies, eyes[0], assets, random) if occlude else []
+    meshes += hiding + furnish(setting, plan, -eyes[0, :2], assets, random)
     if not setting.walls and assets.photos and random.random() < ASSET_CHANCE:
         meshes += _photo_backdrop(str(random.choice(assets.photos)), eyes[0], length(present).max())
     placed = tuple(Item("", "", tuple(meshes)).moved(turn, centre))
@@ -80,19 +49,19 @@ def build_place(
             random.uniform(1.5, 3.5) * np.array([np.cos(bearing), np.sin(bearing)]), plan.low + 0.6, plan.high - 0.6
         )
         ambient, lamp = sky.room_light(yaw(turn) @ np.r_[spot, height - 0.1] + centre, people.mean(0), random)
-        return Place(setting.name, placed, ambient, lamp), bool(occluder)
+        return Place(setting.name, placed, ambient, lamp), bool(hiding)
     own = assets.panoramas and random.random() < 0.7
     path = str(random.choice(assets.panoramas)) if own else sky.bundled(str(random.choice(setting.panoramas)))
     spin, ambient, lamp = sky.daylight(path, random)
     reach = float(length(np.r_[plan.high - plan.low, 0]))
-    return Place(setting.name, placed, ambient, lamp, path, spin, (reach, 2.5 * reach)), bool(occluder)
+    return Place(setting.name, placed, ambient, lamp, path, spin, (reach, 2.5 * reach)), bool(hiding)
 
 
 def _slab(low: list[float], high: list[float], surface: Surface) -> Mesh:
     return solid("box", np.add(low, high) / 2, np.subtract(high, low), surface.finish)
 
 
-def _shell(setting: Setting, plan: _Plan, height: float, assets: Assets, random: np.random.Generator) -> list[Mesh]:
+def _shell(setting: Setting, plan: FloorPlan, height: float, assets: Assets, random: np.random.Generator) -> list[Mesh]:
     """The floor and, indoors, the walls and the ceiling, which lets the ambient light through."""
 
     def covering(choices: list[Surface], low: list[float], high: list[float]) -> Mesh:
@@ -119,66 +88,6 @@ def _shell(setting: Setting, plan: _Plan, height: float, assets: Assets, random:
         for y in np.arange(near + 1, far - 0.4, 2.6)[:8]:
             overhead += panel.moved(0, np.array([x, y, height]))
     return meshes + [replace(mesh, blocks_light=False) for mesh in overhead]
-
-
-def _furnish(setting: Setting, plan: _Plan, ahead: Array, assets: Assets, random: np.random.Generator) -> list[Mesh]:
-    pieces = [
-        item(name, random)
-        for name, (few, many) in setting.furniture.items()
-        for _ in range(random.integers(int(few), int(many) + 1))
-    ]
-    pieces += (
-        [read_prop(str(path)) for path in random.choice(assets.props, 3)] if assets.props and setting.furniture else []
-    )
-    inward = np.array([[0, 1], [-1, 0], [0, -1], [1, 0]])
-    sizes = (plan.high - plan.low)[[0, 1, 0, 1]]
-    chances = sizes * (1.25 - inward @ unit(ahead))  # furnish mostly the walls that the camera faces
-    meshes = []
-    for piece in pieces:
-        (left, back, _), (right, front, _) = piece.bounds
-        for _ in range(4):
-            radius = np.hypot(right, front) if piece.at == "free" else max(right, -left)
-            half = np.maximum((plan.high - plan.low) / 2 - radius, 0)
-            position = np.r_[(plan.low + plan.high) / 2 + random.uniform(-1, 1, 2) * half, 0]
-            turn = random.uniform(0, 2 * np.pi) if piece.at == "free" else 0.0
-            if piece.at in ("wall", "hung"):
-                wall = random.choice(4, p=chances / chances.sum())
-                axis, turn = 1 - wall % 2, wall * np.pi / 2
-                stand_off = -back + 0.02 * (piece.at == "wall") if setting.walls else -front - random.uniform(0, 1.5)
-                position[axis] = (plan.low if inward[wall, axis] > 0 else plan.high)[axis] + inward[
-                    wall, axis
-                ] * stand_off
-            if plan.claim(piece, turn, position):
-                meshes += piece.moved(turn, position)
-                break
-    return meshes
-
-
-def _occluder(
-    setting: Setting, plan: _Plan, people: Points, eye: Points, assets: Assets, random: np.random.Generator
-) -> list[Mesh]:
-    """Something that hides a part of the people, but not most of them.
-
-    It stands on the floor. If nothing there will do, as from overhead, it is a ball in the air.
-    """
-    for attempt in range(60):
-        flying, own = attempt >= 40, assets.props and random.random() < ASSET_CHANCE
-        name = "ball" if flying else random.choice(occluder_names(list(setting.furniture) if attempt < 20 else []))
-        piece = read_prop(str(random.choice(assets.props))) if own and not flying else item(name, random)
-        target = people[random.integers(len(people))]
-        position = (
-            target
-            + random.uniform(0.5, max(0.6 * float(length(eye - target)), 1)) * unit(eye - target)
-            + random.normal(0, 0.25, 3)
-        )
-        clear = length(np.r_[people, [eye]] - position).min() > 2 * CLEARANCE and position[2] > CLEARANCE
-        position[2] = position[2] - piece.bounds[1, 2] / 2 if flying else 0
-        turn = np.arctan2(eye[1], eye[0]) + np.pi / 2 + random.normal(0, 0.6)
-        meshes = piece.moved(turn, position)
-        hidden = np.mean(Caster(meshes).cast(eye, people - eye).distance < 1)
-        if 0.03 < hidden < 0.55 and (clear if flying else plan.claim(piece, turn, position, in_view=True)):
-            return meshes
-    return []
 
 
 def _photo_backdrop(path: str, eye: Points, reach: float) -> list[Mesh]:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from synth.choices import QualityName
 from synth.scene.presets import HardCases, Name, Pixels, Rate, Scene, Stature, load_preset
 from synth.userfiles import Strict
 
@@ -37,7 +38,7 @@ class Recipe(Strict):
         default_factory=lambda: load_preset("default")
     )
     size: tuple[Pixels, Pixels] = (640, 480)
-    quality: Literal["draft", "standard", "high"] = "standard"
+    quality: QualityName = "standard"
     sequence: bool = False
     frame_rate: Annotated[float, Field(ge=1, le=1000)] | None = None
     """Of sequences: the nearest whole fraction of the recording's rate. By default every frame is rendered."""

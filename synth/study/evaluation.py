@@ -2,40 +2,25 @@
 
 from pathlib import Path
 
-import numpy as np
 import orjson
 
 from synth.anatomy.keypoints import ANATOMICAL, KeypointSet
-from synth.dataset import drawing
 from synth.dataset.convert import read_as
-from synth.dataset.layout import Dataset, Record, image_path, records
+from synth.dataset.layout import Dataset, Record, records
 from synth.errors import SynthError
 from synth.files import write_bytes
-from synth.pages import Section, data_url, html_page
+from synth.pages import Section, html_page
 from synth.study import scoring
+from synth.study.evaluation_page import gait_sections, tables, worst
 from synth.study.predictions import Detections, read_predictions, skeleton_of
-from synth.study.scoring import Errors, Rows
+from synth.study.scoring import Rows
 
 FORMAT_VERSION = 1
-WORST_SHOWN = 8
 _NEEDED = (
-    "id",
-    "image_id",
-    "category_id",
-    "iscrowd",
-    "bbox",
-    "area",
-    "keypoints",
-    "num_keypoints",
-    "keypoints_3d",
-    "occlusion",
-    "track_id",
-    "source",
-    "events",
-    "top",
-    "bottom",
-    "skin_tone",
-)
+    "id", "image_id", "category_id", "iscrowd", "bbox", "area", "keypoints", "num_keypoints", "keypoints_3d",
+    "occlusion", "track_id", "source", "events", "top", "bottom", "skin_tone",
+)  # fmt: skip
+"""Of each annotation, since all are held in memory."""
 
 
 def evaluate(
@@ -71,11 +56,14 @@ def evaluate(
     }
 
     summary = f"{len(errors.sizes)} people in {len(rows)} images of {', '.join(splits)}; {points.convention}."
-    sections = [Section("Average precision", summary, headline), *_tables(report)]
+    sections = [Section("Average precision", summary, headline), *tables(report)]
     if source.description["job"]["sequence"]:
-        report["gait"], more = _gait(rows, read(ANATOMICAL), detections, points)
-        sections += more
-    sections.append(_worst(source, split_of, rows, errors, points))
+        from synth.study import gait  # its libraries take seconds to load
+
+        strides, similarities = gait.analyse(rows, read(ANATOMICAL), detections, points)
+        report["gait"] = {"angles": gait.agreement_table(strides), "similarity": gait.mean_similarity(similarities)}
+        sections += gait_sections(report["gait"], strides)
+    sections.append(worst(source, split_of, rows, errors, points))
     write_bytes(Path(out) / "report.json", orjson.dumps(report, option=orjson.OPT_INDENT_2))
     write_bytes(Path(out) / "report.html", html_page("Evaluation", sections))
     return report
@@ -100,79 +88,3 @@ def _splits(dataset: Dataset, detections: Detections, split: str | None, path: s
             "Predict on that split, or change --split."
         )
     return {image: name for image, name in everywhere.items() if name in ({split} if split else touched)}
-
-
-def _tables(report: Record) -> list[Section]:
-    def table(heading: str, groups: Record, text: str = "") -> Section:
-        return Section(heading, text, [{"": name} | row for name, row in groups.items() if row["keypoints"]])
-
-    note = (
-        f"PCK counts keypoints within {scoring.PCK_SHARE} of the box's longer side. "
-        "One that was not found is wrong for PCK, and left out of the means."
-    )
-    return [
-        table("Visible and occluded", {"all": report["overall"]} | report["by_visibility"], note),
-        table("By cause of occlusion", report["by_cause"]),
-        table("By joint", report["by_joint"]),
-        table(
-            "By condition",
-            {f"{key}: {value}": row for key, groups in report["by_condition"].items() for value, row in groups.items()},
-        ),
-    ]
-
-
-def _gait(rows: Rows, anatomical: Rows, detections: Detections, points: KeypointSet) -> tuple[Record, list[Section]]:
-    from synth.study import gait, plots
-
-    strides, similarities = gait.analyse(rows, anatomical, detections, points)
-    table = gait.agreement_table(strides)
-    alike = {key: float(np.mean([each[key] for each in similarities])) for key in ("dtw", "cosine") if similarities}
-    sections = [
-        Section(
-            "Similarity of the movement",
-            "Mean over sequences. The same movement has dtw 0 and cosine 1.",
-            [alike] if alike else [],
-        )
-    ]
-    if table:
-        scatter, course = (data_url(plot, "png") for plot in plots.agreement_plots(strides, table))
-        sections.append(
-            Section(
-                "Planar joint angles",
-                "Repeated-measures Bland-Altman and correlation, in degrees. The ankle needs a skeleton with toes.",
-                table,
-                scatter,
-            )
-        )
-        sections.append(
-            Section(
-                "Error through the stride", "Mean and SD over strides, from heel strike to heel strike.", plot=course
-            )
-        )
-    else:
-        sections.append(Section("Planar joint angles", "No sequence shows a whole stride from the side or the front."))
-    return {"angles": table, "similarity": alike}, sections
-
-
-def _worst(dataset: Dataset, split_of: dict[int, str], rows: Rows, errors: Errors, points: KeypointSet) -> Section:
-    shares = (
-        np.ma.masked_invalid(np.where(errors.labelled, errors.pixels / errors.sizes[:, None], np.nan))
-        .mean(1)
-        .filled(-1)
-    )
-    images, tiles = {image["id"]: image for image, _ in rows}, []
-    for person in np.argsort(-shares)[: min(WORST_SHOWN, np.sum(shares >= 0))]:
-        image = images[errors.image_ids[person]]
-        path = image_path(split_of[image["id"]], image)
-        flags = np.where(errors.causes[person] == 0, 2, 1) * np.isfinite(errors.predicted[person, :, 0])
-        drawn = {
-            "keypoints": np.c_[np.nan_to_num(errors.predicted[person]).clip(-1e4, 1e4), flags],
-            "bbox": [0, 0, 0, errors.sizes[person]],
-        }
-        picture = drawing.labelled((dataset.root / path).read(), [drawn], (520, 520), points)
-        tiles.append((data_url(drawing.encode(picture, 85)), f"{path}: mean error {shares[person]:.0%} of the box"))
-    return Section(
-        "The worst predictions",
-        "Left is blue and right is orange. A ring marks a keypoint that is really occluded.",
-        tiles=tiles,
-    )

@@ -173,3 +173,7 @@ def agreement_table(strides: list[Stride]) -> list[Record]:
             | {"r": repeated_correlation(predicted, truth, subjects), "position_error": float(offset.mean())}
         )
     return table
+
+
+def mean_similarity(similarities: list[dict[str, float]]) -> dict[str, float]:
+    return {key: float(np.mean([each[key] for each in similarities])) for key in ("dtw", "cosine") if similarities}

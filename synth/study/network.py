@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from synth.errors import SynthError
+from synth.errors import SynthError, refuse_newer
 
 BACKBONE = "microsoft/resnet-18"
 FORMAT_VERSION = 1
@@ -81,8 +81,7 @@ class PoseNetwork(nn.Module):
         library = _transformers()
         try:
             stored = torch.load(path, "cpu", weights_only=True)
-            if stored["format_version"] > FORMAT_VERSION:
-                raise SynthError(f"{path} was written by a newer mocap-synth. Upgrade to use it.")
+            refuse_newer(path, stored["format_version"], FORMAT_VERSION)
             network = cls(library.ResNetModel(library.ResNetConfig(**stored["config"])), len(stored["names"]))
             network.load_state_dict(stored["weights"])
         except (SynthError, OSError):

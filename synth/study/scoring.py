@@ -5,6 +5,7 @@ import io
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from pycocotools.cocoeval import COCOeval
 from scipy.optimize import linear_sum_assignment
 
 from synth.anatomy.keypoints import KeypointSet
-from synth.arrays import Array, length
+from synth.arrays import Array, length, spread
 from synth.dataset.layout import Record
 from synth.dataset.preview import facts
 from synth.errors import SynthError
@@ -23,6 +24,8 @@ from synth.study.predictions import Detection, Detections
 PCK_SHARE = 0.1
 """A keypoint is correct within this share of the longer side of its person's box."""
 FARTHEST_MATCH = 0.5
+MOST_CHECKED = 1000
+"""People enough to tell that keypoints are in another order."""
 _AP_NAMES = ("ap", "ap50", "ap75", "ap_medium", "ap_large", "ar")
 _BANDS = {"distance": (3, 6, 12), "elevation": (-10, 15, 40)}
 Rows = list[tuple[Record, list[Record]]]
@@ -41,7 +44,7 @@ class Errors:
     predicted: Array
     metres: Array
 
-    @property
+    @cached_property
     def pixels(self) -> Array:
         return length(self.predicted - self.truth)
 
@@ -83,16 +86,13 @@ def match(annotations: list[Record], detections: list[Detection]) -> dict[int, D
 def measure(rows: Rows, detections: Detections, points: KeypointSet) -> Errors:
     """3D predictions are in metres along the camera's axes, and are compared about the middle of the hips."""
     people, missing = [], Detection(np.full((len(points.names), 3), np.nan), 0)
-    hips = [index for index, name in enumerate(points.names) if name in ("left_hip", "right_hip")] or list(
-        range(len(points.names))
-    )
+    hips = [index for index, name in enumerate(points.names) if name in ("left_hip", "right_hip")] or slice(None)
     for image, annotations in rows:
         matched = match(annotations, detections.get(image["id"], []))
         for row, annotation in enumerate(annotations):
             found, truth = matched.get(row, missing), np.reshape(annotation["keypoints"], (-1, 3))
-            offsets = (missing.keypoints if found.keypoints_3d is None else found.keypoints_3d) - annotation[
-                "keypoints_3d"
-            ] @ np.transpose(image["camera"]["R"])
+            along_camera = annotation["keypoints_3d"] @ np.transpose(image["camera"]["R"])
+            offsets = (missing.keypoints if found.keypoints_3d is None else found.keypoints_3d) - along_camera
             causes = [CAUSES.index(cause) for cause in annotation["occlusion"]]
             people.append(
                 (
@@ -178,8 +178,9 @@ def check_plausible(errors: Errors, rows: Rows, points: KeypointSet) -> None:
     found = np.isfinite(errors.predicted[..., 0]).any(1)
     if found.sum() < 0.25 * len(set(errors.image_ids.tolist()) & {image["id"] for image, _ in rows}):
         raise SynthError(f"Hardly any prediction lies on a person. {advice}")
-    apart = length(errors.predicted[found, :, None] - errors.truth[found, None]) / errors.sizes[found, None, None]
-    apart = np.ma.masked_invalid(np.where(errors.labelled[found, None], apart, np.nan))
+    some = spread(np.flatnonzero(found), MOST_CHECKED)
+    apart = length(errors.predicted[some, :, None] - errors.truth[some, None]) / errors.sizes[some, None, None]
+    apart = np.ma.masked_invalid(np.where(errors.labelled[some, None], apart, np.nan))
     costs = np.ma.median(apart, axis=0).filled(0)
     best = costs[linear_sum_assignment(costs)].mean()
     if np.trace(costs) / len(costs) > max(2.5 * best, best + 0.04):

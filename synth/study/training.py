@@ -11,10 +11,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from synth import progress
+from synth.anatomy.keypoints import KEYPOINT
 from synth.arrays import Array
 from synth.dataset.crops import Crops
 from synth.files import atomic
 from synth.study.network import BACKBONE, PoseNetwork, best_device, heat_map_loss, mixed_precision
+from synth.tables import SIDES
 
 ARMS = ("all", "visible", "random")
 LEARNING_RATE, BACKBONE_SHARE = 4e-3, 0.25
@@ -31,7 +33,7 @@ class Regime:
 
 def targets(crops: Crops, arm: str, seed: int) -> Array:
     """(people, K) the labels that an arm learns from. `random` drops as many of each joint's as `visible` does."""
-    flags = np.array([person["keypoints"][:, 2] for person in crops.people])
+    flags = crops.flags
     counted = flags > 0 if arm == "all" else flags == 2
     if arm == "random":
         random = np.random.default_rng([seed, 1])
@@ -45,8 +47,9 @@ def _order(crops: Crops, random: np.random.Generator) -> Array:
 
     With fronts and backs in balance, left and right joints lie alike on average, and a network long confuses them.
     """
-    sides = np.array([person["keypoints"][[5, 11], 0] - person["keypoints"][[6, 12], 0] for person in crops.people])
-    facing = sides.sum(1) / np.array([person["box"][2:].max() for person in crops.people])
+    x = crops.column("keypoints")[..., 0]
+    left, right = ([KEYPOINT[f"{side}_{joint}"] for joint in ("shoulder", "hip")] for side in SIDES)
+    facing = (x[:, left] - x[:, right]).sum(1) / crops.column("box")[:, 2:].max(1)
     weights = np.interp(facing, (-0.1, 0.15), (1, FACING_WEIGHT))
     evenly = (np.arange(len(crops)) + random.random()) / len(crops)
     return random.permutation(np.searchsorted(np.cumsum(weights) / weights.sum(), evenly).clip(max=len(crops) - 1))
@@ -75,15 +78,10 @@ def _recolour(images: Tensor, random: torch.Generator) -> Tensor:
 
     grey = images.mean(1, keepdim=True)
     images = grey + (images - grey) * (0.9 + 0.4 * normal(1, 1, 1)).clamp(min=0)
-    images = images.clamp(min=0.002) ** torch.exp(0.25 * normal(1, 1, 1)) * torch.exp(
-        0.15 * normal(1, 1, 1) + 0.07 * normal(3, 1, 1)
-    )
-    blotches = sum(
-        functional.interpolate(
-            normal(1, images.shape[2] // cell, images.shape[3] // cell), images.shape[2:], mode="bilinear"
-        )
-        for cell in (2, 5, 12)
-    )
+    gamma, gain = torch.exp(0.25 * normal(1, 1, 1)), torch.exp(0.15 * normal(1, 1, 1) + 0.07 * normal(3, 1, 1))
+    images, (height, width) = images.clamp(min=0.002) ** gamma * gain, images.shape[2:]
+    coarse = (normal(1, height // cell, width // cell) for cell in (2, 5, 12))
+    blotches = sum(functional.interpolate(each, (height, width), mode="bilinear") for each in coarse)
     return (images * (1 + 0.09 * normal(1, 1, 1).abs() * blotches)).clamp(0, 1)
 
 
@@ -97,9 +95,8 @@ def train(crops: Crops, arm: str, seed: int, regime: Regime, folder: Path) -> tu
         network, stored = PoseNetwork.load(weights)
         return network, stored["losses"]
     torch.manual_seed(seed)
-    network = PoseNetwork.pretrained(regime.backbone, len(crops.points.names)).to(
-        device, memory_format=torch.channels_last
-    )  # type: ignore[call-overload]
+    network = PoseNetwork.pretrained(regime.backbone, len(crops.points.names))
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     groups = [
         [value for name, value in network.named_parameters() if name.startswith("backbone") == inside]
         for inside in (True, False)
