@@ -138,9 +138,8 @@ def speed(folder: Path) -> None:
         [python_with("opensim", "opensim==4.6"), "-c", OPENSIM], cwd=work, capture_output=True, text=True, check=True
     )
     theirs = float(output.stdout.split()[-1])
-    errors = np.loadtxt(next(work.rglob("*marker_errors.sto")).read_text().split("marker_error_max")[-1].splitlines())[
-        :, 2
-    ]
+    table = next(work.rglob("*marker_errors.sto")).read_text().split("marker_error_max")[-1]
+    errors = np.loadtxt(table.splitlines())[:, 2]
 
     trial, static = (read_trials(path)[0] for path in recordings("opensim__run", "opensim__run_static"))
     with threadpool_limits(1):

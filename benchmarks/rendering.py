@@ -79,10 +79,8 @@ def variety(out: Path) -> dict[str, Any]:
 
 
 def main(folder: Path, cases: list[str]) -> None:
-    command(
-        "fit", *recordings("cmu__*"), "--out", folder / "fits"
-    )  # so that fits are cached; a long job hardly notices
-    generate(folder / "warm", {"count": 2})  # and so are the compiled loops
+    for name, settings in ("all", {}), ("walk", {"recordings": "cmu__02_01_walk"}):
+        generate(folder / name, settings | {"count": 2})  # caches the fits, which a long job hardly notices
     for case in cases:
         out, (compared, settings) = folder / case, CASES[case]
         row = compare(out, generate(out, settings), compared)

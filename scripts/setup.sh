@@ -48,5 +48,4 @@ if [ ! -x "$venv/bin/pip" ]; then
 fi
 
 echo "Installing mocap-synth and its Python packages into $venv"
-constraints=$("$venv/bin/python" -c 'import sys; print("constraints.txt" if sys.version_info < (3, 12) else "constraints-3.13.txt")')
-"$venv/bin/pip" install -qq -c "$constraints" -e ".[$extras]"
+"$venv/bin/pip" install -qq -c constraints.txt -e ".[$extras]"

@@ -40,7 +40,7 @@ class Strict(BaseModel):
 class _Loader(yaml.SafeLoader):
     """Leaves scalars as text for pydantic to type (YAML reads subject 010 as 8), and refuses repeated keys."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012
+    yaml_implicit_resolvers = {
         start: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for start, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }

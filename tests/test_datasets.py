@@ -233,6 +233,14 @@ def test_validation_names_the_damage(dataset, tmp_path, problem):
     assert problem in "\n".join(synth.validate(copy))
 
 
+def test_a_damaged_image_fails_the_checksums_of_an_export_too(dataset, tmp_path):
+    copy = shutil.copytree(dataset, tmp_path / "copy")
+    (copy / "images/train/00000002.jpg").write_bytes(b"damaged")
+    out = synth.export(copy, tmp_path / "out", "yolo")
+    checked = subprocess.run(["sha256sum", "--quiet", "-c", "checksums.sha256"], cwd=out, capture_output=True)
+    assert checked.stdout == b"images/train/00000002.jpg: FAILED\n"
+
+
 def test_previews_can_be_filtered(dataset, tmp_path):
     _, gallery = synth.preview(dataset, tmp_path / "sheet", ["occluder", "split=train"])
     assert (

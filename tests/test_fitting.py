@@ -10,6 +10,7 @@ import synth
 from synth.anatomy.keypoints import KEYPOINT
 from synth.anatomy.skeleton import SEGMENT
 from synth.body.motion import Motion
+from synth.files import cache_folder
 from synth.mocap.simulation import STATURES, simulate, write_simulation
 from synth.pipeline.job import load_job
 from synth.pipeline.survey import survey
@@ -241,6 +242,17 @@ def test_one_subject_has_one_shape_and_a_bad_file_does_not_stop_the_batch(tmp_pa
     assert stored["keypoints"] == pytest.approx(walk.keypoints())
     assert json.loads((tmp_path / "out/walk.json").read_text())["joint_centres"]["left_hip"] == "harrington"
     assert (tmp_path / "out/walk.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_folder_that_workers_share_gives_the_fits_of_one_process(samples, tmp_path, monkeypatch):
+    fits = []
+    for cores in 1, 2:
+        shutil.rmtree(cache_folder("fits"))
+        monkeypatch.setattr("synth.pipeline.fit_files.usable_cores", lambda cores=cores: cores)
+        fits.append(synth.fit(list(samples.values()), tmp_path / str(cores)))
+    assert len(fits[0]) == 4
+    assert {name: fit.report for name, fit in fits[0].items()} == {name: fit.report for name, fit in fits[1].items()}
+    assert len(list((tmp_path / "2").iterdir())) == 12
 
 
 def test_a_copy_under_another_name_is_fitted_from_the_cache(samples, tmp_path, monkeypatch):

@@ -2,28 +2,54 @@ import os
 import shutil
 import subprocess
 import sys
+import venv
 import zipfile
+
+import pytest
 
 import synth
 
 
-def test_the_wheel_runs_the_demo_outside_the_checkout(pytestconfig, tmp_path):
-    root = pytestconfig.rootpath
-    source = shutil.copytree(
-        root, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "synth-demo*", "*.egg-info")
-    )
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True
-    )
-    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-        assert "synth/workers/web/index.html" in wheel.namelist()
-        assert {name.split("/")[0] for name in wheel.namelist() if "dist-info" not in name} == {"synth"}
-    code = "import synth.assets, synth.cli.main; print(synth.assets.__file__); synth.cli.main.main()"
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    result = subprocess.run(
-        [sys.executable, "-c", code, "demo"], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert result.stdout.startswith(str(tmp_path / "site"))
-    assert "Preview: synth-demo/preview.jpg" in result.stdout
+@pytest.fixture(scope="module")
+def wheel(pytestconfig, tmp_path_factory):
+    unwanted = shutil.ignore_patterns(".*", "synth-demo*", "*.egg-info", "__pycache__")
+    source = shutil.copytree(pytestconfig.rootpath, tmp_path_factory.mktemp("wheel") / "source", ignore=unwanted)
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True)
+    return next(source.glob("dist/*.whl"))
+
+
+@pytest.fixture(scope="module")
+def installed(wheel, pytestconfig, tmp_path_factory):
+    """Runs `synth` from an environment that has the wheel and what it requires, and nothing else."""
+    folder = tmp_path_factory.mktemp("clean")
+    venv.create(folder, with_pip=True)
+    constraints = pytestconfig.rootpath / "constraints.txt"
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    install = [folder / "bin/pip", "install", "-qq", "--no-compile", "-c", constraints, wheel]
+    subprocess.run(install, env=environment, check=True)
+
+    def run(cwd, *arguments):
+        result = subprocess.run([folder / "bin/synth", *arguments], cwd=cwd, env=environment, capture_output=True)
+        assert result.returncode == 0, result.stderr.decode()
+        return result.stdout.decode()
+
+    yield run
+    shutil.rmtree(folder)
+
+
+def test_the_wheel_holds_one_package_with_its_data(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+    assert {"synth/workers/web/index.html", "synth/scenes/default.yaml", "synth/assets/skeleton.yaml"} <= set(names)
+    assert {name.split("/")[0] for name in names if "dist-info" not in name} == {"synth"}
+
+
+def test_the_installed_wheel_runs_the_demo(installed, tmp_path):
+    assert "Preview: synth-demo/preview.jpg" in installed(tmp_path, "demo")
     assert synth.validate(tmp_path / "synth-demo") == []
+    assert "serve" in installed(tmp_path, "--help")
+
+
+def test_the_installed_wheel_renders_a_real_recording(data, installed, tmp_path):
+    installed(tmp_path, "generate", data.resolve() / "c3d/cmu__02_01_walk.c3d", "--out", "ds", "--count", "4")
+    assert "is sound" in installed(tmp_path, "validate", "ds")

@@ -14,20 +14,18 @@ PLANAR = {"hip": ("shoulder", "hip", "knee"), "knee": ("hip", "knee", "ankle"), 
 
 def joint_angles(angles: Array) -> dict[str, list[float]]:
     """From one frame's rotation vectors: flexion (at the ankle, dorsiflexion), abduction and external rotation."""
+
+    def cardan(joint: str) -> Array:
+        return Rotation.from_rotvec(angles[JOINT[joint]]).as_euler("YXZ", degrees=True)
+
     return {
-        f"{side}_{joint}": (
-            Rotation.from_rotvec(angles[JOINT[f"{side}_{joint}"]]).as_euler("YXZ", degrees=True) * (flexion, sign, sign)
-        )
-        .round(2)
-        .tolist()
+        f"{side}_{joint}": (cardan(f"{side}_{joint}") * (flexion, sign, sign)).round(2).tolist()
         for side, sign in SIDES.items()
         for joint, flexion in _FLEXION_SIGN.items()
     }
 
 
 def planar_angle(first: Array, middle: Array, last: Array) -> Array:
-    """How far the path through three image points (..., 2) turns at the middle one; clockwise on the screen is
-    positive.
-    """
+    """How far the path through three image points (..., 2) turns at the middle one, clockwise on the screen."""
     before, after = ((b - a) @ (1, 1j) for a, b in ((first, middle), (middle, last)))
     return np.degrees(np.angle(after * np.conj(before)))

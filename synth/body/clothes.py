@@ -18,7 +18,6 @@ from synth.tables import SIDES
 
 SHORTEST_SLEEVE, SHORTEST_LEG = 0.15, 0.5
 """No garment is cut shorter, whatever it asks for."""
-_UPRIGHT = np.eye(3)
 
 
 def top_cut(form: Form, garment: Garment, over_skirt: bool, random: np.random.Generator) -> Cut:
@@ -105,17 +104,12 @@ def top(form: Form, piece: Cut, garment: Garment, random: np.random.Generator) -
     for _ in range(30):  # the mesh is dense there, and cloth shows none of its detail
         points += bust * (piece.smoothing @ points - points)
     levels = np.linspace(form.height(0.46), form.height(-0.02), 16)
-    hull = Tube.around(points[trunk > 0.8], np.zeros(3), _UPRIGHT, levels, 0.6 * (1 - loose) ** 3 + 0.03)
+    hull = Tube.upright(points[trunk > 0.8], levels, 0.6 * (1 - loose) ** 3 + 0.03)
     outward, gap, around = hull.gap(points)
-    drape = (
-        smoothstep(height, 0.4, 0.15)
-        * loose
-        * form.scale
-        * (0.012 + 0.006 * _folds(random, around, height, (5, 12), 12))
-    )
-    moves = outward * (chest * (gap.clip(0, 0.07) + drape))[:, None] + _hang_on_limbs(
-        form, piece, points, "arm", garment, random
-    )
+    folds = _folds(random, around, height, (5, 12), 12)
+    drape = smoothstep(height, 0.4, 0.15) * loose * form.scale * (0.012 + 0.006 * folds)
+    moves = outward * (chest * (gap.clip(0, 0.07) + drape))[:, None]
+    moves += _hang_on_limbs(form, piece, points, "arm", garment, random)
     over_waistband = 0.015 * smoothstep(height, 0.26, 0.12) * trunk
     return _sew(form, "top", piece, points + moves, (0.005 + 0.008 * loose) * form.scale + over_waistband, garment)
 
@@ -124,13 +118,10 @@ def bottom(form: Form, piece: Cut, garment: Garment, random: np.random.Generator
     garment = replace(garment, looseness=0) if garment.skirt else garment
     points, height = piece.sample @ form.vertices, piece.sample @ form.chart.vertices[:, 2]
     seat = smoothstep(height, form.chart.crotch - 0.01, form.chart.crotch + 0.07) * smoothstep(height, 0.09, 0.0)
-    hull = Tube.around(
-        points, np.zeros(3), _UPRIGHT, np.linspace(form.height(0.15), form.height(form.chart.crotch), 10), 0.5
-    )
-    outward, gap, _ = hull.gap(points)
-    moves = outward * (0.85 * seat * gap.clip(0, 0.035))[:, None] + _hang_on_limbs(
-        form, piece, points, "leg", garment, random
-    )
+    levels = np.linspace(form.height(0.15), form.height(form.chart.crotch), 10)
+    outward, gap, _ = Tube.upright(points, levels, 0.5).gap(points)
+    moves = outward * (0.85 * seat * gap.clip(0, 0.035))[:, None]
+    moves += _hang_on_limbs(form, piece, points, "leg", garment, random)
     ease = (0.004 + 0.007 * garment.looseness * smoothstep(height, 0.03, -0.1)) * form.scale
     return _sew(form, "bottom", piece, points + moves, ease, garment)
 
@@ -141,27 +132,21 @@ def skirt(form: Form, garment: Garment, random: np.random.Generator) -> Part:
     heights = np.linspace(0.1, hem, 18)
     levels = np.linspace(form.height(0.1), form.height(hem), len(heights))
     below = smoothstep(heights, 0.02, -0.25)[:, None]
-    ease = form.scale * (
-        0.006 * smoothstep(heights, 0.1, 0.03)[:, None]
-        + below
-        * (0.014 + (0.003 + 0.009 * garment.looseness) * _folds(random, tube.ANGLES, heights[:, None], (6, 13), 1))
-    )
+    pleats = (0.003 + 0.009 * garment.looseness) * _folds(random, tube.ANGLES, heights[:, None], (6, 13), 1)
+    ease = form.scale * (0.006 * smoothstep(heights, 0.1, 0.03)[:, None] + below * (0.014 + pleats))
+    widening = 0.09 * garment.looseness * np.maximum(-levels, 0)[:, None]
+    # Lower down, whole rings follow the thigh, and then the shank.
+    swing, knee = (np.repeat(smoothstep(heights, *span), tube.SIDES)[:, None] for span in ((0, -0.15), (-0.33, -0.55)))
     faces, corners = grid(len(levels), tube.SIDES)
     uv = corners * (1 / tube.SIDES, heights[1] - heights[0])
     halves = []
     for side, sign in SIDES.items():
         own = (chart.arm < 0.1) & (chart.foot < 0.1) & ((sign * chart.vertices[:, 1] > 0) | (chart.vertices[:, 2] > 0))
         thigh = SEGMENT[f"{side}_thigh"]
-        rings = Tube.around(form.vertices[own], np.zeros(3), _UPRIGHT, levels, 0.05).rings(ease)
-        flare = Tube.around(rings.reshape(-1, 3), np.zeros(3), _UPRIGHT, levels, 1).rings(
-            0.09 * garment.looseness * np.maximum(-levels, 0)[:, None]
-        )
+        rings = Tube.upright(form.vertices[own], levels, 0.05).rings(ease)
+        flare = Tube.upright(rings.reshape(-1, 3), levels, 1).rings(widening)
         mesh = Mesh(flare.reshape(-1, 3), faces, uv, np.ones(3), garment.texture)
         half = form.part("skirt", mesh, own, hangs=np.repeat(heights < chart.crotch - 0.06, tube.SIDES))
-        swing = np.repeat(smoothstep(heights, 0.0, -0.15), tube.SIDES)[
-            :, None
-        ]  # lower down, whole rings follow the leg
-        knee = np.repeat(smoothstep(heights, -0.33, -0.55), tube.SIDES)[:, None]
         leg = np.eye(len(SEGMENT))[[thigh, SEGMENT[f"{side}_shank"]]]
         weights = (1 - swing) * half.weights.toarray() + swing * ((1 - knee) * leg[0] + knee * leg[1])
         halves.append(replace(half, weights=sparse.csr_array(weights)))
@@ -182,9 +167,8 @@ def shoes(form: Form, texture: Texture) -> Part:
     for sign in SIDES.values():
         foot = form.vertices[covered & (sign * form.chart.vertices[:, 1] > 0)]
         low, high = foot.min(0), foot.max(0)
-        rings = Tube.around(foot, np.zeros(3), lengthwise, np.linspace(high[0] - 0.008, low[0] + 0.008, 13), 0.4).rings(
-            0.006
-        )
+        levels = np.linspace(high[0] - 0.008, low[0] + 0.008, 13)
+        rings = Tube.around(foot, np.zeros(3), lengthwise, levels, 0.4).rings(0.006)
         middles = rings.mean(1, keepdims=True)
         sole = smoothstep(rings[..., 2] - middles[..., 2], 0, -0.02 * form.scale)
         rings[..., 2] += sole * (low[2] - 0.005 - rings[..., 2])

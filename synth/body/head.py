@@ -110,7 +110,7 @@ def _falling(form: Form, cap: Mesh, end: float, random: np.random.Generator) -> 
         & (chart.vertices[:, 0] < chart.head_centre[0] + 0.03)
         & (chart.vertices[:, 2] > 0.3)
     )
-    hull = Tube.around(np.concatenate([cap.vertices, form.vertices[behind]]), np.zeros(3), np.eye(3), levels, 0.12)
+    hull = Tube.upright(np.concatenate([cap.vertices, form.vertices[behind]]), levels, 0.12)
     ease = np.interp(-drops, [-0.06, -0.02, 0.12, 0.2], [-0.012, 0.002, 0.006, 0.024])[:, None]
     rings = hull.rings(ease + 0.002 * random.standard_normal(tube.SIDES))
     opening = np.interp(-drops, [-0.06, 0, 0.1, 0.18], [0.9, 1.15, 1.25, 2.2]) / (2 * np.pi) * tube.SIDES

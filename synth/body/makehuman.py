@@ -75,18 +75,8 @@ def read_proxy(path: Path) -> Proxy:
         hidden[int(first) : int(last or first) + 1] = True
 
     shape = _rows(_beside(path, settings["obj_file"]))
-    corners = (
-        np.array(
-            [
-                [c.split("/")[:2] for c in (row[1], b, c)]
-                for row in shape
-                if row[0] == "f"
-                for b, c in itertools.pairwise(row[2:])
-            ],
-            int,
-        )
-        - 1
-    )
+    triangles = [(row[1], *others) for row in shape if row[0] == "f" for others in itertools.pairwise(row[2:])]
+    corners = np.array([[corner.split("/")[:2] for corner in triangle] for triangle in triangles], int) - 1
     if corners[..., 0].max() >= len(fits):
         raise ValueError("its mesh has more vertices than it fits to the body")
     uv = np.array([row[1:3] for row in shape if row[0] == "vt"], float)[corners[..., 1]]

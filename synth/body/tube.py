@@ -41,6 +41,10 @@ class Tube:
         radii = ((reach - centres @ _OUTWARD)[:, None] / np.maximum(_COSINES, 1e-3)).min(2)
         return cls(origin, axes, levels, centres, ndimage.gaussian_filter1d(radii, 0.7, axis=1, mode="wrap"))
 
+    @classmethod
+    def upright(cls, points: Points, levels: Array, taper: float) -> "Tube":
+        return cls.around(points, np.zeros(3), np.eye(3), levels, taper)
+
     def rings(self, ease: Array | float = 0.0) -> Points:
         """(levels, SIDES, 3)"""
         across = self.centres[:, None] + (self.radii + ease)[..., None] * _OUTWARD.T

@@ -24,20 +24,9 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 def facts(split: str, image: Record, annotations: list[Record]) -> Record:
     """What images can be chosen by."""
-    lead = {
-        key: value
-        for key, value in (annotations[0] if annotations else {}).items()
-        if key in ("skin_tone", "hair", "top", "bottom")
-    }
-    conditions = dict(image["conditions"])
-    return {
-        "split": split,
-        "camera": image["camera"]["name"],
-        **conditions.pop("effects"),
-        **conditions,
-        **dict.fromkeys(("skin_tone", "hair", "top", "bottom"), ""),
-        **lead,
-    }
+    lead, conditions = annotations[0] if annotations else {}, dict(image["conditions"])
+    look = {key: lead.get(key, "") for key in ("skin_tone", "hair", "top", "bottom")}
+    return {"split": split, "camera": image["camera"]["name"], **conditions.pop("effects"), **conditions, **look}
 
 
 def _holds(condition: str, known: Record) -> bool:
@@ -63,8 +52,9 @@ def preview(
     count: int = 16,
     skeleton: str = "coco",
 ) -> list[Path]:
-    """Writes a contact sheet (.jpg) and a gallery (.html), by default beside the dataset, of images that meet every
-    condition.
+    """Writes a contact sheet (.jpg) and a gallery (.html) of images that meet every condition.
+
+    By default they go beside the dataset.
     """
     source, points = Dataset(dataset), find_skeleton(skeleton)
     rows = ((split, *row) for split in source.splits for row in read_as(source, split, points))

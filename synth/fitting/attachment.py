@@ -39,11 +39,8 @@ def attach(figure: Figure, pose: Pose, tracks: Points, places: list[str | None])
             hinted, np.abs(height[index]) < FARTHEST_NAMED, (height[index] > -DEEPEST) & (height[index] < FARTHEST)
         )
         fits = near & (wobble[index] < np.where(hinted, LOOSEST_NAMED, LOOSEST))
-        best = np.where(
-            fits,
-            wobble[index] / 0.004 + np.abs(height[index]) / 0.015 - 4 * hinted - 4 * hinted * (name in WANDS),
-            np.inf,
-        ).argmin()
+        cost = wobble[index] / 0.004 + np.abs(height[index]) / 0.015 - hinted * (8 if name in WANDS else 4)
+        best = np.where(fits, cost, np.inf).argmin()
         if fits.any():
             results.append((int(posed[best]), usual[index, best]))
         elif not present(tracks[:, index]).any():

@@ -20,6 +20,17 @@ FRAMES = 6
 SCALE = 0.06
 MARGIN = 5.0
 """How much lower another reading's cost must be, in each frame, to overrule the labels."""
+_SWAPPED_FROM = (
+    "pelvis",
+    "abdomen",
+    "head",
+    "left_clavicle",
+    "left_upper_arm",
+    "left_thigh",
+    "left_shank",
+    "left_foot",
+)
+"""The sides may be swapped on one of these segments and on all beyond it."""
 
 Reading = tuple[str | None, ...]
 """A place for each marker."""
@@ -115,16 +126,7 @@ def _changes(reading: Reading, markers: tuple[Marker, ...], worst: list[str]) ->
         {place if place.startswith("left") else mirrored(place) for place in places if mirrored(place) != place}
     )
     groups = [[place] for place in left if place in LANDMARKS and {place, mirrored(place)} & set(worst)]
-    for top in (
-        "pelvis",
-        "abdomen",
-        "head",
-        "left_clavicle",
-        "left_upper_arm",
-        "left_thigh",
-        "left_shank",
-        "left_foot",
-    ):
+    for top in _SWAPPED_FROM:
         groups.append([place for place in left if MOVED_BY[_segment(place), SEGMENT[top]]])
     groups += [[place for place in left if _segment(place) == 0]]
     groups += [[place for place in left if not MOVED_BY[_segment(place), SEGMENT["abdomen"]]]]

@@ -113,12 +113,10 @@ class Rules:
         if not {"left_acromion", "right_acromion"} <= at.keys():
             return {}
         left, right = at["left_acromion"], at["right_acromion"]
+        waist = [track for name, track in at.items() if name.endswith(("sis", "waist_front", "waist_back"))]
         if {"c7", "jugular_notch", "t10", "xiphoid"} <= at.keys():
             up = at["c7"] + at["jugular_notch"] - at["t10"] - at["xiphoid"]
-        elif (
-            len(waist := [track for name, track in at.items() if name.endswith(("sis", "waist_front", "waist_back"))])
-            == 4
-        ):
+        elif len(waist) == 4:
             up = (left + right) / 2 - np.mean(waist, axis=0)
         elif {"left_asis", "right_asis", "sacrum"} <= at.keys():
             up = left + right - (at["left_asis"] + at["right_asis"]) / 2 - at["sacrum"]

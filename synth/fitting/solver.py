@@ -189,9 +189,8 @@ def _first_guess(linkage: Linkage, observed: Points) -> Pose:
         joints[:, segment] = joints[:, parent] + axes[:, parent] @ linkage.bones[segment]
         spread = (weights[..., None] * (targets - joints[:, segment, None])).swapaxes(1, 2) @ local
         turn = _nearest_rotation(axes[:, parent].swapaxes(1, 2) @ spread + 1e-3 * to_matrices(USUAL[segment]))
-        angles[:, segment] = to_vectors(turn).clip(LOWEST[segment] - 0.3, HIGHEST[segment] + 0.3) * (
-            SPREAD[segment] > 0
-        )
+        free = SPREAD[segment] > 0
+        angles[:, segment] = to_vectors(turn).clip(LOWEST[segment] - 0.3, HIGHEST[segment] + 0.3) * free
         axes[:, segment] = axes[:, parent] @ to_matrices(angles[:, segment])
     return Pose(angles, joints[:, 0])
 

@@ -70,10 +70,7 @@ def dense_maps(sight: Sight, people: tuple[PosedPerson, ...], wanted: Collection
         maps["parts"][rows] = 1 + segments[sight.casters[index].faces[hits.face[rows], corner]]
         if "surface" in wanted:
             skin = KDTree(person.body.vertices(person.person.character.shape))
-            on_mean_body = chart(person.body).vertices[
-                skin.query(np.concatenate([part.anchors for part in person.parts]))[1]
-            ]
-            maps["surface"][rows] = np.round(
-                32768 + 32767 * sight.at_hits(index, on_mean_body, hits, rows) / SURFACE_RANGE
-            )
+            beneath = skin.query(np.concatenate([part.anchors for part in person.parts]))[1]
+            on_mean_body = sight.at_hits(index, chart(person.body).vertices[beneath], hits, rows)
+            maps["surface"][rows] = np.round(32768 + 32767 * on_mean_body / SURFACE_RANGE)
     return {name: maps[name].reshape(*size, *maps[name].shape[1:]) for name in MAPS if name in wanted}

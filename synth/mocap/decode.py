@@ -19,9 +19,7 @@ LARGEST_WORD = 0xFFFF
 
 
 def decode(path: Path, start: int, frame_bytes: int, stated: int, last: int) -> dict[str, Any]:
-    """The parameters, the points (F, P, 3), the share of each point's samples with a camera residual, and the
-    plates.
-    """
+    """The parameters, points (F, P, 3) and plates, and the share of each point's samples with a camera residual."""
     size, step = path.stat().st_size, max(1, min(stated, PIECE_BYTES // frame_bytes, LARGEST_WORD - 1))
     pieces: list[dict[str, Any]] = []
     total = stated
@@ -89,12 +87,8 @@ def _plates(file: Any, count: int) -> list[tuple[Any, Any]]:
             )
             for plate in plates.forcePlatforms()
         ]
-    except (
-        RuntimeError,
-        ValueError,
-        IndexError,
-    ):  # a kind of plate that ezc3d does not know; the markers are still good
-        return []
+    except (RuntimeError, ValueError, IndexError):
+        return []  # a kind of plate that ezc3d does not know; the markers are still good
 
 
 def _value(parameter: Any) -> list[Any]:

@@ -24,9 +24,8 @@ def _stated(recording: Recording) -> list[Event]:
     labels, contexts, times = (recording.parameter("EVENT", name) for name in ("LABELS", "CONTEXTS", "TIMES"))
     events = []
     for index, (minutes, seconds) in enumerate(zip(times[::2], times[1::2], strict=False)):
-        text = normalise("".join(str(words[index]) for words in (contexts, labels) if index < len(words))).removeprefix(
-            "GENERAL"
-        )
+        said = "".join(str(words[index]) for words in (contexts, labels) if index < len(words))
+        text = normalise(said).removeprefix("GENERAL")
         side = {"L": "left", "R": "right"}.get(text[:1])
         kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, text.rstrip("0123456789"))), None)
         if side and kind and isinstance(seconds, float) and np.isfinite(minutes + seconds):

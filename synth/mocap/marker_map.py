@@ -18,7 +18,7 @@ FOOT = ("heel", "metatarsal_1", "metatarsal_2", "metatarsal_5", "toe_tip")
 
 
 class MarkerMap(Strict):
-    markers: dict[str, str | None] = {}  # noqa: RUF012
+    markers: dict[str, str | None] = {}
     """From a label to a landmark, a wand, a segment or `ignore`. A blank leaves the label to the marker sets."""
 
     @field_validator("markers")

@@ -143,15 +143,12 @@ def _path(soles: Points, flight: Array, rate: float, steady: bool) -> Points:
     lowest = soles[..., 2].min(1)
     planted = np.exp((lowest[:, None] - soles[..., 2]) / 0.01)
     speeds = -np.gradient(soles, axis=0)
-    planted *= np.exp(
-        np.clip(speeds[..., 0] * rate, -3, 0.5) * 4
-    )  # a foot that swings forward past the floor carries nobody
+    planted *= np.exp(np.clip(speeds[..., 0] * rate, -3, 0.5) * 4)  # a foot that swings forward carries nobody
     velocity = (speeds * planted[..., None]).sum(1) / planted.sum(1)[:, None]
-    velocity = (
-        np.full_like(velocity, (np.percentile(velocity[:, 0], 75), 0, 0))
-        if steady
-        else ndimage.gaussian_filter1d(velocity, 0.04 * rate, axis=0)
-    )
+    if steady:
+        velocity[:] = np.percentile(velocity[:, 0], 75), 0, 0
+    else:
+        velocity = ndimage.gaussian_filter1d(velocity, 0.04 * rate, axis=0)
     return np.c_[velocity.cumsum(0)[:, :2], ndimage.gaussian_filter1d(flight - lowest, 0.02 * rate)]
 
 

@@ -77,9 +77,8 @@ def load_job(sources: Paths, **options: Any) -> Job:
         return path if path.exists() else folder / name.replace("\\", "/")  # as written on Windows
 
     entries: dict[Path, Entry] = {}
-    for entry in sorted(
-        job.recordings, key=lambda each: not located(each.path).is_dir()
-    ):  # a file's own entry outranks its folder's
+    folders_first = sorted(job.recordings, key=lambda each: not located(each.path).is_dir())
+    for entry in folders_first:  # so that a file's own entry outranks its folder's
         static, marker_map = entry.static or job.static, entry.marker_map or job.marker_map
         shared = {
             "static": str(located(static).resolve()) if static else None,

@@ -26,7 +26,7 @@ class Raster:
         ahead = corners[..., 2] > 1e-6
         pixels = corners[..., :2] / np.where(ahead, corners[..., 2], 1)[..., None]
         whole, last = ahead.all(1)[:, None], (lens.width, lens.height)
-        low, high = np.where(whole, pixels.min(1), 0), np.where(whole, pixels.max(1), last)
+        low, high = np.where(whole, pixels.min(1), -1), np.where(whole, pixels.max(1), last)
         self._shown = np.flatnonzero(~edge_on & ahead.any(1) & ((high > -1) & (low < last)).all(1))
         self._spans = np.c_[low[:, 1], high[:, 1]].clip(-1, lens.height)
 

@@ -34,9 +34,7 @@ def roaming_camera(
     extreme: bool,
     random: np.random.Generator,
 ) -> Lens:
-    """A camera on the first of these people's keypoints, who faces `heading`; clear of all, and no lower than
-    `lowest`.
-    """
+    """On the first of these people, who faces `heading`. It keeps clear of them all, and above `lowest`."""
     points = people[0]
     size = (size[1], size[0]) if random.random() < ranges.portrait else size
     focal = _focal(size, random.uniform(*ranges.field_of_view))

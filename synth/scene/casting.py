@@ -55,9 +55,8 @@ class Role:
         frame, motion = int(self.frames[step]), self.source.motion
         pose = motion.pose[[frame]]
         if self.turn:
-            pose.angles[:, 0] = (
-                Rotation.from_rotvec([0, 0, self.turn]) * Rotation.from_rotvec(pose.angles[:, 0])
-            ).as_rotvec()
+            turned = Rotation.from_rotvec([0, 0, self.turn]) * Rotation.from_rotvec(pose.angles[:, 0])
+            pose.angles[:, 0] = turned.as_rotvec()
         pose = Pose(pose.angles, self.scale * pose.position @ yaw(self.turn).T + self.shift)
         source = {"subject": self.source.subject, "trial": self.source.trial, "frame": frame}
         since = self.frames[step - 1] if step else frame - 1  # a sequence may skip frames

@@ -65,9 +65,8 @@ def solid(shape: str, centre: Points, size: Points, finish: str) -> Mesh:
     facing = np.abs(normals).argmax(1)
     mapped = corners + 0.5 if finish in STRETCHED else (corners * size + centre) / TILE_METRES.get(finish, USUAL_TILE)
     uv = np.take_along_axis(mapped[faces], np.array([[1, 2], [0, 2], [0, 1]])[facing, None], 2)
-    uv[..., 0] *= np.where((normals[np.arange(len(faces)), facing] > 0) == (facing == 1), -1, 1)[
-        :, None
-    ]  # never mirrored
+    would_be_mirrored = (normals[np.arange(len(faces)), facing] > 0) == (facing == 1)
+    uv[would_be_mirrored, :, 0] *= -1
     return Mesh(corners * size + centre, faces, uv, np.ones(3), smooth=shape == "ball")
 
 

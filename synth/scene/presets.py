@@ -39,6 +39,7 @@ Pixels = Annotated[int, Field(ge=64, le=4096)]
 Name = Annotated[str, Field(pattern=r"^[\w-]{1,40}$")]
 Title = Annotated[str, Field(pattern=r"^[\w .,'()/-]{1,60}$")]
 Paint = Annotated[str, Field(pattern=r"^(#?[0-9a-fA-F]{6}|any)$")]
+ItemName = Annotated[str, one_of("furniture", table("furniture")["items"])]
 Triple = tuple[float, float, float]
 Span = tuple[float, float]
 Stature = Annotated[Span, _within(0.9, 2.2)]
@@ -46,7 +47,7 @@ Stature = Annotated[Span, _within(0.9, 2.2)]
 
 class Surface(Strict):
     finish: Annotated[str, one_of("finish", FINISHES)]
-    colours: Annotated[list[Paint], Field(min_length=1)] = ["ffffff"]  # noqa: RUF012
+    colours: Annotated[list[Paint], Field(min_length=1)] = ["ffffff"]
 
 
 class Setting(Strict):
@@ -55,16 +56,14 @@ class Setting(Strict):
     name: Title
     weight: Annotated[float, Field(gt=0)] = 1
     floors: Annotated[list[Surface], Field(min_length=1)]
-    walls: list[Surface] = []  # noqa: RUF012
-    panoramas: list[Annotated[str, one_of("panorama", PANORAMAS)]] = []  # noqa: RUF012
+    walls: list[Surface] = []
+    panoramas: list[Annotated[str, one_of("panorama", PANORAMAS)]] = []
     margin: Annotated[Span, _within(0.6, 20)] = (1.2, 4)
     """Metres from the people and cameras to each wall."""
     height: Annotated[Span, _within(2.3, 12)] = (2.6, 3.2)
     corridor: bool = False
     """Long, and lined up with the camera."""
-    furniture: dict[
-        Annotated[str, one_of("furniture", table("furniture")["items"])], Annotated[Span, _within(0, 40)]
-    ] = {}  # noqa: RUF012
+    furniture: dict[ItemName, Annotated[Span, _within(0, 40)]] = {}
 
     @model_validator(mode="after")
     def _in_or_out(self) -> "Setting":
@@ -107,7 +106,7 @@ class CalibratedCamera(Strict):
     t: Triple
     units: Literal["mm", "cm", "m"]
     """Of t."""
-    distortion: Annotated[list[float], Field(min_length=4, max_length=8)] = [0, 0, 0, 0, 0]  # noqa: RUF012
+    distortion: Annotated[list[float], Field(min_length=4, max_length=8)] = [0, 0, 0, 0, 0]
 
     @model_validator(mode="after")
     def _is_a_camera(self) -> "CalibratedCamera":
@@ -133,8 +132,8 @@ class HardCases(Strict):
 class Scene(Strict):
     places: Annotated[list[Setting], Field(min_length=1)]
     cameras: RoamingCameras = RoamingCameras()
-    rig: Annotated[list[PlacedCamera], Field(max_length=32)] = []  # noqa: RUF012
-    calibration: Annotated[list[CalibratedCamera], Field(max_length=32)] = []  # noqa: RUF012
+    rig: Annotated[list[PlacedCamera], Field(max_length=32)] = []
+    calibration: Annotated[list[CalibratedCamera], Field(max_length=32)] = []
     hard_cases: HardCases = HardCases()
     skirts: bool = True
     sensor_effects: bool = True

@@ -50,8 +50,8 @@ class Recipe(Strict):
     stature: Stature | None = None
     """Retarget each motion to a height in this range, in metres. By default the recorded skeleton is kept."""
     splits: Splits = Splits(train=0.8, val=0.1, test=0.1)
-    truth: list[Truth] = []  # noqa: RUF012
-    assets: list[Name] = []  # noqa: RUF012
+    truth: list[Truth] = []
+    assets: list[Name] = []
     """Names of the asset packs to draw on."""
 
     @model_validator(mode="before")

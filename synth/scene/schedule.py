@@ -50,9 +50,8 @@ class Pool:
     def draw(self, position: float, unusual: bool = False) -> tuple[Source, int]:
         """`position` runs from 0 to 1."""
         rows, cumulative, rare = self._candidates
-        index, frame = rows[
-            rare[int(position * len(rare))] if unusual else min(np.searchsorted(cumulative, position), len(rows) - 1)
-        ]
+        row = rare[int(position * len(rare))] if unusual else min(np.searchsorted(cumulative, position), len(rows) - 1)
+        index, frame = rows[row]
         return self.sources[index], int(frame)
 
 

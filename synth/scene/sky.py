@@ -66,9 +66,8 @@ def _split(path: str) -> tuple[Array, Points, Array]:
     image = cv2.resize(panorama(path), AMBIENT_SIZE, interpolation=cv2.INTER_AREA)
     ambient = image * np.minimum(1, SUN_THRESHOLD / np.maximum(image @ LUMINANCE, 1e-9))[..., None]
     rays = directions(*AMBIENT_SIZE)
-    excess = (image - ambient) * (np.hypot(rays[..., 0], rays[..., 1]) * 2 * np.pi**2 / np.prod(AMBIENT_SIZE))[
-        ..., None
-    ]
+    solid_angles = np.hypot(rays[..., 0], rays[..., 1]) * 2 * np.pi**2 / np.prod(AMBIENT_SIZE)
+    excess = (image - ambient) * solid_angles[..., None]
     toward = np.einsum("hw,hwi->i", excess @ LUMINANCE, rays) + (0, 0, 1e-6)
     return cv2.GaussianBlur(ambient, (0, 0), 1.5), unit(toward), excess.sum((0, 1))
 
