@@ -34,10 +34,10 @@ def counted(part: str, work: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def main(dataset: Path, plain_seconds: float) -> None:
-    director, renderer = steps.director(Workspace.local(dataset)), steps.renderer("cpu")
-    renderer.stage.render = counted("Cycles", renderer.stage.render)
-    scratch = Store.at(tempfile.mkdtemp())
+    director, scratch = steps.director(Workspace.local(dataset)), Store.at(tempfile.mkdtemp())
     with silenced():
+        renderer = steps.renderer("cpu")
+        renderer.stage.render = counted("Cycles", renderer.stage.render)
         for index in range(WARM_UP + IMAGES):
             if index == WARM_UP:
                 seconds.clear()

@@ -31,7 +31,7 @@ CASES: dict[str, tuple[int, dict[str, Any]]] = {
     "high": (8, {"count": 100, "quality": "high"}),
 }
 """How many of its shots are compared, and the job."""
-WORKER_IMAGES = 200
+WORKER_IMAGES = 400
 
 
 def generate(out: Path, settings: dict[str, Any], *options: object) -> float:

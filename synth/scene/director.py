@@ -19,6 +19,8 @@ from synth.scene.shot import Character, Effects, Person, Place, Shot
 from synth.scene.splits import Source
 
 MOST_TRACKS = 10
+LOWEST_VIEW_OF_A_SKIRT = 0.5
+"""In metres. From a lower camera everyone wears trousers or shorts, so that none looks up a skirt."""
 Random = np.random.Generator
 
 
@@ -68,8 +70,9 @@ class Director:
         lenses = self._lenses(take, roles, hard["extreme_view"], view)
         if hard["group"] and not recipe.sequence:
             roles += bystanders(recipe, pool, roles, lenses, crowd)
+        skirts = scene.skirts and min(lens.eye[2] for lens in lenses) > LOWEST_VIEW_OF_A_SKIRT
         cast = [
-            (role, draw_character(role.source.motion, role.scale, scene.skirts, hard["baggy"], self.assets, who))
+            (role, draw_character(role.source.motion, role.scale, skirts, hard["baggy"], self.assets, who))
             for role in roles
         ]
 
