@@ -164,14 +164,22 @@ def speed(folder: Path) -> None:
             },
         ],
     )
+
+
+def commands(folder: Path) -> None:
     long = [
         write_simulation(folder / f"walk, {minutes} min.c3d", simulate("walk", cycles=minutes * 60 / 1.1))
         for minutes in (1, 10)
     ]
+    batches = [folder / f"{count} walks" for count in (5, 50)]
+    for seed in range(55):
+        walk = simulate("walk", 1.5 + 0.04 * (seed // 5), seed=seed)
+        write_simulation(batches[seed >= 5] / f"{seed}.c3d", walk)
     rows = []
-    for path in *recordings("cmu__02_01_walk"), *long:
-        (seconds, megabytes), (looking, _) = command("fit", path, "--out", folder / "out"), command("inspect", path)
-        rows.append({"file": path.stem, "synth fit, s": seconds, "peak MB": megabytes, "synth inspect, s": looking})
+    for path in *recordings("cmu__02_01_walk"), *long, *batches:
+        seconds, megabytes = command("fit", path, "--out", folder / "out")
+        looking = command("inspect", path)[0] if path.is_file() else None
+        rows.append({"input": path.stem, "synth fit, s": seconds, "peak MB": megabytes, "synth inspect, s": looking})
     show("Whole commands, with an empty cache of fits", rows)
 
 
@@ -181,5 +189,6 @@ if __name__ == "__main__":
         Path(scratch, "bodies").symlink_to(cache_folder("bodies"))
         os.environ["SYNTH_CACHE"] = scratch
         speed(Path(scratch))
+        commands(Path(scratch))
         accuracy()
         simulated(Path(scratch))

@@ -1,7 +1,4 @@
-"""Does MediaPipe, which has seen only photographs, find our people where the labels say?
-
-And the table of Wade et al.
-"""
+"""Does MediaPipe, which has seen only photographs, find our people where the labels say? Also Wade et al.'s table."""
 
 import subprocess
 import sys

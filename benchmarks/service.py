@@ -13,7 +13,7 @@ from synth.workers.tasks import Outcome, Task
 from synth.pipeline.crew import usable_cores
 
 sys.path.append(str(HERE.parent))
-from tests.farm import Farm
+from tests.farm import Farm, resident_megabytes
 from tests.helpers import SYNTH
 
 IMAGES = 200
@@ -38,8 +38,6 @@ def main(farm: Farm) -> None:
     time.sleep(8)
     job = farm.client.submit(walk, count=IMAGES)
     remote = timed(lambda: farm.client.wait(job))[0]
-    fetching, out = timed(lambda: farm.client.download(job, farm.folder / "remote"))
-    megabytes = sum(path.stat().st_size for path in out.rglob("*")) / 2**20
     show(
         f"{IMAGES} images",
         [
@@ -47,15 +45,13 @@ def main(farm: Farm) -> None:
                 "local, images/s": IMAGES / local,
                 "Celery, images/s": IMAGES / remote,
                 "share": local / remote,
-                "download, MB/s": megabytes / fetching,
             }
         ],
     )
 
     def memory() -> dict[str, float]:
-        status = Path(f"/proc/{farm.processes['api'].pid}/status").read_text()
         return {
-            "API, MB": int(status.split("VmRSS:")[1].split()[0]) / 1024,
+            "API, MB": resident_megabytes(farm.processes["api"].pid),
             "Redis, MB": connect(farm.broker)[1].info()["used_memory"] / 2**20,
         }
 

@@ -35,6 +35,18 @@ def descendants(pid):
     return found
 
 
+def workers_of(parent):
+    found = []
+    for pid in descendants(parent):
+        with suppress(OSError):
+            found += [pid] * (b"child.serve" in Path(f"/proc/{pid}/cmdline").read_bytes())
+    return found
+
+
+def resident_megabytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
 class Farm:
     def __init__(self, folder, broker=True, **environment):
         self.folder, self.store, self.processes = folder, folder / "store", {}
@@ -68,11 +80,7 @@ class Farm:
         process.wait()
 
     def blenders(self, name):
-        found = []
-        for pid in descendants(self.processes[name].pid):
-            with suppress(OSError):
-                found += [pid] * (b"child.serve" in Path(f"/proc/{pid}/cmdline").read_bytes())
-        return found
+        return workers_of(self.processes[name].pid)
 
     def request(self, path, method="GET", token=TOKEN, headers=None, **arguments):
         return requests.request(

@@ -36,6 +36,14 @@ def assert_clothed(character):
     assert np.mean(cloth.cast(form.vertices[private] + 0.3 * normals, -normals).distance < 0.37) > 0.97
 
 
+def test_no_camera_near_the_floor_sees_a_skirt(sources):
+    shots = director(sources["walk"], scene="default", hard_cases={"extreme_view": 0.7})
+    worn = {True: set(), False: set()}
+    for shot in map(shots.shot, range(150)):
+        worn[bool(shot.lens.eye[2] < 0.4)].add(shot.people[0].character.look.bottom.skirt)
+    assert worn == {True: {False}, False: {False, True}}
+
+
 def test_every_outfit_covers_torso_and_pelvis(sources):
     shots = director(*sources.values(), scene=BARE | {"skirts": True}, hard_cases={"baggy": 0.2}, stature=(1.1, 2))
     characters = [shots.shot(index).people[0].character for index in range(120)]

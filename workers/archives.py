@@ -78,8 +78,6 @@ def find_archive(store: JobStore, job: str, format: str | None, skeleton: str, o
     """An export's archive exists once its manifest does."""
     workspace = store.workspace(job)
     if format is None:
-        if (skeleton, occluded) != ("coco", "keep"):
-            raise SynthError("skeleton and occluded belong to an export: give a format too.")
         return Archive(workspace.dataset, workspace.manifest, workspace.dataset)
     points = parse_skeleton(skeleton)
     folder = store.folder(job) / "exports" / digest(format, points.name, points.names, sorted(dropped_causes(occluded)))

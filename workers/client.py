@@ -126,7 +126,7 @@ class Client:
         skeleton: str = "coco",
         occluded: str = "keep",
     ) -> Path:
-        """The dataset or, with `format`, an export. An interrupted download goes on where it stopped."""
+        """The dataset or, with any of `export`'s options, an export. An interrupted one goes on where it stopped."""
         from .fetching import fetch_archive
 
         out = Path(out).resolve()

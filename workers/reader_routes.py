@@ -90,10 +90,12 @@ def archive(
     range: Annotated[str, Header()] = "",
     if_range: Annotated[str | None, Header()] = None,
 ) -> StreamingResponse:
-    """The dataset or, with `format`, an export, as a tar file with checksums.sha256 in it. It honours Range."""
+    """The dataset or, with any option, an export, as a tar file with checksums.sha256 in it. It honours Range."""
     status = job.status
     if status.state != "finished":
         raise HTTPException(409, f"The job is {status.state}, not finished. `synth download --wait` waits for it.")
+    if format is None and (skeleton, occluded) != ("coco", "keep"):
+        format = "coco"
     found = find_archive(service.store, status.id, format, skeleton, occluded)
     if format and not found.manifest.exists():
         service.exporter(make_export, service.store, status.id, format, skeleton, occluded)

@@ -41,7 +41,7 @@ def _build_apart(name: str, path: Path) -> None:
     """The model's library takes gigabytes that this process then never holds, and reports no progress itself."""
     command = [sys.executable, "-P", "-m", __name__, name, str(path)]
     with (
-        progress.task("Preparing the body model (first use only)", USUAL_BUILD_SECONDS, "steps") as advance,
+        progress.task("Preparing the body", USUAL_BUILD_SECONDS, "steps") as advance,
         subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as builder,
     ):
         waited = 0

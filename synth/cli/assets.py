@@ -9,7 +9,8 @@ import synth
 from synth import progress
 
 app = typer.Typer(
-    no_args_is_help=True, help="Manage packs of clothes, hair, skins, panoramas, textures, photos and props."
+    no_args_is_help=True,
+    help="Manage asset packs. They hold clothes, hair, skins, panoramas, textures, photos and props.",
 )
 
 

@@ -67,7 +67,7 @@ def fit(
     hip: o.Hip = None,
     body: o.Body = None,
 ) -> None:
-    """Fit a body to each person's markers, and write the motion, a report and a picture."""
+    """Fit a body to each person's markers. Writes the motion, a report and a picture."""
     with progress.shown():
         fits = synth.fit(sources, out, static=static, marker_map=marker_map, hip=hip, body=body)
     for name, fitted in fits.items():

@@ -41,7 +41,10 @@ def study(
         str, typer.Option(help="A ResNet's name on Hugging Face, or its folder.")
     ] = "microsoft/resnet-18",
 ) -> None:
-    """Train with all joints, with visible ones only, and with as many dropped at random; then compare."""
+    """Compare training with and without occluded joints.
+
+    A third arm drops as many joints at random. Run it again to resume, or to add seeds.
+    """
     with progress.shown():
         report = synth.run_study(dataset, out, test, seeds, epochs, batch, size, backbone)
     print(f"{report['conclusion']}\nReport: {out / 'report.html'}")
@@ -54,4 +57,4 @@ def predict(
     out: Annotated[Path, typer.Option(help="The COCO results file to write.")],
 ) -> None:
     """Run a trained network on images."""
-    print(f"{len(synth.predict(weights, images, out))} people written to {out}")
+    print(f"People written to {out}: {len(synth.predict(weights, images, out))}")

@@ -36,8 +36,8 @@ def generate(
         chosen = crew.submit(steps.device_name, device)  # Blender starts while the recordings are read
         planned = steps.plan(workspace, job)
         load_body(job.body)
+        log.info("Rendering on %s with %d worker(s).", chosen.result(), crew.size)  # or failing, before any long step
         _fit(crew, workspace, planned)
-        log.info("Rendering on %s with %d worker(s).", chosen.result(), crew.size)
         _render(crew, workspace, device)
         steps.assemble(workspace)
     return out

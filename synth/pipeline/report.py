@@ -12,4 +12,5 @@ def report_problems(problems: list[str], usable: int) -> None:
     if not usable:
         raise SynthError("\n\n".join(problems))
     for problem in problems:
-        log.warning("Skipped: %s", problem.partition("\n")[0])
+        cause, _, remedy = problem.partition("\n")
+        log.warning("Skipped: %s%s", cause, " Run `synth inspect` on it for the remedy." if remedy else "")
