@@ -1,67 +1,109 @@
 """Images per second, end to end, against the plain Cycles script at equal quality. Arguments choose the cases."""
 
 import json
-import math
+import os
+import signal
 import subprocess
 import sys
 import tempfile
+import time
+from collections import defaultdict
+from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import HERE, command, recordings, show, silenced, timed
+from common import HERE, SYNTH, command, recordings, show, silenced, timed
 from plain import PlainCycles
 from quality import Comparison
 
 from synth.arrays import spread
 from synth.dataset.layout import Dataset
+from synth.labels.annotate import annotate
 from synth.pipeline import steps
 from synth.pipeline.crew import usable_cores
 from synth.pipeline.workspace import Workspace
+from synth.scene.director import Director
 from synth.scene.geometry import pose_people
 from synth.scene.shot import Shot
 
 CASES: dict[str, tuple[int, dict[str, Any]]] = {
     "default": (40, {"count": 1000}),
-    "sequence": (12, {"count": 400, "sequence": True, "scene": "gait-lab", "recordings": "cmu__02_01_walk"}),
-    "1280x720": (12, {"count": 150, "size": [1280, 720]}),
-    "1920x1080": (8, {"count": 80, "size": [1920, 1080]}),
-    "four-people": (16, {"count": 200, "hard_cases": {"group": 1}, "group_size": [4, 4]}),
-    "draft": (16, {"count": 500, "quality": "draft"}),
-    "high": (8, {"count": 100, "quality": "high"}),
+    "sequence": (10, {"count": 300, "sequence": True, "scene": "gait-lab", "recordings": "cmu__02_01_walk"}),
+    "1280x720": (10, {"count": 120, "size": [1280, 720]}),
+    "1920x1080": (8, {"count": 60, "size": [1920, 1080]}),
+    "four-people": (12, {"count": 150, "hard_cases": {"group": 1}, "group_size": [4, 4]}),
+    "draft": (12, {"count": 400, "quality": "draft"}),
+    "high": (6, {"count": 80, "quality": "high"}),
 }
 """How many of its shots are compared, and the job."""
 WORKER_IMAGES = 400
+TURN_SECONDS = 5
 
 
-def generate(out: Path, settings: dict[str, Any], *options: object) -> float:
-    """Images a second for the whole command, with start-up and assembly."""
+def generating(out: Path, settings: dict[str, Any]) -> list[object]:
+    """The command's arguments."""
     files = [str(path) for path in recordings(settings.get("recordings", "cmu__*"))]
     job = out.with_suffix(".json")
     job.write_text(json.dumps(settings | {"recordings": files, "splits": {"train": 1}}))
-    return float(settings["count"] / command("generate", job, "--out", out, *options)[0])
+    return ["generate", job, "--out", out]
 
 
-def plain_seconds(shots: list[Shot], samples: float) -> float:
-    """For each whole frame. Its materials are made beforehand, and posing, labels and writing cost it nothing."""
+def director_of(folder: Path, settings: dict[str, Any]) -> Director:
+    """From a run of two images. That also caches the fits, which a long job hardly notices."""
+    command(*generating(folder, settings | {"count": 2}))
+    brief = steps.director(Workspace.local(folder))
+    recipe = brief.recipe.model_copy(update={"count": settings["count"]})
+    return Director(recipe, brief.schedule.pools["train"].sources)
+
+
+def race(arguments: list[object], shots: list[Shot], samples: float) -> tuple[float, float]:
+    """Seconds for our whole command, and for one of the plain script's frames.
+
+    Ours is suspended every few seconds for a frame of theirs, so that a shared machine's changing pace is the same for
+    both. Their materials are made beforehand, and posing, labels and writing cost them nothing.
+    """
     plain, posed = PlainCycles(), [(shot, pose_people(shot)) for shot in shots]
     for shot, people in posed:
         plain.render(shot, people, 1, shot.lens.pinhole.window(0, 0, 4, 4))
-    counts = sorted({math.floor(samples), math.ceil(samples)})
-    seconds = [timed(lambda count=count: [plain.render(*each, count) for each in posed])[0] for count in counts]
-    return float(np.interp(samples, counts, seconds)) / len(shots)
+    counts = np.diff(np.round(samples * np.arange(len(shots) + 1))).astype(int).tolist()  # whole, with that mean
+    ours, theirs = 0.0, defaultdict(list)
+
+    def their_turn(index: int) -> None:
+        theirs[index].append(timed(lambda: plain.render(*posed[index], counts[index]))[0])
+
+    with subprocess.Popen([SYNTH, *map(str, arguments)], stderr=subprocess.DEVNULL, start_new_session=True) as process:
+        for index in cycle(range(len(shots))):
+            start = time.perf_counter()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(TURN_SECONDS)
+            ours += time.perf_counter() - start
+            if process.returncode is not None:
+                break
+            os.killpg(process.pid, signal.SIGSTOP)
+            try:
+                their_turn(index)
+            finally:
+                os.killpg(process.pid, signal.SIGCONT)
+    if process.returncode:
+        sys.exit(f"synth {arguments} failed.")
+    for index in range(len(theirs), len(shots)):
+        their_turn(index)
+    return ours, float(np.mean([np.mean(seconds) for seconds in theirs.values()]))
 
 
-def compare(out: Path, rate: float, compared: int) -> dict[str, Any]:
-    director = steps.director(Workspace.local(out))
-    shown = np.array([image["id"] - 1 for image, people in Dataset(out).read("train", "coco") if people])
-    shots = [director.shot(int(index)) for index in spread(shown, compared)]
+def compare(out: Path, settings: dict[str, Any], compared: int) -> dict[str, Any]:
+    director = director_of(out.with_name(f"{out.name}-brief"), settings)
+    spaced = (director.shot(int(index)) for index in spread(np.arange(settings["count"]), compared))
+    shots = [shot for shot in spaced if annotate(shot, pose_people(shot)).annotations]
     with silenced():
         comparison = Comparison(shots, director.recipe.quality)
         samples = comparison.plain_samples()
-        theirs = 1 / plain_seconds(shots, samples)
+        ours, theirs = race(generating(out, settings), shots, samples)
+    rate = settings["count"] / ours
     row = {"images/s": rate, "dB": comparison.decibels.mean(), "worst dB": comparison.decibels.min()}
-    row |= {"plain samples": samples, "plain images/s": theirs, "ratio": rate / theirs}
+    row |= {"plain samples": samples, "plain images/s": 1 / theirs, "ratio": rate * theirs}
     return row | {f"detail {region}": comparison.detail(region) for region in ("inside", "outside", "on seams")}
 
 
@@ -78,21 +120,27 @@ def variety(out: Path) -> dict[str, Any]:
     return {"people": len(people), "places": len(places), "cameras": len(cameras)} | sizes
 
 
-def main(folder: Path, cases: list[str]) -> None:
-    for name, settings in ("all", {}), ("walk", {"recordings": "cmu__02_01_walk"}):
-        generate(folder / name, settings | {"count": 2})  # caches the fits, which a long job hardly notices
-    for case in cases:
-        out, (compared, settings) = folder / case, CASES[case]
-        row = compare(out, generate(out, settings), compared)
-        show(f"Rendering: {case}", [row])
-        if case == "default":
-            show(f"Distinct in {settings['count']} images", [variety(out)])
-            cpu_seconds = usable_cores() / row["plain images/s"]
-            subprocess.run([sys.executable, HERE / "breakdown.py", out, str(cpu_seconds)], check=True)
-            one, two = (generate(folder / f"by{n}", {"count": WORKER_IMAGES}, "--workers", n) for n in (1, 2))
-            show(f"Workers, images/s on {WORKER_IMAGES} images", [{"one": one, "two": two, "ratio": two / one}])
+def workers(folder: Path) -> None:
+    settings = {"count": WORKER_IMAGES}
+    director_of(folder / "brief", settings)
+    one, two = (WORKER_IMAGES / command(*generating(folder / f"by{n}", settings), "--workers", n)[0] for n in (1, 2))
+    show(f"Workers, images/s on {WORKER_IMAGES} images", [{"one": one, "two": two, "ratio": two / one}])
+
+
+def case(folder: Path, name: str) -> None:
+    out, (compared, settings) = folder / name, CASES[name]
+    row = compare(out, settings, compared)
+    show(f"Rendering: {name}", [row])
+    if name == "default":
+        show(f"Distinct in {settings['count']} images", [variety(out)])
+        cpu_seconds = usable_cores() / row["plain images/s"]
+        subprocess.run([sys.executable, HERE / "breakdown.py", out, str(cpu_seconds)], check=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), sys.argv[1:] or list(CASES))
+        for name in sys.argv[1:] or [*CASES, "workers"]:
+            if name == "workers":
+                workers(Path(scratch))
+            else:
+                case(Path(scratch), name)

@@ -36,7 +36,7 @@ class Quality:
 
 QUALITIES = {
     "draft": Quality(budget=0.12, fewest=1, most=4, light_samples=1, light_factor=6),
-    "standard": Quality(budget=0.42, fewest=1, most=12, light_samples=2, light_factor=4),
+    "standard": Quality(budget=0.5, fewest=1, most=12, light_samples=2, light_factor=4),
     "high": Quality(budget=2.0, fewest=4, most=32, light_samples=4, light_factor=2),
 }
 
