@@ -29,8 +29,11 @@ class Sight:
         return Seen(hits, distances.argmin(0), distances.min(0))
 
     def shows_a_person(self, directions: Points) -> Array:
-        distances = np.min([caster.distances(self.lens.eye, directions) for caster in self.casters[:-1]], axis=0)
-        return self.unobstructed(directions, distances)
+        shown = np.zeros(len(directions), bool)
+        for caster in self.casters[:-1]:
+            open_rays = directions[~shown]
+            shown[~shown] = self.unobstructed(open_rays, caster.distances(self.lens.eye, open_rays))
+        return shown
 
     def unobstructed(self, directions: Points, distances: Array) -> Array:
         """Which rays get as far as a finite distance without meeting the surroundings."""

@@ -1,6 +1,7 @@
 """Brushes for tileable textures."""
 
 import string
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -11,10 +12,14 @@ from synth.arrays import Array, single
 def noise(random: np.random.Generator, size: int, across: int, down: int | None = None) -> Array:
     """Smooth and tileable, of about unit variance, with so many bumps across and down."""
     down = down or across
-    values = random.standard_normal((down, across), np.float32)
-    to_grid = np.array([[across / size, 0, 0], [0, down / size, 0]])
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(values, to_grid, (size, size), flags=flags, borderMode=cv2.BORDER_WRAP)
+    return _enlarging(down, size).T @ random.standard_normal((down, across), np.float32) @ _enlarging(across, size)
+
+
+@lru_cache(maxsize=256)
+def _enlarging(bumps: int, size: int) -> Array:
+    """(bumps, size) the weights of cubic interpolation around a circle."""
+    to_grid, flags = np.array([[bumps / size, 0, 0], [0, 1, 0]]), cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(single(np.eye(bumps)), to_grid, (size, bumps), flags=flags, borderMode=cv2.BORDER_WRAP)
 
 
 def mottle(random: np.random.Generator, size: int, strengths: dict[int, float]) -> Array:
