@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
-
 from synth.arrays import Array
 from synth.render import sensor
 from synth.render.atlas import Atlas
 from synth.render.backdrop import Backdrop
 from synth.render.outline import lay_over
 from synth.render.stage import Stage
-from synth.render.windows import MARGIN, windows
+from synth.render.windows import mosaic, windows
 from synth.scene.geometry import PosedPerson
 from synth.scene.lens import Lens
 from synth.scene.shot import Place, Shot
@@ -60,13 +58,9 @@ class Renderer:
         seed = 0 if shot.sequence else shot.seed  # the same noise in every frame, so that walls do not shimmer
         light = stage.light(canvas.shrunk(settings.light_factor), settings.light_samples, seed)
         image = self._backdrop(shot.place, canvas, settings.light_factor).lit(light)
-        layer = np.zeros((*image.shape[:2], 4), np.float32)
         areas = list(windows(canvas, meshes))
-        samples = settings.people_samples(sum(layer[area].size for area in areas) / layer.size)
-        for rows, columns in areas:
-            left, top = columns.start - MARGIN, rows.start - MARGIN
-            view = canvas.window(left, top, columns.stop + MARGIN - left, rows.stop + MARGIN - top)
-            layer[rows, columns] = stage.people(view, samples, seed)[MARGIN:-MARGIN, MARGIN:-MARGIN]
+        samples = settings.people_samples(sum(image[area].size for area in areas) / image.size)
+        layer = mosaic(canvas, areas, lambda view: stage.people(view, samples, seed))
         alpha = lay_over(image, layer, canvas, Sight(shot, people))
         return shot.lens.from_pinhole(image), shot.lens.from_pinhole(alpha)
 

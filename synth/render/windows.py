@@ -1,6 +1,6 @@
 """Covers the people in an image with few rectangles and little else, since Cycles pays for every pixel."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from synth.surfaces.mesh import Mesh, joined
 
 CELL = 4
 MARGIN = 3
-"""Pixels around a window that only the denoiser sees."""
+"""Pixels around a window, which the denoiser needs, and across which two windows fade into each other."""
 WINDOW_COST = 200
 """Another render's overhead, as a number of cells."""
 
@@ -19,6 +19,25 @@ def windows(lens: Lens, meshes: Sequence[Mesh]) -> Iterator[tuple[slice, slice]]
     """Rows and columns of each. They do not overlap."""
     for top, bottom, left, right in _cover(_occupied(lens, meshes), 0, 0):
         yield slice(top * CELL, min(bottom * CELL, lens.height)), slice(left * CELL, min(right * CELL, lens.width))
+
+
+def mosaic(lens: Lens, areas: Sequence[tuple[slice, slice]], render: Callable[[Lens], Array]) -> Array:
+    """The whole frame's RGBA from a render of each window. Their noise differs, which would show at a hard border."""
+    layer = np.zeros((lens.height + 2 * MARGIN, lens.width + 2 * MARGIN, 4), np.float32)
+    weights = np.zeros((*layer.shape[:2], 1), np.float32)
+    for rows, columns in areas:
+        height, width = (span.stop - span.start + 2 * MARGIN for span in (rows, columns))
+        picture = render(lens.window(columns.start - MARGIN, rows.start - MARGIN, width, height))
+        area = np.s_[rows.start : rows.start + height, columns.start : columns.start + width]
+        own = (_fade(height)[:, None] * _fade(width))[..., None]
+        weights[area] += own
+        layer[area] += (picture - layer[area]) * (own / weights[area])
+    return layer[MARGIN:-MARGIN, MARGIN:-MARGIN]
+
+
+def _fade(size: int) -> Array:
+    from_edge = np.arange(size, dtype=np.float32) + 0.5
+    return np.minimum(from_edge, from_edge[::-1]).clip(max=2 * MARGIN)
 
 
 def _occupied(lens: Lens, meshes: Sequence[Mesh]) -> Array:
