@@ -47,6 +47,8 @@ def test_the_commands_give_the_dataset_of_a_local_run(farm, job, dataset, tmp_pa
 
 
 def test_an_export_is_downloaded_as_it_would_be_made(farm, job, dataset, tmp_path):
+    implied = farm.client.download(job, tmp_path / "implied", occluded="drop")  # a COCO export, as `export` gives
+    assert labels_of(implied) == labels_of(synth.export(dataset, tmp_path / "dropped", occluded="drop"))
     fetched = farm.client.download(job, tmp_path / "fetched", format="yolo", skeleton="halpe26", occluded="drop")
     made = synth.export(dataset, tmp_path / "made", "yolo", "halpe26", "drop")
     assert {p.name: p.read_bytes() for p in fetched.glob("labels/*/*")} == {

@@ -149,8 +149,8 @@ def layout(workspace: Workspace) -> Layout:
 
 @cache
 def renderer(device: str) -> "Renderer":
-    hold_to_one_thread()
     try:
+        hold_to_one_thread()
         from synth.render.renderer import Renderer
     except ImportError as error:
         raise SynthError(
