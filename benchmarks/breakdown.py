@@ -17,8 +17,8 @@ from synth.labels.annotate import annotate
 from synth.pipeline import steps
 from synth.pipeline.workspace import Workspace
 from synth.render import sensor
-from synth.scene.geometry import pose_people
-from synth.store import Store
+from synth.scene.posing import pose_people
+from synth.storage.store import Store
 
 WARM_UP, IMAGES = 60, 100
 seconds: Counter[str] = Counter()
@@ -34,14 +34,14 @@ def counted(part: str, work: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def main(dataset: Path, plain_seconds: float) -> None:
-    director, scratch = steps.director(Workspace.local(dataset)), Store.at(tempfile.mkdtemp())
+    scene_sampler, scratch = steps.scene_sampler(Workspace.local(dataset)), Store.at(tempfile.mkdtemp())
     with silenced():
         renderer = steps.renderer("cpu")
-        renderer.stage.render = counted("Cycles", renderer.stage.render)
+        renderer.blender_scene.render = counted("Cycles", renderer.blender_scene.render)
         for index in range(WARM_UP + IMAGES):
             if index == WARM_UP:
                 seconds.clear()
-            shot = counted("drawing the shot", director.shot)(index)
+            shot = counted("drawing the shot", scene_sampler.shot)(index)
             people = counted("clothes and posing", pose_people)(shot)
             image, alpha = counted("surroundings and outline", renderer.radiance)(shot, people)
             jpeg = counted("effects", sensor.develop)(image, sensor.meter(image, alpha), shot.effects, shot.seed)

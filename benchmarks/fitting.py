@@ -13,18 +13,18 @@ from threadpoolctl import threadpool_limits
 
 import synth
 from synth.anatomy.keypoints import KEYPOINT
-from synth.arrays import Points, length, present
 from synth.body.library import load_body
-from synth.files import cache_folder
+from synth.config.tables import SIDES, unsided
 from synth.fitting.fit import Fit, site_positions
 from synth.fitting.rules import FitOptions
 from synth.fitting.subject import calibrate_trial
 from synth.fitting.tracking import track
+from synth.geometry.arrays import Points, length, present
 from synth.mocap.c3d import read_c3d
 from synth.mocap.marker_map import missing_landmarks
 from synth.mocap.reading import read_trials
 from synth.mocap.simulation import STATURES, simulate, write_simulation
-from synth.tables import SIDES, unsided
+from synth.storage.files import cache_folder
 
 VICON = {"hip": "FEP", "knee": "FEO", "ankle": "TIO", "shoulder": "HUP", "elbow": "HUO", "wrist": "RAO"}
 OPENSIM = """

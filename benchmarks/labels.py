@@ -13,7 +13,7 @@ import synth
 from synth.dataset import assembly
 from synth.dataset.layout import Dataset, Record, image_path
 from synth.pipeline.workspace import Workspace
-from synth.store import Store
+from synth.storage.store import Store
 
 SIZES = 10_000, 100_000
 SEEDS = 40

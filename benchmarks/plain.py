@@ -7,12 +7,12 @@ Cycles every texture, the glow of lamps and windows, and the panorama.
 import bpy
 import numpy as np
 
-from synth.arrays import Array
+from synth.geometry.arrays import Array
+from synth.geometry.camera import Camera
+from synth.render.blender_scene import BlenderScene
 from synth.render.datablocks import Nodes, fill_mesh, new_image, set_materials
-from synth.render.stage import Stage
 from synth.scene import sky
-from synth.scene.geometry import PosedPerson
-from synth.scene.lens import Lens
+from synth.scene.posing import PosedPerson
 from synth.scene.shot import Place, Shot
 from synth.surfaces.mesh import Mesh, joined
 from synth.surfaces.textures import pixels
@@ -20,7 +20,7 @@ from synth.surfaces.textures import pixels
 
 class PlainCycles:
     def __init__(self) -> None:
-        self.stage = Stage("cpu")
+        self.blender_scene = BlenderScene("cpu")
         self._materials: dict[tuple[object, ...], tuple[bpy.types.Material, bpy.types.Node | None]] = {}
         self._place: Place | None = None
 
@@ -53,8 +53,8 @@ class PlainCycles:
         return material
 
     def _show_place(self, place: Place) -> None:
-        self.stage.show_light(place)
-        for target, blocks in zip(self.stage.surroundings, (True, False), strict=True):
+        self.blender_scene.show_light(place)
+        for target, blocks in zip(self.blender_scene.surroundings, (True, False), strict=True):
             meshes = [mesh for mesh in place.meshes if mesh.blocks_light == blocks]
             target.data.clear_geometry()
             if not meshes:
@@ -75,15 +75,15 @@ class PlainCycles:
                 )
             set_materials(target.data, np.repeat(np.arange(len(meshes)), sizes))
 
-    def render(self, shot: Shot, people: tuple[PosedPerson, ...], samples: int, lens: Lens | None = None) -> Array:
+    def render(self, shot: Shot, people: tuple[PosedPerson, ...], samples: int, camera: Camera | None = None) -> Array:
         """Linear RGB, through the shot's pinhole lens or a window of it."""
-        lens = lens or shot.lens.pinhole
+        camera = camera or shot.camera.pinhole
         if shot.place is not self._place:
             self._place = shot.place
             self._show_place(shot.place)
-        self.stage.show_people([mesh for person in people for mesh in person.meshes])
-        image = self.stage.render(lens, samples, shot.seed + (samples > 100))
+        self.blender_scene.show_people([mesh for person in people for mesh in person.meshes])
+        image = self.blender_scene.render(camera, samples, shot.seed + (samples > 100))
         if not shot.place.panorama:
             return image[..., :3]
-        panorama = sky.look_up(shot.place.panorama, shot.place.panorama_turn, lens.rays())
+        panorama = sky.look_up(shot.place.panorama, shot.place.panorama_turn, camera.rays())
         return image[..., :3] + (1 - image[..., 3:]) * panorama

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from plain import PlainCycles
 
-from synth.arrays import Array
+from synth.geometry.arrays import Array
 from synth.render import sensor
 from synth.render.renderer import Renderer
 from synth.render.windows import windows
-from synth.scene.geometry import PosedPerson, pose_people
+from synth.scene.posing import PosedPerson, pose_people
 from synth.scene.shot import Shot
 
 REFERENCE_SAMPLES = 256
@@ -37,20 +37,20 @@ class Patch:
 
     @classmethod
     def of(cls, shot: Shot, renderer: Renderer, quality: str) -> "Patch":
-        shot = replace(shot, lens=shot.lens.pinhole)
+        shot = replace(shot, camera=shot.camera.pinhole)
         people = pose_people(shot)
         image, alpha = renderer.radiance(shot, people, quality)
         centre = np.random.default_rng(shot.seed).choice(np.argwhere(alpha > 0.5))
         top, left = (centre - SIDE // 2).clip(0, np.subtract(alpha.shape, SIDE)).tolist()
         area, gain = np.s_[top : top + SIDE, left : left + SIDE], np.float32(sensor.meter(image, alpha))
         numbers = np.zeros(alpha.shape, np.uint8)
-        for number, window in enumerate(windows(shot.lens, [mesh for each in people for mesh in each.meshes])):
+        for number, window in enumerate(windows(shot.camera, [mesh for each in people for mesh in each.meshes])):
             numbers[window] = number + 1
         seams = cv2.morphologyEx(numbers, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
         return cls(shot, people, left, top, gain, sensor.tone(gain * image[area]), alpha[area] > 0.5, seams[area])
 
     def by(self, plain: PlainCycles, samples: int) -> Array:
-        view = self.shot.lens.window(self.left - CONTEXT, self.top - CONTEXT, *[SIDE + 2 * CONTEXT] * 2)
+        view = self.shot.camera.window(self.left - CONTEXT, self.top - CONTEXT, *[SIDE + 2 * CONTEXT] * 2)
         image = plain.render(self.shot, self.people, samples, view)
         return sensor.tone(self.gain * image[CONTEXT:-CONTEXT, CONTEXT:-CONTEXT])
 

@@ -12,7 +12,7 @@ from common import HERE, data, python_with, recordings, show
 import synth
 from synth.anatomy.keypoints import COCO
 from synth.dataset.layout import Dataset
-from synth.study.predictions import read_predictions
+from synth.evaluation.predictions import read_predictions
 
 IMAGES = 200
 WALKS = (

@@ -18,14 +18,14 @@ from common import HERE, SYNTH, command, recordings, show, silenced, timed
 from plain import PlainCycles
 from quality import Comparison
 
-from synth.arrays import spread
 from synth.dataset.layout import Dataset
+from synth.geometry.arrays import spread
 from synth.labels.annotate import annotate
 from synth.pipeline import steps
-from synth.pipeline.crew import usable_cores
+from synth.pipeline.worker_pool import usable_cores
 from synth.pipeline.workspace import Workspace
-from synth.scene.director import Director
-from synth.scene.geometry import pose_people
+from synth.scene.posing import pose_people
+from synth.scene.sampler import SceneSampler
 from synth.scene.shot import Shot
 
 CASES: dict[str, tuple[int, dict[str, Any]]] = {
@@ -50,12 +50,12 @@ def generating(out: Path, settings: dict[str, Any]) -> list[object]:
     return ["generate", job, "--out", out]
 
 
-def director_of(folder: Path, settings: dict[str, Any]) -> Director:
+def director_of(folder: Path, settings: dict[str, Any]) -> SceneSampler:
     """From a run of two images. That also caches the fits, which a long job hardly notices."""
     command(*generating(folder, settings | {"count": 2}))
-    brief = steps.director(Workspace.local(folder))
+    brief = steps.scene_sampler(Workspace.local(folder))
     recipe = brief.recipe.model_copy(update={"count": settings["count"]})
-    return Director(recipe, brief.schedule.pools["train"].sources)
+    return SceneSampler(recipe, brief.schedule.pools["train"].sources)
 
 
 def race(arguments: list[object], shots: list[Shot], samples: float) -> tuple[float, float]:
@@ -66,7 +66,7 @@ def race(arguments: list[object], shots: list[Shot], samples: float) -> tuple[fl
     """
     plain, posed = PlainCycles(), [(shot, pose_people(shot)) for shot in shots]
     for shot, people in posed:
-        plain.render(shot, people, 1, shot.lens.pinhole.window(0, 0, 4, 4))
+        plain.render(shot, people, 1, shot.camera.pinhole.window(0, 0, 4, 4))
     counts = np.diff(np.round(samples * np.arange(len(shots) + 1))).astype(int).tolist()  # whole, with that mean
     ours, theirs = 0.0, defaultdict(list)
 
@@ -94,11 +94,11 @@ def race(arguments: list[object], shots: list[Shot], samples: float) -> tuple[fl
 
 
 def compare(out: Path, settings: dict[str, Any], compared: int) -> dict[str, Any]:
-    director = director_of(out.with_name(f"{out.name}-brief"), settings)
-    spaced = (director.shot(int(index)) for index in spread(np.arange(settings["count"]), compared))
+    scene_sampler = director_of(out.with_name(f"{out.name}-brief"), settings)
+    spaced = (scene_sampler.shot(int(index)) for index in spread(np.arange(settings["count"]), compared))
     shots = [shot for shot in spaced if annotate(shot, pose_people(shot)).annotations]
     with silenced():
-        comparison = Comparison(shots, director.recipe.quality)
+        comparison = Comparison(shots, scene_sampler.recipe.quality)
         samples = comparison.plain_samples()
         ours, theirs = race(generating(out, settings), shots, samples)
     rate = settings["count"] / ours
@@ -108,12 +108,12 @@ def compare(out: Path, settings: dict[str, Any], compared: int) -> dict[str, Any
 
 
 def variety(out: Path) -> dict[str, Any]:
-    director = steps.director(Workspace.local(out))
+    scene_sampler = steps.scene_sampler(Workspace.local(out))
     people, places, cameras = set(), set(), set()
-    for shot in map(director.shot, range(director.schedule.total)):
-        people |= {(each.character.shape.coefficients.tobytes(), each.character.look) for each in shot.people}
+    for shot in map(scene_sampler.shot, range(scene_sampler.schedule.total)):
+        people |= {(each.character.shape.coefficients.tobytes(), each.character.appearance) for each in shot.people}
         places.add(hash(tuple((mesh.vertices.tobytes(), mesh.texture) for mesh in shot.place.meshes)))
-        cameras.add((shot.lens.K.tobytes(), shot.lens.t.tobytes()))
+        cameras.add((shot.camera.K.tobytes(), shot.camera.t.tobytes()))
     rows = Dataset(out).read("train", "coco")
     heights = np.percentile([each["bbox"][3] / image["height"] for image, own in rows for each in own], (10, 50, 90))
     sizes = {"people's height in the frame: 10%, median, 90%": ", ".join(f"{value:.2f}" for value in heights)}

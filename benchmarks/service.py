@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 from common import HERE, command, recordings, show, timed
-from synth.workers.broker import connect, run_worker
-from synth.workers.tasks import Outcome, Task
 
-from synth.pipeline.crew import usable_cores
+from synth.pipeline.worker_pool import usable_cores
+from synth.service.queue.broker import connect, run_worker
+from synth.service.queue.tasks import Outcome, Task
 
 sys.path.append(str(HERE.parent))
 from tests.farm import Farm, resident_megabytes

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from common import HERE, command, recordings, show
 from labels import SEEDS, assemble_copies
-from synth.workers.jobstore import FullStatus, JobStore
 
 import synth
-from synth.store import Store
+from synth.service.queue.jobstore import FullStatus, JobStore
+from synth.storage.store import Store
 
 sys.path.append(str(HERE.parent))
 from tests.farm import Farm

@@ -8,15 +8,15 @@ from matplotlib.figure import Figure
 
 import synth
 from synth.anatomy.keypoints import ANATOMICAL
-from synth.anatomy.skeleton import JOINT, USUAL, Pose, place
-from synth.body.dressing import PLAIN_LOOK, dress
+from synth.anatomy.skeleton import JOINT, USUAL, Pose, forward_kinematics
+from synth.appearance.dressing import PLAIN_APPEARANCE, dress
 from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS
+from synth.config.tables import unsided
 from synth.dataset import drawing
 from synth.dataset.layout import Dataset, image_path
 from synth.fitting.picture import draw_person
 from synth.mocap.simulation import write_samples
-from synth.tables import unsided
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -37,8 +37,10 @@ def gallery() -> None:
 def keypoints() -> None:
     body = load_body()
     shape, pose = body.shape(body.people[body.femininity < 0.5].mean(0)), Pose(USUAL[None].copy(), np.zeros((1, 3)))
-    points = place(pose, body.bones(shape.joints)).to_world(KEYPOINT_SEGMENTS, body.local_keypoints(shape))[0]
-    parts, figure = dress(body, shape, PLAIN_LOOK), Figure(figsize=(12, 9), layout="constrained")
+    points = forward_kinematics(pose, body.bones(shape.joints)).to_world(
+        KEYPOINT_SEGMENTS, body.local_keypoints(shape)
+    )[0]
+    parts, figure = dress(body, shape, PLAIN_APPEARANCE), Figure(figsize=(12, 9), layout="constrained")
     own = [row for row in np.argsort(points[:, 2]) if not ANATOMICAL.names[row].startswith("right")]
     for axes, turn in zip(
         figure.subplots(1, 2), (np.eye(3), np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])), strict=True

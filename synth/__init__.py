@@ -6,22 +6,22 @@ The functions here mirror the commands. Each is imported on first use, so `impor
 from importlib import import_module
 from typing import Any
 
-from synth.errors import SynthError
+from synth.reporting.errors import SynthError
 
 _PUBLIC = {
     "demo": "pipeline.demo",
     "inspect": "pipeline.inspection",
-    "fit": "pipeline.fit_files",
+    "fit": "pipeline.batch_fitting",
     "generate": "pipeline.local",
-    "add_assets": "pipeline.asset_import",
+    "add_assets": "packs.importing",
     "preview": "dataset.preview",
     "validate": "dataset.validation",
     "export": "dataset.export",
     "open_dataset": "dataset.crops",
-    "evaluate": "study.evaluation",
-    "run_study": "study.comparison",
-    "predict": "study.prediction",
-    "Client": "workers.client",
+    "evaluate": "evaluation.report",
+    "run_study": "training.occlusion_study",
+    "predict": "training.inference",
+    "Client": "service.client.client",
 }
 __all__ = ["SynthError", *_PUBLIC]
 

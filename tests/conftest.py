@@ -7,9 +7,9 @@ from hypothesis import settings
 
 import synth
 from synth.body.library import load_body
-from synth.files import cache_folder
 from synth.mocap import simulation
 from synth.scene.splits import Source
+from synth.storage.files import cache_folder
 
 from .helpers import SECRET, SMALL
 

@@ -11,13 +11,13 @@ import numpy as np
 
 import synth
 from synth.anatomy.keypoints import KEYPOINT
+from synth.geometry.camera import Camera
 from synth.labels.annotate import annotate
 from synth.mocap.c3d import read_c3d
 from synth.mocap.simulation import write_c3d
-from synth.scene.director import Director
-from synth.scene.geometry import pose_people
-from synth.scene.lens import Lens
+from synth.scene.posing import pose_people
 from synth.scene.recipe import Recipe
+from synth.scene.sampler import SceneSampler
 
 SECRET = "Zqxpatient"
 SMALL = (160, 120)
@@ -102,8 +102,8 @@ def holds(folder, text):
     ]
 
 
-def director(*sources, **recipe):
-    return Director(Recipe(**{"scene": BARE, "splits": {"train": 1}} | recipe), list(sources))
+def scene_sampler(*sources, **recipe):
+    return SceneSampler(Recipe(**{"scene": BARE, "splits": {"train": 1}} | recipe), list(sources))
 
 
 def seen_from(shot, offset, focal=600, size=(640, 480)):
@@ -112,7 +112,9 @@ def seen_from(shot, offset, focal=600, size=(640, 480)):
     floor = shot.place.meshes[0]
     wide = replace(floor, vertices=(floor.vertices - floor.vertices.mean(0) * (1, 1, 0)) * (20, 20, 1))
     return replace(
-        shot, lens=Lens.aimed("test", size, pelvis + offset, pelvis, focal), place=replace(shot.place, meshes=(wide,))
+        shot,
+        camera=Camera.aimed("test", size, pelvis + offset, pelvis, focal),
+        place=replace(shot.place, meshes=(wide,)),
     )
 
 

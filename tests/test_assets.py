@@ -13,11 +13,11 @@ from pycocotools import mask as coco_mask
 
 import synth
 from synth.labels.annotate import annotate
-from synth.pipeline.asset_pull import pull_makehuman, pull_poly_haven
-from synth.scene.geometry import pose_people
-from synth.scene.packs import Assets, pack_folder, packs_folder
+from synth.packs.library import Assets, pack_folder, packs_folder
+from synth.packs.public import pull_makehuman, pull_poly_haven
+from synth.scene.posing import pose_people
 
-from .helpers import SMALL, director, labels_of, run, seen_from
+from .helpers import SMALL, labels_of, run, scene_sampler, seen_from
 from .test_scenes import assert_clothed
 
 
@@ -51,22 +51,22 @@ def test_assets_are_sorted_by_kind_and_a_broken_one_is_named(pack):
 
 
 def test_nobody_is_left_bare_by_a_users_garment(pack, sources):
-    character = director(sources["walk"]).shot(0).people[0].character
+    character = scene_sampler(sources["walk"]).shot(0).people[0].character
     for path in Assets.from_packs([pack_folder("mine")]).clothes:
-        assert_clothed(replace(character, look=replace(character.look, worn_files=(path,))))
+        assert_clothed(replace(character, appearance=replace(character.appearance, worn_files=(path,))))
 
 
 def test_masks_see_through_the_holes_in_hair_as_blender_does(pack, sources, renderer):
-    shot = director(sources["walk"]).shot(0)
+    shot = scene_sampler(sources["walk"]).shot(0)
     person = shot.people[0]
     hair = next(path for path in Assets.from_packs([pack_folder("mine")]).hair if "long" in path)
-    character = replace(person.character, look=replace(person.character.look, worn_files=(hair,)))
+    character = replace(person.character, appearance=replace(person.character.appearance, worn_files=(hair,)))
     shot = seen_from(replace(shot, people=(replace(person, character=character),)), (0, 3, 0.7), focal=1500)
-    shot = replace(shot, lens=shot.lens.window(200, -250, 240, 240))
+    shot = replace(shot, camera=shot.camera.window(200, -250, 240, 240))
     people = pose_people(shot)
-    renderer.stage.show_place(shot.place)
-    renderer.stage.show_people(people[0].meshes)
-    alpha = renderer.stage.people(shot.lens, 32, 0)[..., 3] > 0.5
+    renderer.blender_scene.show_place(shot.place)
+    renderer.blender_scene.show_people(people[0].meshes)
+    alpha = renderer.blender_scene.people(shot.camera, 32, 0)[..., 3] > 0.5
     mask = coco_mask.decode(annotate(shot, people).annotations[0]["segmentation"]) > 0
     assert (mask & alpha).sum() / (mask | alpha).sum() >= 0.98
 

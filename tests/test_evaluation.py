@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import synth
 from synth.anatomy.angles import planar_angle
-from synth.study.agreement import bland_altman, repeated_correlation, similarity
-from synth.study.following import follow, smooth
-from synth.study.predictions import Detection
+from synth.evaluation.agreement import bland_altman, repeated_correlation, similarity
+from synth.evaluation.predictions import Detection
+from synth.evaluation.tracking import follow, smooth
 
 from .helpers import load, refusal, run
 

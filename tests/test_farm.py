@@ -8,10 +8,10 @@ import time
 
 import pytest
 import requests
-from synth.workers.broker import QUEUE, connect
 
 import synth
-from synth.pipeline.child import Child, Crashed
+from synth.pipeline.worker_process import Crashed, WorkerProcess
+from synth.service.queue.broker import QUEUE, connect
 
 from .farm import Farm, free_port
 from .helpers import SMALL, labels_of, until
@@ -145,7 +145,7 @@ def test_a_job_runs_on_s3_through_an_outage(job_file, dataset, tmp_path):
 
 def test_a_hung_child_is_replaced(tmp_path):
     (tmp_path / "hang.py").write_text("import time; time.sleep(60)")
-    child = Child()
+    child = WorkerProcess()
     first = child.call(os.getpid)
     assert child.call(os.getpid) == first
     with pytest.raises(Crashed, match="no progress"):

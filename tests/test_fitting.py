@@ -10,10 +10,10 @@ import synth
 from synth.anatomy.keypoints import KEYPOINT
 from synth.anatomy.skeleton import SEGMENT
 from synth.body.motion import Motion
-from synth.files import cache_folder
 from synth.mocap.simulation import STATURES, simulate, write_simulation
 from synth.pipeline.job import load_job
-from synth.pipeline.survey import survey
+from synth.pipeline.scan import scan
+from synth.storage.files import cache_folder
 
 from .helpers import distance, fit_one, in_file, joints, manifest, run, save, tracks
 
@@ -217,7 +217,7 @@ def test_a_pelvis_cluster_works_through_a_static_trial_beside_it(tmp_path):
 
 
 def test_a_folder_is_sorted_into_subjects_and_static_trials(data):
-    trials, problems = survey(load_job(data / "c3d").recordings, Path)
+    trials, problems = scan(load_job(data / "c3d").recordings, Path)
     by_name = {Path(trial.entry.path).name: trial for trial in trials}
     assert {name: Path(t.entry.static).name for name, t in by_name.items() if t.entry.static} == {
         row["file"]: row["static_trial"] for row in manifest() if row["static_trial"]
@@ -248,7 +248,7 @@ def test_a_folder_that_workers_share_gives_the_fits_of_one_process(samples, tmp_
     fits = []
     for cores in 1, 2:
         shutil.rmtree(cache_folder("fits"))
-        monkeypatch.setattr("synth.pipeline.fit_files.usable_cores", lambda cores=cores: cores)
+        monkeypatch.setattr("synth.pipeline.batch_fitting.usable_cores", lambda cores=cores: cores)
         fits.append(synth.fit(list(samples.values()), tmp_path / str(cores)))
     assert len(fits[0]) == 4
     assert {name: fit.report for name, fit in fits[0].items()} == {name: fit.report for name, fit in fits[1].items()}
@@ -257,7 +257,7 @@ def test_a_folder_that_workers_share_gives_the_fits_of_one_process(samples, tmp_
 
 def test_a_copy_under_another_name_is_fitted_from_the_cache(samples, tmp_path, monkeypatch):
     first = fit_one(samples["run"])
-    monkeypatch.setattr("synth.pipeline.fits.fit_trial", None)
+    monkeypatch.setattr("synth.pipeline.motion_cache.fit_trial", None)
     assert fit_one(shutil.copy(samples["run"], tmp_path / "copy.c3d")).report == first.report
 
 

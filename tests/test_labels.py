@@ -8,23 +8,23 @@ from hypothesis import strategies as st
 from pycocotools import mask as coco_mask
 
 from synth.anatomy.keypoints import KEYPOINT
-from synth.body.look import Garment
+from synth.appearance.description import Garment
+from synth.geometry.camera import Camera
 from synth.labels.annotate import annotate
 from synth.scene.furniture import solid
-from synth.scene.geometry import pose_people, skeleton
-from synth.scene.lens import Lens
+from synth.scene.posing import pose_people, skeleton
 from synth.scene.splits import Source
 
-from .helpers import causes, director, fit_one, seen_from
+from .helpers import causes, fit_one, scene_sampler, seen_from
 
 BARREL = np.array([-0.25, 0.06, 0.002, -0.001, 0])
 
 
 def wearing(shot, **garments):
     person = shot.people[0]
-    look = person.character.look
-    changes = {key: Garment(key, *values[:2], look.top.texture, *values[2:]) for key, values in garments.items()}
-    character = replace(person.character, look=replace(look, hair_style="short", **changes))
+    appearance = person.character.appearance
+    changes = {key: Garment(key, *values[:2], appearance.top.texture, *values[2:]) for key, values in garments.items()}
+    character = replace(person.character, appearance=replace(appearance, hair_style="short", **changes))
     return replace(shot, people=(replace(person, character=character),))
 
 
@@ -36,7 +36,7 @@ def real_walk(data):
 @pytest.fixture(scope="module")
 def standing(sources):
     """Facing along X, from the front."""
-    shot = director(sources["squat"], sequence=True).shot(0)
+    shot = scene_sampler(sources["squat"], sequence=True).shot(0)
     return seen_from(wearing(shot, top=(0.5, 0.2), bottom=(1.95, 0.3)), (4, 0, 0.1))
 
 
@@ -48,7 +48,7 @@ def shares(shots):
 def gait_lab(walk, camera):
     """Several people, each through a part of the walk."""
     for seed in range(8):
-        shots = director(walk, scene="gait-lab", sequence=True, seed=seed)
+        shots = scene_sampler(walk, scene="gait-lab", sequence=True, seed=seed)
         frames = len(walk.motion.valid)
         yield from (shots.shot(camera * frames + frame) for frame in range(5 * seed, frames, 43))
 
@@ -56,7 +56,7 @@ def gait_lab(walk, camera):
 def test_from_the_side_the_far_hip_and_shoulder_are_hidden_and_the_near_joints_show(real_walk):
     shots = list(gait_lab(real_walk, 0))
     visible = shares(shots)
-    assert {shot.lens.name for shot in shots} == {"sagittal"}
+    assert {shot.camera.name for shot in shots} == {"sagittal"}
     assert max(visible["left_hip"], visible["left_shoulder"]) <= 0.05
     assert min(visible["right_knee"], visible["right_ankle"], visible["right_shoulder"]) >= 0.95
     assert 0.4 < visible["left_knee"] < 0.95  # hidden only as the legs cross
@@ -82,13 +82,13 @@ def test_from_behind_the_face_is_hidden_and_the_back_shows(standing):
 def test_a_box_before_a_knee_hides_it_in_the_labels_and_in_the_picture(standing, renderer):
     knee = skeleton(standing.people[0])[1][KEYPOINT["left_knee"]]
     box = replace(
-        solid("box", knee + 0.25 * (standing.lens.eye - knee), np.full(3, 0.12), "paint"), tint=np.array([0, 1.0, 0])
+        solid("box", knee + 0.25 * (standing.camera.eye - knee), np.full(3, 0.12), "paint"), tint=np.array([0, 1.0, 0])
     )
     shot = replace(standing, place=replace(standing.place, meshes=(*standing.place.meshes, box)))
     seen = causes(shot)
     assert (seen["left_knee"], seen["right_knee"], seen["left_hip"]) == ("object", "visible", "visible")
     image, alpha = renderer.radiance(shot, pose_people(shot), "draft")
-    x, y = shot.lens.project(knee[None])[0][0].round().astype(int)
+    x, y = shot.camera.project(knee[None])[0][0].round().astype(int)
     assert alpha[y, x] == 0
     assert image[y, x, 1] > 20 * image[y, x, 0]
 
@@ -114,22 +114,22 @@ def test_a_long_skirt_hides_the_knees(standing):
 
 
 def test_points_behind_the_camera_or_folded_back_are_outside():
-    lens = replace(
-        Lens.aimed("", (640, 480), np.zeros(3), np.array([1.0, 0, 0]), 600), distortion=np.array([-0.2, 0, 0, 0, 0])
+    camera = replace(
+        Camera.aimed("", (640, 480), np.zeros(3), np.array([1.0, 0, 0]), 600), distortion=np.array([-0.2, 0, 0, 0, 0])
     )
     points = np.array([[1, 0.1, 0], [-1, 0.1, 0], [1, 2.2, 0.1]])
-    pixels, inside = lens.project(points)
+    pixels, inside = camera.project(points)
     assert 0 < pixels[2, 0] < 639  # the polynomial does fold it into the frame
     assert inside.tolist() == [True, False, False]
 
 
 @given(st.floats(-0.25, 0.2), st.floats(-0.003, 0.003), st.integers(0, 639), st.integers(0, 479))
 def test_a_pixels_ray_projects_back_onto_it(k1, p1, x, y):
-    lens = replace(
-        Lens.aimed("", (640, 480), np.ones(3), np.zeros(3), 600, 0.3), distortion=np.array([k1, 0.05, p1, -p1, 0])
+    camera = replace(
+        Camera.aimed("", (640, 480), np.ones(3), np.zeros(3), 600, 0.3), distortion=np.array([k1, 0.05, p1, -p1, 0])
     )
-    point = lens.eye + 3 * lens.directions(lens.flat_rays(np.array([x]), np.array([y]))).astype(float)
-    assert cv2.projectPoints(point, cv2.Rodrigues(lens.R)[0], lens.t, lens.K, lens.distortion)[
+    point = camera.eye + 3 * camera.directions(camera.flat_rays(np.array([x]), np.array([y]))).astype(float)
+    assert cv2.projectPoints(point, cv2.Rodrigues(camera.R)[0], camera.t, camera.K, camera.distortion)[
         0
     ].ravel() == pytest.approx([x, y], abs=0.01)
 
@@ -137,26 +137,26 @@ def test_a_pixels_ray_projects_back_onto_it(k1, p1, x, y):
 @pytest.mark.parametrize("distortion", [np.zeros(5), BARREL], ids=["pinhole", "distorted"])
 def test_a_bright_ball_is_rendered_where_it_projects(standing, renderer, distortion):
     intrinsics = np.array([[600, 0, 331.3], [0, 600 + 12 * distortion.any(), 228.6], [0, 0, 1]])
-    lens = replace(
-        Lens.aimed("", (640, 480), np.array([4, 1, 3.0]), np.array([0, 0, 3.0]), 600, 0.2),
+    camera = replace(
+        Camera.aimed("", (640, 480), np.array([4, 1, 3.0]), np.array([0, 0, 3.0]), 600, 0.2),
         K=intrinsics,
         distortion=distortion,
     )
     pixels = np.array([[12.3, 11.6], [626.4, 13.2], [14.7, 465.5], [624.2, 467.8], [320.5, 240.25]])
-    rays = cv2.undistortPoints(pixels[:, None], lens.K, distortion)[:, 0]
-    centres = lens.eye + 3 * np.c_[rays, np.ones(5)] @ lens.R
-    expected = cv2.projectPoints(centres, cv2.Rodrigues(lens.R)[0], lens.t, lens.K, distortion)[0][:, 0]
+    rays = cv2.undistortPoints(pixels[:, None], camera.K, distortion)[:, 0]
+    centres = camera.eye + 3 * np.c_[rays, np.ones(5)] @ camera.R
+    expected = cv2.projectPoints(centres, cv2.Rodrigues(camera.R)[0], camera.t, camera.K, distortion)[0][:, 0]
     balls = [solid("ball", centre, np.full(3, 0.03), "paint") for centre in centres]
 
-    renderer.stage.show_place(standing.place)
-    renderer.stage.show_people(balls)
-    by_blender = lens.from_pinhole(renderer.stage.people(lens.pinhole, 16, 0)[..., 3].copy())
+    renderer.blender_scene.show_place(standing.place)
+    renderer.blender_scene.show_people(balls)
+    by_blender = camera.from_pinhole(renderer.blender_scene.people(camera.pinhole, 16, 0)[..., 3].copy())
     place = replace(
         standing.place,
         meshes=(*standing.place.meshes, *(replace(ball, glow=1e4, tint=np.full(3, 1e-4)) for ball in balls)),
     )
     dark = replace(place, ambient=0 * place.ambient, lamp=replace(place.lamp, power=np.full(3, 1e-6)))
-    as_furniture = renderer.radiance(replace(standing, lens=lens, place=dark), pose_people(standing), "draft")[0][
+    as_furniture = renderer.radiance(replace(standing, camera=camera, place=dark), pose_people(standing), "draft")[0][
         ..., 1
     ]
     for image in by_blender, as_furniture:
@@ -175,12 +175,12 @@ def test_a_bright_ball_is_rendered_where_it_projects(standing, renderer, distort
 @pytest.mark.parametrize("distortion", [np.zeros(5), BARREL], ids=["pinhole", "distorted"])
 @pytest.mark.parametrize("index", [0, 1])
 def test_the_mask_matches_blenders_alpha(sources, renderer, distortion, index):
-    shot = seen_from(director(sources["run"]).shot(index), (2.5, 1.5, 0.4))
-    shot = replace(shot, lens=replace(shot.lens, distortion=distortion).window(-150, 0, 640, 480))
+    shot = seen_from(scene_sampler(sources["run"]).shot(index), (2.5, 1.5, 0.4))
+    shot = replace(shot, camera=replace(shot.camera, distortion=distortion).window(-150, 0, 640, 480))
     people = pose_people(shot)
-    renderer.stage.show_place(shot.place)
-    renderer.stage.show_people(people[0].meshes)
-    alpha = shot.lens.from_pinhole(renderer.stage.people(shot.lens.pinhole, 16, 0)[..., 3].copy()) > 0.5
+    renderer.blender_scene.show_place(shot.place)
+    renderer.blender_scene.show_people(people[0].meshes)
+    alpha = shot.camera.from_pinhole(renderer.blender_scene.people(shot.camera.pinhole, 16, 0)[..., 3].copy()) > 0.5
     composited = renderer.radiance(shot, people)[1] > 0.5
     mask = coco_mask.decode(annotate(shot, people).annotations[0]["segmentation"]) > 0
     for rendered in alpha, composited:
@@ -188,7 +188,7 @@ def test_the_mask_matches_blenders_alpha(sources, renderer, distortion, index):
 
 
 def test_an_image_does_not_depend_on_what_was_rendered_before(sources, renderer):
-    shots = director(sources["walk"], sources["run"], scene="default", size=(160, 120), hard_cases={"group": 0.4})
+    shots = scene_sampler(sources["walk"], sources["run"], scene="default", size=(160, 120), hard_cases={"group": 0.4})
 
     def picture(index):
         shot = shots.shot(index)

@@ -8,19 +8,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth.pipeline.child import Child
+from synth.geometry.camera import Camera
 from synth.pipeline.steps import device_name
-from synth.rays import Caster
+from synth.pipeline.worker_process import WorkerProcess
 from synth.render import sensor
 from synth.render.raster import NO_FACE, Raster
 from synth.render.windows import windows
 from synth.scene.furniture import solid
-from synth.scene.geometry import pose_people
-from synth.scene.lens import Lens
+from synth.scene.posing import pose_people
 from synth.surfaces.mesh import Mesh
+from synth.surfaces.rays import MeshIntersector
 from synth.surfaces.textures import Texture
 
-from .helpers import director, seen_from
+from .helpers import scene_sampler, seen_from
 
 
 @given(st.integers(0, 2**32), st.sampled_from([0.2, 1.0, 30.0]))
@@ -28,11 +28,11 @@ def test_the_raster_sees_what_embree_does_even_of_triangles_that_reach_behind_th
     random = np.random.default_rng(seed)
     vertices = (random.normal(0, 2, (60, 1, 3)) + random.normal(0, size, (60, 3, 3))).reshape(-1, 3)
     faces = np.arange(len(vertices)).reshape(-1, 3)
-    lens = Lens.aimed("", (64, 48), random.normal(0, 2, 3), np.zeros(3), 50, random.normal())
+    camera = Camera.aimed("", (64, 48), random.normal(0, 2, 3), np.zeros(3), 50, random.normal())
     offset = random.uniform(-0.5, 0.5, 2)
-    (seen,) = Raster(lens, vertices, faces).faces_seen(offset[None])
-    rays = lens.directions(lens.flat_rays(np.arange(64) + offset[0], np.arange(48) + offset[1]))
-    hits = Caster([Mesh(vertices, faces, np.zeros((60, 3, 2)), np.ones(3))]).cast(lens.eye, rays)
+    (seen,) = Raster(camera, vertices, faces).faces_seen(offset[None])
+    rays = camera.directions(camera.flat_rays(np.arange(64) + offset[0], np.arange(48) + offset[1]))
+    hits = MeshIntersector([Mesh(vertices, faces, np.zeros((60, 3, 2)), np.ones(3))]).cast(camera.eye, rays)
     assert (seen.ravel() != hits.face).sum() <= 2  # single precision may differ right on an edge
 
 
@@ -41,20 +41,20 @@ def test_a_closed_room_has_no_cracks(seed):
     random = np.random.default_rng(seed)
     room = solid(random.choice(["box", "ball"]), np.zeros(3), np.full(3, 8.0), "paint")
     eye = random.integers(-1, 2, 3).astype(float)  # whole numbers put edges exactly through pixels
-    lens = Lens.aimed("", (65, 49), eye, eye + np.array([1.0, 0, 0]), 24)
-    assert (Raster(lens, room.vertices, room.faces).faces_seen(np.zeros((1, 2))) != NO_FACE).all()
+    camera = Camera.aimed("", (65, 49), eye, eye + np.array([1.0, 0, 0]), 24)
+    assert (Raster(camera, room.vertices, room.faces).faces_seen(np.zeros((1, 2))) != NO_FACE).all()
 
 
 def test_a_texture_lies_on_the_surroundings_as_cycles_lays_it(sources, renderer, tmp_path):
     picture = np.kron(np.random.default_rng(0).integers(40, 255, (4, 4, 3)), np.ones((128, 128, 1)))
     cv2.imwrite(str(tmp_path / "board.png"), picture.astype(np.uint8))
-    shot = seen_from(director(sources["walk"]).shot(0), (4, 0, 0.1), size=(320, 240))
-    centre = shot.lens.eye + (-2.5, 0, 0)
+    shot = seen_from(scene_sampler(sources["walk"]).shot(0), (4, 0, 0.1), size=(320, 240))
+    centre = shot.camera.eye + (-2.5, 0, 0)
     board = solid("box", centre, np.array([0.02, 0.8, 0.6]), "picture")
     board = replace(board, texture=Texture("file", path=str(tmp_path / "board.png")))
-    renderer.stage.show_place(shot.place)
-    renderer.stage.show_people([board])
-    by_cycles = renderer.stage.people(shot.lens, 16, 0)
+    renderer.blender_scene.show_place(shot.place)
+    renderer.blender_scene.show_people([board])
+    by_cycles = renderer.blender_scene.people(shot.camera, 16, 0)
     shot = replace(shot, place=replace(shot.place, meshes=(*shot.place.meshes, board)))
     ours = renderer.radiance(shot, pose_people(shot))[0]
     inside = cv2.erode((by_cycles[..., 3] > 0.99).view(np.uint8), np.ones((5, 5))) > 0
@@ -64,12 +64,12 @@ def test_a_texture_lies_on_the_surroundings_as_cycles_lays_it(sources, renderer,
 
 @pytest.mark.parametrize("index", range(3))
 def test_windows_hold_every_pixel_of_the_people_and_leave_no_seam(sources, renderer, index):
-    shot = seen_from(director(sources["run"]).shot(index), (0.5, 3, 0.2))
+    shot = seen_from(scene_sampler(sources["run"]).shot(index), (0.5, 3, 0.2))
     people = pose_people(shot)
     image, alpha = renderer.radiance(shot, people)
-    whole = renderer.stage.people(shot.lens, 16, 1)
+    whole = renderer.blender_scene.people(shot.camera, 16, 1)
     numbers = np.zeros(alpha.shape, np.uint8)
-    for number, window in enumerate(windows(shot.lens, people[0].meshes), 1):
+    for number, window in enumerate(windows(shot.camera, people[0].meshes), 1):
         assert not numbers[window].any()
         numbers[window] = number
     assert numbers.max() > 1
@@ -83,7 +83,7 @@ def test_windows_hold_every_pixel_of_the_people_and_leave_no_seam(sources, rende
 
 
 def test_a_worker_that_has_rendered_uses_no_processor_while_it_waits():
-    child = Child()
+    child = WorkerProcess()
     assert child.call(device_name, "cpu") == "CPU"  # which renders once
     before = sum(child.call(os.times)[:2])
     time.sleep(1)

@@ -9,14 +9,14 @@ from smplx.joint_names import JOINT_NAMES
 
 import synth
 from synth.anatomy.keypoints import KEYPOINT
-from synth.anatomy.skeleton import JOINT, SEGMENT, USUAL, Pose, place
+from synth.anatomy.skeleton import JOINT, SEGMENT, USUAL, Pose, forward_kinematics
 from synth.body.library import load_body
 from synth.body.skinning import skin
+from synth.config.tables import both_sides, table
 from synth.mocap.simulation import simulate
 from synth.scene.splits import Source
-from synth.tables import both_sides, table
 
-from .helpers import SMALL, director, distance, fit_one, in_file
+from .helpers import SMALL, distance, fit_one, in_file, scene_sampler
 from .test_scenes import assert_clothed
 
 PARENTS = [-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19, 15, 15, 15]
@@ -33,7 +33,7 @@ def model(tmp_path_factory):
     pose = Pose(angles[None], np.zeros((1, 3)))
     shapes = [body.shape(row) for row in np.vstack([np.zeros(body.shape_size), np.eye(body.shape_size)[:10]])]
     stack = np.array([skin(body, shape, pose, body.vertices(shape), body.skinning) for shape in shapes])
-    joints = place(pose, body.bones(shapes[0].joints)).joints[0]
+    joints = forward_kinematics(pose, body.bones(shapes[0].joints)).joints[0]
 
     names, heads, weights = JOINT_NAMES[:55], {}, np.zeros((len(stack[0]), 55))
     for segment, bone, sign in both_sides(table("bodies/smplx")["segments"]):
@@ -99,7 +99,7 @@ def test_it_is_fitted_clothed_rendered_and_labelled_by_the_same_code(model, samp
         )
         < 0.005
     )
-    shots = director(Source(*"abcde", fit.motion))
+    shots = scene_sampler(Source(*"abcde", fit.motion))
     for index in range(5):
         assert_clothed(shots.shot(index).people[0].character)
     dataset = synth.generate(samples["walk"], tmp_path / "ds", body="smplx", count=4, size=SMALL, workers=1)

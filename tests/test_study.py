@@ -5,9 +5,9 @@ import pytest
 import torch
 
 import synth
-from synth.study import training
-from synth.study.differences import paired_difference
-from synth.study.network import decode, heat_map_loss
+from synth.training import trainer
+from synth.training.differences import paired_difference
+from synth.training.network import decode, heat_map_loss
 
 from .helpers import run
 
@@ -27,9 +27,9 @@ def backbone(tmp_path_factory):
 
 def test_the_arms_get_identical_inputs_and_differ_only_in_which_targets_count(dataset):
     crops = synth.open_dataset(dataset, size=(64, 64), augment=True)
-    chosen = {arm: training.targets(crops, arm, 3) for arm in training.ARMS}
+    chosen = {arm: trainer.targets(crops, arm, 3) for arm in trainer.ARMS}
     fed = {
-        arm: [torch.cat(part) for part in zip(*training.batches(crops, counted, 3, 1, 4), strict=True)]
+        arm: [torch.cat(part) for part in zip(*trainer.batches(crops, counted, 3, 1, 4), strict=True)]
         for arm, counted in chosen.items()
     }
     for arm in "visible", "random":
@@ -73,9 +73,9 @@ def test_a_tiny_study_learns_resumes_and_keeps_usable_weights(dataset, backbone,
     whole = synth.run_study(dataset, tmp_path / "whole", photographs, seeds=1, backbone=backbone, **TINY)
     assert all(history[0][-1] < history[0][0] for history in whole["losses"].values())
     assert "noise" in whole["conclusion"]
-    assert {row["arm"] for row in whole["photographs"]["arms"]} == {*training.ARMS, "constant mean pose"}
+    assert {row["arm"] for row in whole["photographs"]["arms"]} == {*trainer.ARMS, "constant mean pose"}
 
-    batches = training.batches
+    batches = trainer.batches
 
     def interrupted(crops, counted, seed, epoch, size):
         if epoch == 3:
@@ -83,7 +83,7 @@ def test_a_tiny_study_learns_resumes_and_keeps_usable_weights(dataset, backbone,
         return batches(crops, counted, seed, epoch, size)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(training, "batches", interrupted)
+        patch.setattr(trainer, "batches", interrupted)
         synth.run_study(dataset, tmp_path / "resumed", seeds=1, backbone=backbone, **TINY)
     resumed = synth.run_study(dataset, tmp_path / "resumed", seeds=1, backbone=backbone, **TINY)
     assert resumed["losses"] == whole["losses"]

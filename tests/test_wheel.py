@@ -40,7 +40,7 @@ def installed(wheel, pytestconfig, tmp_path_factory):
 def test_the_wheel_holds_one_package_with_its_data(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
-    assert {"synth/workers/web/index.html", "synth/scenes/default.yaml", "synth/assets/skeleton.yaml"} <= set(names)
+    assert {"synth/service/api/web/index.html", "synth/scenes/default.yaml", "synth/assets/skeleton.yaml"} <= set(names)
     assert {name.split("/")[0] for name in names if "dist-info" not in name} == {"synth"}
 
 

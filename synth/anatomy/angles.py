@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from synth.anatomy.skeleton import JOINT
-from synth.arrays import Array
-from synth.tables import SIDES
+from synth.config.tables import SIDES
+from synth.geometry.arrays import Array
 
 _FLEXION_SIGN = {"hip": -1, "knee": 1, "ankle": -1, "shoulder": -1, "elbow": -1}
 PLANAR = {"hip": ("shoulder", "hip", "knee"), "knee": ("hip", "knee", "ankle"), "ankle": ("knee", "ankle", "mtp")}

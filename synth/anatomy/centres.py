@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth.arrays import Points, Rotations, length, median, perpendicular, rotate, unit
-from synth.choices import HipMethod
+from synth.config.choices import HipMethod
+from synth.geometry.arrays import Points, Rotations, length, median, perpendicular, rotate, unit
 
 SHOULDER_DROP = 0.17
 """A shoulder's centre lies below its acromion marker by this share of the distance between the two markers."""

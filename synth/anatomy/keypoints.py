@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from synth.anatomy.skeleton import SEGMENT
-from synth.tables import both_sides, mirrored, table
+from synth.config.tables import both_sides, mirrored, table
 
 
 @dataclass(frozen=True)

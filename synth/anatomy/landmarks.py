@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth.anatomy.skeleton import SEGMENT
-from synth.arrays import Points, unit
-from synth.tables import both_sides, table
+from synth.config.tables import both_sides, table
+from synth.geometry.arrays import Points, unit
 
 REFERENCE_STATURE = 1.7
 """The tables give distances for a body of this height, in metres."""

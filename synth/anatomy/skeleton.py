@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth.arrays import Array, Points, Rotations, rotate, to_matrices
-from synth.tables import both_sides, table
+from synth.config.tables import both_sides, table
+from synth.geometry.arrays import Array, Points, Rotations, rotate, to_matrices
 
 _ROWS = list(both_sides(table("skeleton")))
 SEGMENTS = tuple(name for name, _, _ in _ROWS)
@@ -72,7 +72,7 @@ class Frames:
         return self.joints[:, segments] + np.einsum("fpij,pj->fpi", self.axes[:, segments], local)
 
 
-def place(pose: Pose, bones: Points) -> Frames:
+def forward_kinematics(pose: Pose, bones: Points) -> Frames:
     """Forward kinematics. `bones` holds each joint's place in its parent's axes."""
     axes = to_matrices(pose.angles)
     joints = np.empty_like(pose.angles)

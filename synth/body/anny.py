@@ -3,8 +3,8 @@
 import numpy as np
 
 from synth.anatomy.keypoints import COCO
-from synth.arrays import Array
 from synth.body.rig import Rig
+from synth.geometry.arrays import Array
 
 POPULATION = 900
 COMPONENTS = 44

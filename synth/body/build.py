@@ -8,10 +8,21 @@ from scipy.spatial.transform import Rotation
 
 from synth.anatomy.landmarks import LANDMARK_SEGMENTS, LANDMARKS, REFERENCE_STATURE
 from synth.anatomy.skeleton import JOINT, JOINTS, MOVED_BY, SEGMENT, SEGMENTS, lineage
-from synth.arrays import Array, Points, Rotations, axes_from, dot, length, smoothstep, to_matrices, unit, unrotate
 from synth.body.model import Body
 from synth.body.rig import Rig
-from synth.tables import SIDES, both_sides, table
+from synth.config.tables import SIDES, both_sides, table
+from synth.geometry.arrays import (
+    Array,
+    Points,
+    Rotations,
+    axes_from,
+    dot,
+    length,
+    smoothstep,
+    to_matrices,
+    unit,
+    unrotate,
+)
 
 HIP_SPACING = 0.107
 """The distance between the hip centres as a share of stature, by the hip equations. Rigs put theirs elsewhere."""

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from synth import progress
 from synth.body.model import Body
 from synth.body.smplx import model_file
-from synth.errors import SynthError
-from synth.files import atomic, cache_folder, digest, file_digest
-from synth.tables import table
+from synth.config.tables import table
+from synth.reporting import progress
+from synth.reporting.errors import SynthError
+from synth.storage.files import atomic, cache_folder, digest, file_digest
 
 USUAL_BUILD_SECONDS = 90
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.landmarks import LANDMARK, LANDMARK_SEGMENTS
 from synth.anatomy.skeleton import JOINT, PARENTS
-from synth.arrays import Array, Points, Rotations, unrotate
+from synth.geometry.arrays import Array, Points, Rotations, unrotate
 
 KEYPOINT_SEGMENTS = np.array([JOINT[n] if n in JOINT else LANDMARK_SEGMENTS[LANDMARK[n]] for n in ANATOMICAL.names])
 

@@ -8,11 +8,11 @@ from typing import IO
 import numpy as np
 
 from synth.anatomy.keypoints import ANATOMICAL
-from synth.anatomy.skeleton import SEGMENTS, Pose, place
-from synth.arrays import Array, Points
+from synth.anatomy.skeleton import SEGMENTS, Pose, forward_kinematics
 from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS, Shape
-from synth.errors import refuse_newer
+from synth.geometry.arrays import Array, Points
+from synth.reporting.errors import refuse_newer
 
 FORMAT_VERSION = 1
 
@@ -38,7 +38,7 @@ class Motion:
     def keypoints(self) -> Points:
         """(F, K, 3) the anatomical set; NaN in frames that are not valid."""
         body = load_body(self.body)
-        frames = place(self.pose, body.bones(self.shape.joints))
+        frames = forward_kinematics(self.pose, body.bones(self.shape.joints))
         points = frames.to_world(KEYPOINT_SEGMENTS, body.local_keypoints(self.shape))
         return np.where(self.valid[:, None, None], points, np.nan)
 

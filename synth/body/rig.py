@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from synth.arrays import Array
+from synth.geometry.arrays import Array
 
 
 @dataclass(frozen=True)

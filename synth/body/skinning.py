@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.transform import Rotation
 
-from synth.anatomy.skeleton import PARENTS, Pose, place
-from synth.arrays import Array, Points, dot, rotate
+from synth.anatomy.skeleton import PARENTS, Pose, forward_kinematics
 from synth.body.model import Body, Shape
+from synth.geometry.arrays import Array, Points, dot, rotate
 
 
 def skin(body: Body, shape: Shape, pose: Pose, vertices: Points, weights: sparse.csr_array | Array) -> Points:
@@ -14,7 +14,7 @@ def skin(body: Body, shape: Shape, pose: Pose, vertices: Points, weights: sparse
 
     Blending matrices shrinks a bent or twisted joint and blending dual quaternions swells it, so this takes the mean.
     """
-    frames = place(pose[:1], body.bones(shape.joints))
+    frames = forward_kinematics(pose[:1], body.bones(shape.joints))
     turns = frames.axes[0] @ body.bind.transpose(0, 2, 1)
     shifts = frames.joints[0] - rotate(turns, shape.joints)
     linear = rotate((weights @ turns.reshape(-1, 9)).reshape(-1, 3, 3), vertices) + weights @ shifts

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from synth.body.rig import Rig
-from synth.errors import SynthError
+from synth.reporting.errors import SynthError
 
 BETAS = 16
 POPULATION = 400

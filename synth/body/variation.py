@@ -6,9 +6,9 @@ import numpy as np
 
 from synth.anatomy.landmarks import LANDMARK
 from synth.anatomy.skeleton import JOINTS
-from synth.arrays import Array
 from synth.body.model import Body, Shape, blend
-from synth.tables import unsided
+from synth.config.tables import unsided
+from synth.geometry.arrays import Array
 
 _KEPT_JOINTS = {
     "hip": 0.006,

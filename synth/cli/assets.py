@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import synth
-from synth import progress
+from synth.reporting import progress
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -39,19 +39,19 @@ def pull(
     polyhaven_url: Annotated[str | None, typer.Option(help="A mirror of the API.")] = None,
 ) -> None:
     """Download MakeHuman's system pack and a Poly Haven selection."""
-    from synth.pipeline import asset_pull
+    from synth.packs import public
 
     with progress.shown():
         if which != "polyhaven":
-            _show(asset_pull.pull_makehuman(makehuman_url or asset_pull.MAKEHUMAN))
+            _show(public.pull_makehuman(makehuman_url or public.MAKEHUMAN))
         if which != "makehuman":
-            _show(asset_pull.pull_poly_haven(polyhaven_url or asset_pull.POLY_HAVEN, count))
+            _show(public.pull_poly_haven(polyhaven_url or public.POLY_HAVEN, count))
 
 
 @app.command("list")
 def list_packs() -> None:
     """List the packs."""
-    from synth.scene.packs import installed_packs
+    from synth.packs.library import installed_packs
 
     packs = installed_packs()
     for index in packs.values():

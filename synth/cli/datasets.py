@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import synth
-from synth import progress
-from synth.choices import ExportFormat
 from synth.cli import options as o
+from synth.config.choices import ExportFormat
+from synth.reporting import progress
 
 app = typer.Typer()
 

@@ -2,21 +2,16 @@
 
 import logging
 import sys
-from importlib.metadata import entry_points, version
+from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from synth.cli import assets, building, datasets, studies
-from synth.errors import SynthError
+from synth.cli import assets, building, datasets, recordings, service, studies
+from synth.reporting.errors import SynthError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (
-    building.app,
-    datasets.app,
-    studies.app,
-    *(point.load() for point in entry_points(group="synth.commands")),
-):
+for commands in building.app, recordings.app, datasets.app, studies.app, service.app:
     app.add_typer(commands)
 app.add_typer(assets.app, name="assets")
 

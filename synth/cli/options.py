@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from synth import choices
+from synth.config import choices
 
 Sources = Annotated[list[Path], Argument(help="C3D files, folders of them, or one job file.")]
 DatasetFolder = Annotated[Path, Argument(help="A dataset's folder.")]

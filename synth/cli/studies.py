@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import synth
-from synth import progress
 from synth.cli import options as o
+from synth.reporting import progress
 
 app = typer.Typer()
 

@@ -8,15 +8,15 @@ import numpy as np
 import orjson
 
 from synth.anatomy.keypoints import ANATOMICAL, ANNOTATOR, COCO
-from synth.arrays import spread
 from synth.dataset import drawing
-from synth.dataset.card import PLOTS, Census, card
+from synth.dataset.card import PLOTS, DatasetStatistics, card
 from synth.dataset.coco import coco_writer
 from synth.dataset.convert import OCCLUDING, drop, select
 from synth.dataset.layout import ANNOTATION_FILES, DESCRIPTION, FORMAT_VERSION, Record, image_path
 from synth.dataset.listing import fingerprint, listing
 from synth.dataset.video import write_videos
-from synth.store import Store
+from synth.geometry.arrays import spread
+from synth.storage.store import Store
 
 PREVIEW_IMAGES = 16
 _CONTENTS = {
@@ -29,7 +29,7 @@ _CONTENTS = {
 
 def assemble(root: Store, manifest: Store, entries: Iterable[Record], total: int, facts: Record) -> None:
     """`facts` go into dataset.json, which is written last: a folder that has it is complete."""
-    census, tiles = Census(), []
+    statistics, tiles = DatasetStatistics(), []
     shown = set(spread(np.arange(1, total + 1), PREVIEW_IMAGES).tolist())
     with listing(root, manifest) as files:
         for split, members in groupby(entries, key=lambda entry: entry["split"]):
@@ -46,17 +46,17 @@ def assemble(root: Store, manifest: Store, entries: Iterable[Record], total: int
                             writers[kind](image, records)
                     for path, known in entry["files"].items():
                         files.add(path, known)
-                    census.add(split, image, annotations)
+                    statistics.add(split, image, annotations)
                     if image["id"] in shown:
                         tiles.append(drawing.labelled((root / image_path(split, image)).read(), annotations))
             for path in paths.values():
                 files.add(path)
             if facts["job"]["video"]:
                 write_videos(files, split)
-        trials = [trial | {"annotations": census.trials[trial["id"]]} for trial in facts["trials"]]
-        description = {"format_version": FORMAT_VERSION, **facts, "counts": census.counts(), "trials": trials}
+        trials = [trial | {"annotations": statistics.trials[trial["id"]]} for trial in facts["trials"]]
+        description = {"format_version": FORMAT_VERSION, **facts, "counts": statistics.counts(), "trials": trials}
         files.put("preview.jpg", drawing.contact_sheet(tiles))
-        files.put(PLOTS, census.plots())
+        files.put(PLOTS, statistics.plots())
         files.put("README.md", card(description))
         text = orjson.dumps(description, option=orjson.OPT_INDENT_2)
         files.add(DESCRIPTION, fingerprint(text))

@@ -8,15 +8,15 @@ from matplotlib.figure import Figure
 
 from synth.anatomy.keypoints import COCO
 from synth.dataset.layout import Record
-from synth.labels.occlusion import CAUSES
-from synth.pages import png, render_template
+from synth.dataset.records import CAUSES
+from synth.reporting.pages import png, render_template
 
 PLOTS = "card.png"
 _HARD_CASES = ("occluder", "group", "baggy", "unusual_pose", "extreme_view")
 _CAUSE_COLOURS = ("#4c9f70", "#3b6ea5", "#b07aa1", "#e1a13c", "#c8553d", "#bbbbbb")
 
 
-class Census:
+class DatasetStatistics:
     """Counts what the images show, in memory that does not grow with their number."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ import orjson
 
 from synth.anatomy.keypoints import KeypointSet
 from synth.dataset.layout import FORMAT_VERSION, Record
-from synth.store import Store
+from synth.storage.store import Store
 
 
 def category(points: KeypointSet) -> Record:

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from synth.anatomy.keypoints import ANNOTATOR, KEYPOINT, KEYPOINT_SETS, POINTS, KeypointSet, keypoint_set
+from synth.config.tables import mirrored
+from synth.config.userfiles import suggest
 from synth.dataset.layout import Dataset, Record
-from synth.errors import SynthError
-from synth.labels.annotate import keypoint_fields, lens_of
-from synth.labels.occlusion import CAUSES
-from synth.tables import mirrored
-from synth.userfiles import suggest
+from synth.dataset.records import CAUSES, camera_of, keypoint_fields
+from synth.reporting.errors import SynthError
 
 OCCLUDING = CAUSES[1:-1]
 PER_KEYPOINT = ("keypoints_3d", "occlusion", "visible_fraction", "measured")
@@ -78,7 +77,7 @@ def select(annotation: Record, image: Record, points: KeypointSet) -> Record:
     shares = np.array([np.bincount(each, minlength=len(world)) / len(each) for each in members])
     causes = np.array([CAUSES.index(cause) for cause in result["occlusion"]])
     fields = keypoint_fields(
-        lens_of(image), shares @ world, causes, np.array(result["visible_fraction"]), shares @ ~measured == 0
+        camera_of(image), shares @ world, causes, np.array(result["visible_fraction"]), shares @ ~measured == 0
     )
     return result | fields
 

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 
 from synth.anatomy.keypoints import KeypointSet
-from synth.arrays import Array, single
 from synth.dataset.convert import dropped_causes, find_skeleton, read_as
 from synth.dataset.layout import Dataset, Record
-from synth.errors import SynthError
+from synth.geometry.arrays import Array, single
+from synth.reporting.errors import SynthError
 
 PADDING = 1.25
 _REDUCED = {1: cv2.IMREAD_COLOR, 2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4}

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from synth.anatomy.keypoints import COCO, KeypointSet
-from synth.arrays import Array
 from synth.dataset.layout import Record
+from synth.geometry.arrays import Array
 
 COLOURS = {"left": (255, 190, 40), "right": (30, 150, 255)}
 MIDLINE, INK, PAPER = (240, 240, 240), (20, 20, 20), (34, 30, 28)

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from synth import progress
 from synth.anatomy.keypoints import KeypointSet
-from synth.choices import ExportFormat
+from synth.config.choices import ExportFormat
 from synth.dataset.convert import dropped_causes, find_skeleton, read_as
 from synth.dataset.formats import WRITERS
 from synth.dataset.layout import CHECKSUMS, Dataset, Record, image_path
 from synth.dataset.listing import listing, read_checksums
-from synth.errors import SynthError
-from synth.files import new_folder
-from synth.pages import render_template
-from synth.store import Store
+from synth.reporting import progress
+from synth.reporting.errors import SynthError
+from synth.reporting.pages import render_template
+from synth.storage.files import new_folder
+from synth.storage.store import Store
 
 
 def export(

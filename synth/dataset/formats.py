@@ -9,12 +9,12 @@ import numpy as np
 import yaml
 
 from synth.anatomy.keypoints import KeypointSet
-from synth.arrays import Array
+from synth.config.tables import mirrored
 from synth.dataset.coco import coco_writer
 from synth.dataset.drawing import side_colour
 from synth.dataset.layout import Record
 from synth.dataset.listing import Listing
-from synth.tables import mirrored
+from synth.geometry.arrays import Array
 
 Splits = dict[str, Iterator[tuple[Record, list[Record]]]]
 _LOWER_BODY = "hip|knee|ankle|foot|toe|heel|mtp|meta|pelvis|root|sis|tib|fib|troch"

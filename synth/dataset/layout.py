@@ -8,8 +8,8 @@ from typing import Any
 import ijson
 import orjson
 
-from synth.errors import SynthError, refuse_newer
-from synth.store import Store
+from synth.reporting.errors import SynthError, refuse_newer
+from synth.storage.store import Store
 
 FORMAT_VERSION = 1
 DESCRIPTION, CHECKSUMS = "dataset.json", "checksums.sha256"

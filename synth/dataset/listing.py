@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 import orjson
 
 from synth.dataset.layout import CHECKSUMS
-from synth.files import file_digest
-from synth.store import Store
+from synth.storage.files import file_digest
+from synth.storage.store import Store
 
 Fingerprint = tuple[str, int]
 """A file's SHA-256 and size."""

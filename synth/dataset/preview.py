@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from synth.config.userfiles import suggest
 from synth.dataset import drawing
 from synth.dataset.convert import find_skeleton, read_as
 from synth.dataset.layout import Dataset, Record, image_path
-from synth.errors import SynthError
-from synth.files import write_bytes
-from synth.pages import Section, data_url, html_page
-from synth.userfiles import suggest
+from synth.reporting.errors import SynthError
+from synth.reporting.pages import Section, data_url, html_page
+from synth.storage.files import write_bytes
 
 MOST_IMAGES = 500
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import cv2
 import orjson
 
-from synth.arrays import Array
 from synth.dataset.layout import FORMAT_VERSION, Record, image_path, map_path
 from synth.dataset.listing import fingerprint
-from synth.labels.annotate import Labels
-from synth.store import Store
+from synth.dataset.records import Labels
+from synth.geometry.arrays import Array
+from synth.storage.store import Store
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,14 @@ import numpy as np
 from PIL import Image
 from pycocotools import mask as coco_mask
 
-from synth import progress
 from synth.anatomy.keypoints import COCO
 from synth.dataset.convert import OCCLUDING, PER_KEYPOINT, drop, select
 from synth.dataset.layout import Dataset, Record, image_path, records
 from synth.dataset.listing import damaged_files
-from synth.errors import SynthError
-from synth.labels.annotate import lens_of
-from synth.labels.occlusion import CAUSES
-from synth.scene.lens import Lens
+from synth.dataset.records import CAUSES, camera_of
+from synth.geometry.camera import Camera
+from synth.reporting import progress
+from synth.reporting.errors import SynthError
 
 MOST_PROBLEMS = 100
 REPROJECTION_PIXELS = 0.01
@@ -59,12 +58,12 @@ def _split(dataset: Dataset, split: str, used: Used) -> Iterator[list[str]]:
             yield [f"{split}: the annotation files differ in their images or people, from image {image.get('id')} on"]
             return
         problems = list(_image(dataset, split, image, last_id))
-        lens, last_id, images = lens_of(image), image["id"], images + 1
+        camera, last_id, images = camera_of(image), image["id"], images + 1
         for versions in zip(*(others for _, others in rows), strict=True):
             people += 1
             person = dict(zip(kinds, versions, strict=True))
             name, source = f"annotation {person['anatomical']['id']}", person["coco"]["source"]
-            problems += [f"{name}: {problem}" for problem in _person(person, people, image, lens, sizes)]
+            problems += [f"{name}: {problem}" for problem in _person(person, people, image, camera, sizes)]
             frames = [*used[source["subject"], source["trial"]], source["frame"]]
             used[source["subject"], source["trial"]] = [min(frames), max(frames)]
         yield [f"{image_path(split, image)}: {problem}" for problem in problems]
@@ -74,17 +73,19 @@ def _split(dataset: Dataset, split: str, used: Used) -> Iterator[list[str]]:
         yield [f"images/{split} holds {strays} files that no annotation file lists"]
 
 
-def _person(person: dict[str, Record], number: int, image: Record, lens: Lens, sizes: dict[str, int]) -> Iterator[str]:
+def _person(
+    person: dict[str, Record], number: int, image: Record, camera: Camera, sizes: dict[str, int]
+) -> Iterator[str]:
     """From their annotation in each kind of file. The other files follow from the two that are checked in full."""
     for kind in "anatomical", "coco-annotator":
         if kind in person:
-            yield from _keypoints(person[kind], lens, sizes[kind])
-    yield from _mask(person["anatomical"], lens)
+            yield from _keypoints(person[kind], camera, sizes[kind])
+    yield from _mask(person["anatomical"], camera)
     if person["anatomical"]["id"] != number:
         yield "its id is out of sequence"
     if person["coco"] != select(person["anatomical"], image, COCO):
-        yield from _keypoints(person["coco"], lens, sizes["coco"])
-        yield from _mask(person["coco"], lens)
+        yield from _keypoints(person["coco"], camera, sizes["coco"])
+        yield from _mask(person["coco"], camera)
         yield "the COCO and anatomical files disagree"
     if person["visible_only"] != drop(person["coco"], OCCLUDING):
         yield "the visible-only file does not hold exactly the visible keypoints"
@@ -103,13 +104,13 @@ def _image(dataset: Dataset, split: str, image: Record, last_id: int) -> Iterato
             yield f"it is {size[0]}×{size[1]}, not the stated size"
 
 
-def _keypoints(annotation: Record, lens: Lens, count: int) -> Iterator[str]:
+def _keypoints(annotation: Record, camera: Camera, count: int) -> Iterator[str]:
     if len(annotation["keypoints"]) != 3 * count or any(len(annotation[key]) != count for key in PER_KEYPOINT):
         yield f"it does not have the category's {count} keypoints"
         return
     keypoints = np.array(annotation["keypoints"]).reshape(-1, 3)
     labelled = keypoints[:, 2] > 0
-    pixels, inside = lens.project(np.array(annotation["keypoints_3d"]))
+    pixels, inside = camera.project(np.array(annotation["keypoints_3d"]))
     if annotation["num_keypoints"] != labelled.sum():
         yield "num_keypoints is not the number of labelled keypoints"
     if keypoints[:, 2].tolist() != [_FLAGS[cause] for cause in annotation["occlusion"]] or keypoints[~labelled].any():
@@ -121,9 +122,9 @@ def _keypoints(annotation: Record, lens: Lens, count: int) -> Iterator[str]:
         yield f"reprojection of keypoints_3d misses the keypoints (by up to {error:.2f} px) or the image"
 
 
-def _mask(annotation: Record, lens: Lens) -> Iterator[str]:
+def _mask(annotation: Record, camera: Camera) -> Iterator[str]:
     mask = annotation["segmentation"]
-    if mask["size"] != [lens.height, lens.width]:
+    if mask["size"] != [camera.height, camera.width]:
         yield "its mask is not the image's size"
     elif (
         coco_mask.area(mask) != annotation["area"]

@@ -9,8 +9,8 @@ import cv2
 from synth.dataset.drawing import decode
 from synth.dataset.layout import ANNOTATION_FILES, image_path, records
 from synth.dataset.listing import Listing
-from synth.errors import SynthError
-from synth.store import Store
+from synth.reporting.errors import SynthError
+from synth.storage.store import Store
 
 
 def write_videos(files: Listing, split: str) -> None:

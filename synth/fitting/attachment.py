@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from synth.anatomy.skeleton import MOVED_BY, SEGMENT, Pose, place
-from synth.arrays import Points, dot, length, median, present, rotate, unrotate
-from synth.fitting.calibration import Figure
+from synth.anatomy.skeleton import MOVED_BY, SEGMENT, Pose, forward_kinematics
+from synth.fitting.calibration import MarkerModel
+from synth.geometry.arrays import Points, dot, length, median, present, rotate, unrotate
 from synth.mocap.names import WANDS
 from synth.surfaces.mesh import vertex_normals
 
@@ -14,13 +14,13 @@ DEEPEST, FARTHEST, FARTHEST_NAMED = 0.03, 0.07, 0.16
 LOOSEST, LOOSEST_NAMED = 0.025, 0.05
 
 
-def attach(figure: Figure, pose: Pose, tracks: Points, places: list[str | None]) -> list[tuple[int, Points] | str]:
+def attach(model: MarkerModel, pose: Pose, tracks: Points, places: list[str | None]) -> list[tuple[int, Points] | str]:
     """For each track (F, N, 3), its segment and local position, or the reason why it has none."""
-    body, joints = figure.body, figure.shape.joints
-    vertices = body.vertices(figure.shape)
+    body, joints = model.body, model.shape.joints
+    vertices = body.vertices(model.shape)
     normals = vertex_normals(vertices, body.faces)
-    frames = place(pose, figure.linkage.bones)
-    posed = np.flatnonzero(MOVED_BY[figure.segments].any(0))  # the others have no landmark to pose them
+    frames = forward_kinematics(pose, model.kinematics.bones)
+    posed = np.flatnonzero(MOVED_BY[model.segments].any(0))  # the others have no landmark to pose them
     local = unrotate(frames.axes[:, None, posed], tracks[:, :, None] - frames.joints[:, None, posed])
     usual = median(local)
     wobble = median(length(local - usual))

@@ -8,10 +8,10 @@ from scipy.linalg import block_diag
 
 from synth.anatomy.landmarks import LANDMARK, LANDMARKS
 from synth.anatomy.skeleton import JOINT, JOINTS, PARENTS, Pose
-from synth.arrays import Array, Points, dot
 from synth.body.model import Body, Shape
-from synth.fitting.solver import OUTLIER_SCALE, Linkage, advance, linearise
-from synth.tables import mirrored, unsided
+from synth.config.tables import mirrored, unsided
+from synth.fitting.solver import OUTLIER_SCALE, KinematicModel, advance, linearise
+from synth.geometry.arrays import Array, Points, dot
 
 MARKER_SIGMA = 0.008
 INDEPENDENT_FRAMES = 8
@@ -35,7 +35,7 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Figure:
+class MarkerModel:
     """A body that wears markers. Its linkage has the markers first, then the joint centres that are observed."""
 
     body: Body
@@ -48,7 +48,7 @@ class Figure:
     """The sigma of the observations of each joint centre, or of each bare landmark."""
 
     @classmethod
-    def bare(cls, body: Body, shape: Shape, radius: float, landmarks: list[str]) -> "Figure":
+    def bare(cls, body: Body, shape: Shape, radius: float, landmarks: list[str]) -> "MarkerModel":
         """With a marker exactly on each of these landmarks."""
         return cls(body, shape, radius, tuple(map(Site.at, landmarks)), np.zeros((len(landmarks), 3)))
 
@@ -63,7 +63,7 @@ class Figure:
         return self.body.to_local(landmarks[..., rows, :], self.segments, joints) * (np.array(rows) >= 0)[:, None]
 
     @cached_property
-    def linkage(self) -> Linkage:
+    def kinematics(self) -> KinematicModel:
         local = self.on_skin(self.body.landmarks(self.shape), self.shape.joints)
         local[: len(self.sites)] += self.offsets
         for index, site in enumerate(self.sites):
@@ -71,7 +71,7 @@ class Figure:
                 landmark, normal = LANDMARKS[site.landmark], self.body.landmark_normals[LANDMARK[site.landmark]]
                 local[index] += (self.radius + landmark.lift) * normal + landmark.beside
         sigma = np.r_[np.full(len(self.sites), MARKER_SIGMA), list(self.centres.values())]
-        return Linkage(self.body.bones(self.shape.joints), self.segments, local, sigma)
+        return KinematicModel(self.body.bones(self.shape.joints), self.segments, local, sigma)
 
 
 def shape_for_legs(body: Body, thigh: float, shank: float) -> Shape:
@@ -82,74 +82,74 @@ def shape_for_legs(body: Body, thigh: float, shank: float) -> Shape:
 
 
 def calibrate(
-    figure: Figure, observed: Points, pose: Pose, shares: Array, iterations: int, keep_shape: bool = False
-) -> tuple[Figure, Pose]:
+    model: MarkerModel, observed: Points, pose: Pose, shares: Array, iterations: int, keep_shape: bool = False
+) -> tuple[MarkerModel, Pose]:
     """Bundle adjustment. `shares` weighs the frames, and sums to 1.
 
     Bones and markers are linear in the unknowns that all frames share (shape coefficients, the joints' displacement
     and the markers' offsets), and each frame's pose is eliminated by a Schur complement.
     """
-    body, count = figure.body, len(figure.sites)
-    bone_rates, local_rates = _rates(figure)
+    body, count = model.body, len(model.sites)
+    bone_rates, local_rates = _rates(model)
     shaped = body.shape_size + 3 * len(JOINTS)
-    displacement = figure.shape.joints - body.shape(figure.shape.coefficients).joints
-    values = np.r_[figure.shape.coefficients, displacement.ravel(), figure.offsets.ravel()]
+    displacement = model.shape.joints - body.shape(model.shape.coefficients).joints
+    values = np.r_[model.shape.coefficients, displacement.ravel(), model.offsets.ravel()]
     free = slice(shaped if keep_shape else 0, None)
     for iteration in range(iterations):
-        linkage = figure.linkage
-        linkage = replace(linkage, sigma=linkage.sigma / np.sqrt(INDEPENDENT_FRAMES))
-        system = linearise(linkage, observed, pose, OUTLIER_SCALE * (1 + 2 * 0.5**iteration))
+        kinematics = model.kinematics
+        kinematics = replace(kinematics, sigma=kinematics.sigma / np.sqrt(INDEPENDENT_FRAMES))
+        system = linearise(kinematics, observed, pose, OUTLIER_SCALE * (1 + 2 * 0.5**iteration))
         axes = system.frames.axes
         joint_rates = np.zeros((len(pose), *bone_rates[..., free].shape))
         for child, parent in enumerate(PARENTS[1:], 1):
             joint_rates[:, child] = joint_rates[:, parent] + axes[:, parent] @ bone_rates[child, :, free]
-        shared = joint_rates[:, linkage.segments] + axes[:, linkage.segments] @ local_rates[..., free]
+        shared = joint_rates[:, kinematics.segments] + axes[:, kinematics.segments] @ local_rates[..., free]
         shared = (shared * system.weights[..., None, None]).reshape(*system.residuals.shape, -1)
 
         coupling = system.jacobian.swapaxes(1, 2) @ shared
         solved = np.linalg.inv(system.hessian) @ np.concatenate([coupling, system.gradient[..., None]], 2)
         rows = np.concatenate([shared, system.residuals[..., None]], 2)
         reduced = _weighted_product(shared, rows, shares) - _weighted_product(coupling, solved, shares)
-        precision = _prior(figure)[free, free]
+        precision = _prior(model)[free, free]
         step = np.linalg.solve(reduced[:, :-1] + precision, reduced[:, -1] - precision @ values[free])
 
         values[free] += step
         pose = advance(pose, solved[..., -1] - solved[..., :-1] @ step)
         coefficients, moved, offsets = np.split(values.copy(), [body.shape_size, shaped])
         shape = Shape(coefficients, body.shape(coefficients).joints + moved.reshape(-1, 3))
-        figure = replace(figure, shape=shape, offsets=offsets.reshape(count, 3))
-    return figure, pose
+        model = replace(model, shape=shape, offsets=offsets.reshape(count, 3))
+    return model, pose
 
 
 def _weighted_product(left: Array, right: Array, shares: Array) -> Array:
     return (left * shares[:, None, None]).reshape(-1, left.shape[2]).T @ right.reshape(-1, right.shape[2])
 
 
-def _rates(figure: Figure) -> tuple[Array, Array]:
+def _rates(model: MarkerModel) -> tuple[Array, Array]:
     """How the bones (J, 3, S) and the points' local positions (P, 3, S) change with each shared unknown."""
-    body, size = figure.body, 3 * len(figure.sites)
+    body, size = model.body, 3 * len(model.sites)
     nudges = np.eye(3 * len(JOINTS)).reshape(-1, len(JOINTS), 3)
     joints = np.concatenate([body.joint_stack[1:], nudges, np.zeros((size, len(JOINTS), 3))])
     landmarks = np.pad(body.landmark_stack[1:], ((0, len(nudges) + size), (0, 0), (0, 0)))
-    local = figure.on_skin(landmarks, joints)
-    local[-size:, : len(figure.sites)] += np.eye(size).reshape(size, -1, 3)
+    local = model.on_skin(landmarks, joints)
+    local[-size:, : len(model.sites)] += np.eye(size).reshape(size, -1, 3)
     return np.moveaxis(body.bones(joints), 0, -1).copy(), np.moveaxis(local, 0, -1).copy()
 
 
-def _prior(figure: Figure) -> Array:
+def _prior(model: MarkerModel) -> Array:
     """The precision of the shared unknowns, whose prior mean is zero."""
     slack = [JOINT_SLACK.get(unsided(name), USUAL_JOINT_SLACK) for name in JOINTS]
     twin = np.eye(len(JOINTS))[[JOINT[mirrored(name)] for name in JOINTS]]
     lopsided = np.eye(3 * len(JOINTS)) - np.kron(twin, np.diag([1, -1, 1]))
     joints = np.diag(np.repeat(slack, 3) ** -2.0) + lopsided.T @ lopsided / (2 * ASYMMETRY**2)
     markers = []
-    for site, offset in zip(figure.sites, figure.offsets, strict=True):
+    for site, offset in zip(model.sites, model.offsets, strict=True):
         precision = np.eye(3) * 0.01
         if site.landmark:
-            landmark, normal = LANDMARKS[site.landmark], figure.body.landmark_normals[LANDMARK[site.landmark]]
+            landmark, normal = LANDMARKS[site.landmark], model.body.landmark_normals[LANDMARK[site.landmark]]
             across = np.outer(normal, normal)
             depth = (SOFT_SKIN_SLACK if landmark.soft else SKIN_SLACK) + 0.15 * landmark.slack
             precision = across / depth**2 + (np.eye(3) - across) / landmark.slack**2
             precision /= 1 + dot(offset, precision @ offset) / 25  # heavy tails, so one stray marker bends no bone
         markers.append(precision)
-    return block_diag(np.eye(figure.body.shape_size), joints, *markers)
+    return block_diag(np.eye(model.body.shape_size), joints, *markers)

@@ -8,17 +8,17 @@ from threadpoolctl import threadpool_limits
 
 from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.skeleton import JOINT, Pose
-from synth.arrays import Array, Points, length, present, single
 from synth.body.model import Shape
 from synth.body.motion import FORMAT_VERSION, Motion
-from synth.errors import SynthError
 from synth.fitting import ground
 from synth.fitting.gait import gait_events
 from synth.fitting.natural import fill_unmarked
 from synth.fitting.rules import FitOptions
 from synth.fitting.subject import Calibration, calibrate_trial
 from synth.fitting.tracking import Tracking, track
+from synth.geometry.arrays import Array, Points, length, present, single
 from synth.mocap.trial import Trial
+from synth.reporting.errors import SynthError
 
 CLEAN_ENOUGH = 0.002
 WORST_RMS_MM = 25
@@ -65,9 +65,9 @@ def fit_trial(
     report = _report(trial, calibration, tracking)
     _refuse_if_poor(trial, report, present(positions), tracking.valid)
 
-    figure, valid = calibration.figure, tracking.valid
-    body, shape = figure.body, figure.shape
-    pose = fill_unmarked(tracking.pose, np.isfinite(tracking.errors), figure.segments, trial.rate)
+    model, valid = calibration.model, tracking.valid
+    body, shape = model.body, model.shape
+    pose = fill_unmarked(tracking.pose, np.isfinite(tracking.errors), model.segments, trial.rate)
     floor = np.array([0, 0, ground.find_floor(body, shape, pose, valid)])
     pose = Pose(pose.angles, pose.position - floor)
     support = ground.find_support(body, shape, pose, valid, trial.rate)
@@ -90,20 +90,20 @@ def _report(trial: Trial, calibration: Calibration, tracking: Tracking) -> dict[
     recorded, spikes = trial.recorded[:, columns], trial.spikes[:, columns]
     errors = np.where(recorded & ~spikes, tracking.errors[:, own], np.nan)[tracking.valid]
     rejected = recorded & (spikes | tracking.rejected[:, own])
-    figure = calibration.figure
+    model = calibration.model
     measured = dict(zip(ANATOMICAL.names, tracking.measured.any(0), strict=True))
     fallback = {True: "the fitted body's joint, from its girth and the motion", False: "not measured"}
-    bones = length(figure.linkage.bones)
+    bones = length(model.kinematics.bones)
     return {
         "format_version": FORMAT_VERSION,
-        "body": figure.body.name,
+        "body": model.body.name,
         "marker_set": trial.marker_set,
         "frames": len(tracking.valid),
         "rate": trial.rate,
         "marker_rms_mm": _rms_mm(errors),
         "valid_share": round(float(tracking.valid.mean()), 4),
         "rejected_share": round(float(rejected.sum() / recorded.sum()), 4),
-        "stature_m": round(figure.body.stature(figure.shape), 3),
+        "stature_m": round(model.body.stature(model.shape), 3),
         "segment_lengths_mm": {
             f"{side}_{name}": round(1000 * float(bones[JOINT[f"{side}_{end}"]]), 1)
             for side in ("left", "right")

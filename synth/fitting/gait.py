@@ -4,10 +4,10 @@ import numpy as np
 from scipy.signal import find_peaks
 
 from synth.anatomy.keypoints import KEYPOINT
-from synth.arrays import dot, runs, to_matrices, unit
 from synth.body.motion import Motion
+from synth.config.tables import SIDES
+from synth.geometry.arrays import dot, runs, to_matrices, unit
 from synth.mocap.trial import Event
-from synth.tables import SIDES
 
 SAME_EVENT_SECONDS = 0.2
 SHORTEST_SWING, HIGHEST_CONTACT = 0.15, 0.2

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import ndimage
 
 from synth.anatomy.landmarks import LANDMARK, LANDMARK_SEGMENTS
-from synth.anatomy.skeleton import JOINT, LOWEST, MOVED_BY, SEGMENT, Pose, place
-from synth.arrays import Array, Points, length, median, runs, spread
+from synth.anatomy.skeleton import JOINT, LOWEST, MOVED_BY, SEGMENT, Pose, forward_kinematics
 from synth.body.model import Body, Shape
-from synth.tables import SIDES
+from synth.config.tables import SIDES
+from synth.geometry.arrays import Array, Points, length, median, runs, spread
 
 SOLE = 0.006
 """The skin stands this far above the floor, on the soles of the shoes."""
@@ -26,7 +26,7 @@ def find_floor(body: Body, shape: Shape, pose: Pose, valid: Array) -> float:
     segments = body.segments[rows]
     local = body.to_local(body.vertices(shape)[rows], segments, shape.joints)
     frames = spread(np.flatnonzero(valid), 3000)
-    posed = place(pose[frames], body.bones(shape.joints))
+    posed = forward_kinematics(pose[frames], body.bones(shape.joints))
     flesh = FLESH * ~np.isin(segments, [SEGMENT[f"{side}_foot"] for side in SIDES])
     lowest = np.minimum(
         (posed.to_world(segments, local)[..., 2] + flesh).min(1), _soles(body, shape, pose[frames])[..., 2].min((1, 2))
@@ -51,7 +51,7 @@ def flat_soles(body: Body, shape: Shape, pose: Pose) -> dict[str, Points]:
     soles = _soles(body, shape, pose)
     heights = soles[..., 2].mean(2)
     level = _lowest_level(heights)
-    feet = place(pose, body.bones(shape.joints)).axes[:, [SEGMENT[f"{side}_foot"] for side in SIDES]]
+    feet = forward_kinematics(pose, body.bones(shape.joints)).axes[:, [SEGMENT[f"{side}_foot"] for side in SIDES]]
     planted = (np.abs(heights - level) < 0.018) & (feet[..., 2, 2] > np.cos(np.radians(20)))
     planted &= np.abs(feet[..., 2, 0] - median(feet[planted][:, 2, 0])) < 0.06 if planted.any() else False
     soles[..., 2] = max(level, SOLE) if level > -0.05 else level
@@ -63,7 +63,9 @@ def _soles(body: Body, shape: Shape, pose: Pose) -> Points:
     """(F, 2 feet, heel and ball, 3)"""
     rows = [LANDMARK[name] for name in _SOLES]
     local = body.to_local(body.landmarks(shape)[rows], LANDMARK_SEGMENTS[rows], shape.joints)
-    return place(pose, body.bones(shape.joints)).to_world(LANDMARK_SEGMENTS[rows], local).reshape(-1, 2, 2, 3)
+    return (
+        forward_kinematics(pose, body.bones(shape.joints)).to_world(LANDMARK_SEGMENTS[rows], local).reshape(-1, 2, 2, 3)
+    )
 
 
 def find_support(body: Body, shape: Shape, pose: Pose, valid: Array, rate: float) -> Array:
@@ -71,7 +73,9 @@ def find_support(body: Body, shape: Shape, pose: Pose, valid: Array, rate: float
     soles = _soles(body, shape, pose)
     heights = soles[..., 2].min(2) - SOLE
     others = ~MOVED_BY[:, [SEGMENT[f"{side}_foot"] for side in SIDES]].any(1)
-    lowest = np.minimum(heights.min(1), place(pose, body.bones(shape.joints)).joints[:, others, 2].min(1) - 0.15)
+    lowest = np.minimum(
+        heights.min(1), forward_kinematics(pose, body.bones(shape.joints)).joints[:, others, 2].min(1) - 0.15
+    )
     support = np.where(valid[:, None] & (heights < 0.03), 0.0, np.nan)
     speeds = (
         length(ndimage.gaussian_filter1d(soles, max(0.02 * rate, 0.8), axis=0, order=1, mode="nearest")).min(2) * rate
@@ -87,7 +91,7 @@ def find_support(body: Body, shape: Shape, pose: Pose, valid: Array, rate: float
 
 def bend_toes(body: Body, shape: Shape, pose: Pose, support: Array) -> Pose:
     """Toes give way to the ground under them."""
-    frames = place(pose, body.bones(shape.joints))
+    frames = forward_kinematics(pose, body.bones(shape.joints))
     angles = pose.angles.copy()
     for foot, side in enumerate(SIDES):
         toes, mtp = SEGMENT[f"{side}_toes"], JOINT[f"{side}_mtp"]

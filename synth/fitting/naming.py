@@ -7,14 +7,14 @@ import numpy as np
 
 from synth.anatomy.landmarks import LANDMARKS
 from synth.anatomy.skeleton import MOVED_BY, SEGMENT
-from synth.arrays import Array, Points, length, median, present
 from synth.body.model import Body, Shape
-from synth.fitting.calibration import Figure, shape_for_legs
+from synth.config.tables import SIDES, mirrored, unsided
+from synth.fitting.calibration import MarkerModel, shape_for_legs
 from synth.fitting.solver import costs, solve, solve_afresh
+from synth.geometry.arrays import Array, Points, length, median, present
 from synth.mocap.marker_map import FOOT, PELVIS_BACK, PELVIS_FRONT, missing_landmarks
 from synth.mocap.names import WANDS
 from synth.mocap.trial import Marker, Trial
-from synth.tables import SIDES, mirrored, unsided
 
 FRAMES = 6
 SCALE = 0.06
@@ -74,7 +74,7 @@ def check_names(body: Body, trial: Trial, radius: float) -> Trial:
     shape = rough_shape(body, trial)
     reading: Reading = tuple(marker.place for marker in trial.markers)
     for _ in range(8):
-        better = _improve(Figure.bare(body, shape, radius, _landmarks(trial.markers)), trial, positions, reading)
+        better = _improve(MarkerModel.bare(body, shape, radius, _landmarks(trial.markers)), trial, positions, reading)
         if better == reading:
             break
         reading = better
@@ -89,23 +89,23 @@ def _landmarks(markers: tuple[Marker, ...]) -> list[str]:
     return [name for name in LANDMARKS if name in places]
 
 
-def _improve(figure: Figure, trial: Trial, positions: Points, reading: Reading) -> Reading:
+def _improve(model: MarkerModel, trial: Trial, positions: Points, reading: Reading) -> Reading:
     """The best reading that is one change away, if it is clearly better."""
-    names = [site.landmark or "" for site in figure.sites]
-    linkage = replace(figure.linkage, sigma=np.array([0.012 + 0.6 * LANDMARKS[name].slack for name in names]))
+    names = [site.landmark or "" for site in model.sites]
+    kinematics = replace(model.kinematics, sigma=np.array([0.012 + 0.6 * LANDMARKS[name].slack for name in names]))
 
     def arrange(readings: list[Reading]) -> Points:
         padded = np.pad(positions, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
         return np.concatenate([padded[:, [r.index(name) if name in r else -1 for name in names]] for r in readings])
 
     observed = arrange([reading])
-    pose = solve(linkage, observed, solve_afresh(linkage, observed), [SCALE] * 4)
-    errors = np.nan_to_num(median(length(observed - linkage.points(pose))))
-    worst = [names[index] for index in np.argsort(-errors / linkage.sigma)[:4] if errors[index] > 0.04]
+    pose = solve(kinematics, observed, solve_afresh(kinematics, observed), [SCALE] * 4)
+    errors = np.nan_to_num(median(length(observed - kinematics.points(pose))))
+    worst = [names[index] for index in np.argsort(-errors / kinematics.sigma)[:4] if errors[index] > 0.04]
     readings = list(dict.fromkeys([reading, *_changes(reading, trial.markers, worst)]))
     observed = arrange(readings)
-    poses = solve(linkage, observed, solve_afresh(linkage, observed), [SCALE] * 4)
-    cost = costs(linkage, observed, poses, SCALE).reshape(len(readings), -1)
+    poses = solve(kinematics, observed, solve_afresh(kinematics, observed), [SCALE] * 4)
+    cost = costs(kinematics, observed, poses, SCALE).reshape(len(readings), -1)
     gains = np.median(cost[0] - cost, axis=1)
     return readings[gains.argmax()] if gains.max() > MARGIN else reading
 

@@ -5,10 +5,10 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from synth.anatomy.landmarks import LANDMARK
-from synth.anatomy.skeleton import HIGHEST, LOWEST, MOVED_BY, SEGMENT, USUAL, Pose, place
-from synth.arrays import Array, Points, axes_from, smoothstep, to_matrices, to_vectors
+from synth.anatomy.skeleton import HIGHEST, LOWEST, MOVED_BY, SEGMENT, USUAL, Pose, forward_kinematics
 from synth.body.model import Body, Shape
-from synth.tables import SIDES
+from synth.config.tables import SIDES
+from synth.geometry.arrays import Array, Points, axes_from, smoothstep, to_matrices, to_vectors
 
 FADE_SECONDS = 0.5
 HIGHEST_GAZE = np.radians(3)
@@ -60,7 +60,7 @@ def level_gaze(body: Body, shape: Shape, pose: Pose) -> dict[str, Points]:
 
     People hardly ever keep looking up, while headbands often sit higher at the front than they should.
     """
-    frames, head = place(pose, body.bones(shape.joints)), SEGMENT["head"]
+    frames, head = forward_kinematics(pose, body.bones(shape.joints)), SEGMENT["head"]
     upright = frames.axes[:, SEGMENT["thorax"], 2, 2] > 0.8
     excess = np.median(np.arcsin(frames.axes[upright, head, 2, 0])) - HIGHEST_GAZE if upright.mean() > 0.5 else 0
     if excess <= 0:

@@ -8,12 +8,12 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from synth.anatomy.keypoints import ANATOMICAL
-from synth.arrays import Points, Rotations, runs, to_matrices, unit
-from synth.body.dressing import PLAIN_LOOK, dress
+from synth.appearance.dressing import PLAIN_APPEARANCE, dress
+from synth.appearance.parts import Part
 from synth.body.library import load_body
-from synth.body.parts import Part
 from synth.fitting.fit import Fit
-from synth.pages import png
+from synth.geometry.arrays import Points, Rotations, runs, to_matrices, unit
+from synth.reporting.pages import png
 from synth.surfaces.mesh import Mesh, face_normals, joined
 
 SKIN, CLOTH = (1, 0.93, 0.86), (0.8, 0.86, 0.92)
@@ -36,7 +36,7 @@ def draw_fit(fit: Fit) -> bytes:
     """A PNG. The body is drawn as a backdrop, so markers on its far side show too."""
     motion = fit.motion
     body, keypoints = load_body(motion.body), motion.keypoints()
-    parts = dress(body, motion.shape, PLAIN_LOOK)
+    parts = dress(body, motion.shape, PLAIN_APPEARANCE)
     figure = Figure(figsize=(13, 8))
     grid = figure.add_gridspec(2, len(VIEWS), height_ratios=(3, 1), left=0.05, right=0.98, top=0.9, bottom=0.07)
     shown = np.quantile(np.flatnonzero(motion.valid), (0.15, 0.4, 0.6, 0.85), method="nearest")

@@ -9,12 +9,12 @@ from pydantic import Field
 from synth.anatomy import centres
 from synth.anatomy.centres import HIP_METHODS, Pelvis
 from synth.anatomy.landmarks import LANDMARK, LANDMARKS
-from synth.anatomy.skeleton import JOINT, Pose, place
-from synth.arrays import Points, length, median, present
-from synth.choices import BodyName, HipMethod
-from synth.fitting.calibration import Figure
-from synth.tables import SIDES
-from synth.userfiles import Strict
+from synth.anatomy.skeleton import JOINT, Pose, forward_kinematics
+from synth.config.choices import BodyName, HipMethod
+from synth.config.tables import SIDES
+from synth.config.userfiles import Strict
+from synth.fitting.calibration import MarkerModel
+from synth.geometry.arrays import Points, length, median, present
 
 PAIRS = {
     "knee": ("knee_lateral", "knee_medial"),
@@ -63,16 +63,16 @@ class Rules:
                     )
         return {name: centre for name, centre in found.items() if present(centre.track).any()}
 
-    def with_body(self, at: dict[str, Points], figure: Figure, pose: Pose) -> dict[str, Centre]:
+    def with_body(self, at: dict[str, Points], model: MarkerModel, pose: Pose) -> dict[str, Centre]:
         """Those, and the centres that also need a wand, or the landmarks of a first fit where markers are absent."""
         found = self.from_markers(at)
-        points = Figure.bare(figure.body, figure.shape, self.radius, list(LANDMARKS)).linkage.points(pose)
+        points = MarkerModel.bare(model.body, model.shape, self.radius, list(LANDMARKS)).kinematics.points(pose)
         own = dict(zip(LANDMARKS, points.swapaxes(0, 1), strict=True))
         for name, centre in self.from_markers(own | at).items():
             if name not in found and name.endswith(("hip", "mtp")):
                 found[name] = Centre(centre.track, 0.01, f"{centre.method}, on the fitted body's landmarks")
-        joints = dict(zip(JOINT, place(pose, figure.linkage.bones).joints.swapaxes(0, 1), strict=True))
-        skin = figure.body.landmarks(figure.shape)
+        joints = dict(zip(JOINT, forward_kinematics(pose, model.kinematics.bones).joints.swapaxes(0, 1), strict=True))
+        skin = model.body.landmarks(model.shape)
         for side, sign in SIDES.items():
             for joint, (above, segment) in CHORDS.items():
                 name, upper, lateral = f"{side}_{joint}", f"{side}_{above}", at.get(f"{side}_{joint}_lateral")
@@ -138,10 +138,10 @@ def _believable(centre: Points, proximal: Points, fitted: Points, limit: float) 
     return bool(steady and median(length(centre - fitted)) < limit)
 
 
-def leg_length(figure: Figure) -> float:
+def leg_length(model: MarkerModel) -> float:
     """From the ASIS by way of the knee to the medial malleolus, as clinicians measure it."""
-    skin = figure.body.landmarks(figure.shape)
+    skin = model.body.landmarks(model.shape)
     path = np.array(
-        [skin[LANDMARK["left_asis"]], figure.shape.joints[JOINT["left_knee"]], skin[LANDMARK["left_ankle_medial"]]]
+        [skin[LANDMARK["left_asis"]], model.shape.joints[JOINT["left_knee"]], skin[LANDMARK["left_ankle_medial"]]]
     )
     return float(length(np.diff(path, axis=0)).sum())

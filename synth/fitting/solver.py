@@ -5,9 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth.anatomy.skeleton import HIGHEST, LOWEST, MOVED_BY, PARENTS, SEGMENTS, SPREAD, USUAL, Frames, Pose, place
-from synth.arrays import Array, Points, dot, length, present, to_matrices, to_vectors, unrotate
-from synth.tables import unsided
+from synth.anatomy.skeleton import (
+    HIGHEST,
+    LOWEST,
+    MOVED_BY,
+    PARENTS,
+    SEGMENTS,
+    SPREAD,
+    USUAL,
+    Frames,
+    Pose,
+    forward_kinematics,
+)
+from synth.config.tables import unsided
+from synth.geometry.arrays import Array, Points, dot, length, present, to_matrices, to_vectors, unrotate
 
 FREE = np.flatnonzero(SPREAD.ravel() > 0)
 """The unknowns of a frame are the pelvis's position and these entries of the flattened angles."""
@@ -22,7 +33,7 @@ OUTLIER_SCALE = 0.03
 
 
 @dataclass(frozen=True)
-class Linkage:
+class KinematicModel:
     """A skeleton of known size, with points that ride on its segments."""
 
     bones: Points
@@ -32,7 +43,7 @@ class Linkage:
     """How closely each point is expected to follow its observations, in metres."""
 
     def points(self, pose: Pose) -> Points:
-        return place(pose, self.bones).to_world(self.segments, self.local)
+        return forward_kinematics(pose, self.bones).to_world(self.segments, self.local)
 
 
 @dataclass(frozen=True)
@@ -83,13 +94,13 @@ def _excess(pose: Pose) -> Array:
     return (pose.angles - np.clip(pose.angles, LOWEST, HIGHEST)).reshape(len(pose), -1)[:, FREE]
 
 
-def linearise(linkage: Linkage, observed: Points, pose: Pose, scale: float = OUTLIER_SCALE) -> System:
-    frames = place(pose, linkage.bones)
-    points = frames.to_world(linkage.segments, linkage.local)
+def linearise(kinematics: KinematicModel, observed: Points, pose: Pose, scale: float = OUTLIER_SCALE) -> System:
+    frames = forward_kinematics(pose, kinematics.bones)
+    points = frames.to_world(kinematics.segments, kinematics.local)
     seen = present(observed)
     errors = np.where(seen[..., None], observed - points, 0)
-    weights = seen / linkage.sigma / np.sqrt(1 + (dot(errors, errors) / scale**2) ** 2)
-    jacobian = point_jacobian(pose, frames, linkage.segments, points, weights).reshape(len(pose), -1, UNKNOWNS)
+    weights = seen / kinematics.sigma / np.sqrt(1 + (dot(errors, errors) / scale**2) ** 2)
+    jacobian = point_jacobian(pose, frames, kinematics.segments, points, weights).reshape(len(pose), -1, UNKNOWNS)
     residuals = (errors * weights[..., None]).reshape(len(pose), -1)
     hessian = jacobian.swapaxes(1, 2) @ jacobian
     gradient = (residuals[:, None] @ jacobian)[:, 0]
@@ -101,10 +112,10 @@ def linearise(linkage: Linkage, observed: Points, pose: Pose, scale: float = OUT
     return System(frames, weights, residuals, jacobian, hessian, gradient)
 
 
-def costs(linkage: Linkage, observed: Points, pose: Pose, scale: float = OUTLIER_SCALE) -> Array:
+def costs(kinematics: KinematicModel, observed: Points, pose: Pose, scale: float = OUTLIER_SCALE) -> Array:
     """(F,) what `solve` minimises. An outlier costs about the same however far away it is."""
-    errors = np.nan_to_num(observed - linkage.points(pose))
-    data = (scale / linkage.sigma) ** 2 * np.arctan(dot(errors, errors) / scale**2)
+    errors = np.nan_to_num(observed - kinematics.points(pose))
+    data = (scale / kinematics.sigma) ** 2 * np.arctan(dot(errors, errors) / scale**2)
     prior = _STIFFNESS * (pose.angles - USUAL).reshape(len(pose), -1)[:, FREE] ** 2 + _BEYOND_RANGE * _excess(pose) ** 2
     return data.sum(1) + prior.sum(1)
 
@@ -119,7 +130,11 @@ def advance(pose: Pose, step: Array) -> Pose:
 
 
 def solve(
-    linkage: Linkage, observed: Points, pose: Pose, scales: list[float], smooth: tuple[Array, float] | None = None
+    kinematics: KinematicModel,
+    observed: Points,
+    pose: Pose,
+    scales: list[float],
+    smooth: tuple[Array, float] | None = None,
 ) -> Pose:
     """One iteration for each outlier scale, at most. `smooth` draws the joints toward angles, with a sigma."""
     pose = pose.copy()
@@ -129,7 +144,7 @@ def solve(
         for chunk in chunks(len(active)):
             rows = active[chunk]
             current = pose[rows]
-            system = linearise(linkage, observed[rows], current, scale)
+            system = linearise(kinematics, observed[rows], current, scale)
             if smooth:
                 pull = (smooth[0][rows] - current.angles).reshape(len(rows), -1)[:, FREE[3:]]
                 np.einsum("fii->fi", system.hessian)[:, 6:] += smooth[1] ** -2
@@ -141,12 +156,12 @@ def solve(
     return pose
 
 
-def uncertainty(linkage: Linkage, pose: Pose, seen: Array, segments: Array, local: Points) -> Array:
+def uncertainty(kinematics: KinematicModel, pose: Pose, seen: Array, segments: Array, local: Points) -> Array:
     """(F, K) the standard error, in metres, of other points on the skeleton when just the seen points are observed."""
     result = np.empty((len(pose), len(segments)))
     for chunk in chunks(len(pose)):
         part = pose[chunk]
-        system = linearise(linkage, np.where(seen[chunk, :, None], linkage.points(part), np.nan), part)
+        system = linearise(kinematics, np.where(seen[chunk, :, None], kinematics.points(part), np.nan), part)
         points = system.frames.to_world(segments, local)
         moves = point_jacobian(part, system.frames, segments, points, np.ones(points.shape[:2]))
         spread = moves.reshape(len(part), -1, UNKNOWNS) @ np.linalg.inv(system.hessian)
@@ -154,13 +169,13 @@ def uncertainty(linkage: Linkage, pose: Pose, seen: Array, segments: Array, loca
     return result
 
 
-def solve_afresh(linkage: Linkage, observed: Points) -> Pose:
+def solve_afresh(kinematics: KinematicModel, observed: Points) -> Pose:
     """Poses for frames that have no neighbour to start from."""
     scales = [0.3, 0.3, 0.2, 0.12, 0.08, 0.05] + [OUTLIER_SCALE] * 8
-    return solve(linkage, observed, _first_guess(linkage, observed), scales)
+    return solve(kinematics, observed, _first_guess(kinematics, observed), scales)
 
 
-def _first_guess(linkage: Linkage, observed: Points) -> Pose:
+def _first_guess(kinematics: KinematicModel, observed: Points) -> Pose:
     """Turn each segment, from the pelvis outward, to face its markers.
 
     The markers beyond it count a little, with elbows and knees half bent, which settles which way a limb is twisted.
@@ -168,16 +183,16 @@ def _first_guess(linkage: Linkage, observed: Points) -> Pose:
     bent = USUAL.copy()
     for index, name in enumerate(SEGMENTS):
         bent[index, 1] = {"forearm": -0.9, "shank": 0.6}.get(unsided(name), bent[index, 1])
-    reference = place(Pose(bent[None], np.zeros((1, 3))), linkage.bones)
-    rest = reference.to_world(linkage.segments, linkage.local)[0]
+    reference = forward_kinematics(Pose(bent[None], np.zeros((1, 3))), kinematics.bones)
+    rest = reference.to_world(kinematics.segments, kinematics.local)[0]
     depth = MOVED_BY.sum(1)
     seen, targets = present(observed), np.nan_to_num(observed)
     angles = np.zeros((len(observed), len(SEGMENTS), 3))
     axes, joints = np.zeros((*angles.shape, 3)), np.zeros_like(angles)
     for segment, parent in enumerate(PARENTS):
         local = unrotate(reference.axes[0, segment], rest - reference.joints[0, segment])
-        below = np.maximum(depth[linkage.segments] - depth[segment], 0)
-        weights = seen * MOVED_BY[linkage.segments, segment] * 0.15**below / (dot(local, local) + 0.01)
+        below = np.maximum(depth[kinematics.segments] - depth[segment], 0)
+        weights = seen * MOVED_BY[kinematics.segments, segment] * 0.15**below / (dot(local, local) + 0.01)
         if parent < 0:
             weights /= weights.sum(1, keepdims=True) + 1e-12
             centre, middle = np.einsum("fp,fpi->fi", weights, targets), weights @ local
@@ -186,7 +201,7 @@ def _first_guess(linkage: Linkage, observed: Points) -> Pose:
             joints[:, 0] = centre - np.einsum("fij,fj->fi", axes[:, 0], middle)
             angles[:, 0] = to_vectors(axes[:, 0])
             continue
-        joints[:, segment] = joints[:, parent] + axes[:, parent] @ linkage.bones[segment]
+        joints[:, segment] = joints[:, parent] + axes[:, parent] @ kinematics.bones[segment]
         spread = (weights[..., None] * (targets - joints[:, segment, None])).swapaxes(1, 2) @ local
         turn = _nearest_rotation(axes[:, parent].swapaxes(1, 2) @ spread + 1e-3 * to_matrices(USUAL[segment]))
         free = SPREAD[segment] > 0

@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from synth.anatomy.landmarks import LANDMARKS
-from synth.arrays import Array, length, median
-from synth.errors import SynthError
+from synth.config.tables import mirrored, unsided
+from synth.geometry.arrays import Array, length, median
 from synth.mocap.marker_map import missing_landmarks
 from synth.mocap.trial import Marker, Trial
-from synth.tables import mirrored, unsided
+from synth.reporting.errors import SynthError
 
 SAME_SET = 0.7
 SAME_MARKERS = 0.012

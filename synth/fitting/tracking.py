@@ -10,12 +10,12 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from synth.anatomy.keypoints import ANATOMICAL, KEYPOINT
 from synth.anatomy.skeleton import HIGHEST, JOINT, LOWEST, MOVED_BY, PARENTS, SEGMENT, Pose
-from synth.arrays import Array, Points, length, present
 from synth.body.model import KEYPOINT_SEGMENTS
-from synth.fitting.solver import OUTLIER_SCALE, Linkage, costs, solve, solve_afresh, uncertainty
+from synth.config.tables import SIDES
+from synth.fitting.solver import OUTLIER_SCALE, KinematicModel, costs, solve, solve_afresh, uncertainty
 from synth.fitting.subject import Calibration, by_place
+from synth.geometry.arrays import Array, Points, length, present
 from synth.mocap.cleaning import leaps
-from synth.tables import SIDES
 
 COARSE_RATE = 15
 REJECT_BEYOND = 0.06
@@ -46,23 +46,23 @@ class Tracking:
 
 def track(calibration: Calibration, positions: Points, rate: float) -> Tracking:
     """`positions` has a column for each of the calibration's sites."""
-    markers = calibration.figure.linkage
-    linkage, observed = _observe(calibration, positions)
-    pose = _follow(linkage, observed, rate)
+    markers = calibration.model.kinematics
+    kinematics, observed = _observe(calibration, positions)
+    pose = _follow(kinematics, observed, rate)
 
     rejected = _outliers(markers, positions, pose)
     positions = np.where(rejected[..., None], np.nan, positions)
-    linkage, observed = _observe(calibration, positions)
+    kinematics, observed = _observe(calibration, positions)
     changed = np.flatnonzero(rejected.any(1))
-    pose[changed] = solve(linkage, observed[changed], pose[changed], _POLISH)
+    pose[changed] = solve(kinematics, observed[changed], pose[changed], _POLISH)
     smoothed = ndimage.gaussian_filter1d(pose.angles, SMOOTHING_SECONDS * rate, axis=0, mode="nearest")
     jumps = length(smoothed - pose.angles)[..., None] > 3 * SMOOTHING_SIGMA
-    pose = solve(linkage, observed, pose, [OUTLIER_SCALE], (np.where(jumps, pose.angles, smoothed), SMOOTHING_SIGMA))
+    pose = solve(kinematics, observed, pose, [OUTLIER_SCALE], (np.where(jumps, pose.angles, smoothed), SMOOTHING_SIGMA))
 
     errors = length(positions - markers.points(pose))
     seen = np.isfinite(errors)
     _, first, pattern = np.unique(np.packbits(seen, axis=1), axis=0, return_index=True, return_inverse=True)
-    local = calibration.figure.body.local_keypoints(calibration.figure.shape)
+    local = calibration.model.body.local_keypoints(calibration.model.shape)
     doubt = uncertainty(markers, pose[first], seen[first], KEYPOINT_SEGMENTS, local)[pattern.ravel()]
     twisted = (np.abs(pose.angles - pose.angles.clip(LOWEST, HIGHEST)) > TWISTED).any(2)
     measured = (doubt < LARGEST_UNCERTAINTY) & (seen @ _informs(markers.segments))
@@ -77,32 +77,34 @@ def _informs(segments: Array) -> Array:
     return MOVED_BY[segments][:, KEYPOINT_SEGMENTS] | (joint & (segments[:, None] == PARENTS[KEYPOINT_SEGMENTS]))
 
 
-def _observe(calibration: Calibration, positions: Points) -> tuple[Linkage, Points]:
+def _observe(calibration: Calibration, positions: Points) -> tuple[KinematicModel, Points]:
     """The markers, and the joint centres that they give in each frame."""
-    centres = calibration.rules.from_markers(by_place(calibration.figure, calibration.markers, positions))
-    figure = replace(calibration.figure, centres={name: centre.sigma for name, centre in centres.items()})
-    return figure.linkage, np.concatenate([positions, *(centre.track[:, None] for centre in centres.values())], 1)
+    centres = calibration.rules.from_markers(by_place(calibration.model, calibration.markers, positions))
+    model = replace(calibration.model, centres={name: centre.sigma for name, centre in centres.items()})
+    return model.kinematics, np.concatenate([positions, *(centre.track[:, None] for centre in centres.values())], 1)
 
 
-def _follow(linkage: Linkage, observed: Points, rate: float) -> Pose:
+def _follow(kinematics: KinematicModel, observed: Points, rate: float) -> Pose:
     """Solve a few frames from nothing, and start the others from between them."""
     counts = present(observed).sum(1)
     usable = np.flatnonzero(counts >= min(6, counts.max()))
     coarse = np.unique(np.r_[usable[:: max(1, round(rate / COARSE_RATE))], usable[-1]])
-    pose = _repair(linkage, observed[coarse], solve_afresh(linkage, observed[coarse]))
+    pose = _repair(kinematics, observed[coarse], solve_afresh(kinematics, observed[coarse]))
     if len(coarse) == 1:
         return pose[np.zeros(len(observed), int)]
     frames = np.arange(len(observed)).clip(coarse[0], coarse[-1])
     angles, position = (make_interp_spline(coarse, values, k=1)(frames) for values in (pose.angles, pose.position))
     angles[:, 0] = Slerp(coarse, Rotation.from_rotvec(pose.angles[:, 0]))(frames).as_rotvec()
     pose = Pose(angles, position)
-    pose[usable] = _repair(linkage, observed[usable], solve(linkage, observed[usable], pose[usable], [0.06, *_POLISH]))
+    pose[usable] = _repair(
+        kinematics, observed[usable], solve(kinematics, observed[usable], pose[usable], [0.06, *_POLISH])
+    )
     return pose
 
 
-def _repair(linkage: Linkage, observed: Points, pose: Pose) -> Pose:
+def _repair(kinematics: KinematicModel, observed: Points, pose: Pose) -> Pose:
     """Restart frames that fit much worse than a neighbour from that neighbour, for as long as it helps."""
-    cost = costs(linkage, observed, pose)
+    cost = costs(kinematics, observed, pose)
     fresh = np.ones(len(pose), bool)
     while fresh.any():
         improved = np.zeros_like(fresh)
@@ -111,8 +113,8 @@ def _repair(linkage: Linkage, observed: Points, pose: Pose) -> Pose:
             leap = length(pose.angles[:, 1:] - pose.angles[source, 1:]).max(1) > 0.4
             frames = np.flatnonzero(fresh[source] & (cost > cost[source] + np.where(leap, 3, 20)))
             if len(frames):
-                tried = solve(linkage, observed[frames], pose[source[frames]], _RESTART)
-                new_cost = costs(linkage, observed[frames], tried)
+                tried = solve(kinematics, observed[frames], pose[source[frames]], _RESTART)
+                new_cost = costs(kinematics, observed[frames], tried)
                 better = new_cost < cost[frames] - 1
                 pose[frames[better]], cost[frames[better]] = tried[better], new_cost[better]
                 improved[frames[better]] = True
@@ -120,7 +122,7 @@ def _repair(linkage: Linkage, observed: Points, pose: Pose) -> Pose:
     return pose
 
 
-def _outliers(markers: Linkage, positions: Points, pose: Pose) -> Array:
+def _outliers(markers: KinematicModel, positions: Points, pose: Pose) -> Array:
     """Samples far from the body's marker.
 
     A wrong marker passes close now and then, so an unbroken stretch that is often far is dropped whole. So are all

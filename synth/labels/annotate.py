@@ -1,82 +1,45 @@
 """A Shot's COCO records."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from synth.anatomy.angles import joint_angles
 from synth.anatomy.keypoints import ANATOMICAL, ANNOTATOR, KeypointSet
-from synth.arrays import Array, Points
 from synth.body.model import blend
 from synth.body.skinning import skin
+from synth.dataset.records import Labels, Record, camera_record, keypoint_fields
+from synth.geometry.arrays import Array, Points
 from synth.labels import maps
-from synth.labels.occlusion import CAUSES, OUTSIDE, VISIBLE, occlusion
-from synth.scene.geometry import PosedPerson
-from synth.scene.lens import Lens
+from synth.labels.occlusion import occlusion
+from synth.scene.posing import PosedPerson
+from synth.scene.ray_caster import RayCaster
 from synth.scene.shot import Shot
-from synth.scene.sight import Sight
-
-Record = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Labels:
-    image: Record
-    annotations: list[Record]
-    """With the anatomical set, and under `annotator` the same fields for the points that annotators click."""
-    maps: dict[str, Array]
-
-
-def camera_record(lens: Lens) -> Record:
-    return {"name": lens.name} | {key: getattr(lens, key).tolist() for key in ("K", "R", "t", "distortion")}
-
-
-def lens_of(image: Record) -> Lens:
-    camera = image["camera"]
-    return Lens(
-        camera["name"],
-        image["width"],
-        image["height"],
-        *(np.array(camera[key], float) for key in ("K", "R", "t", "distortion")),
-    )
-
-
-def keypoint_fields(lens: Lens, points: Points, causes: Array, fraction: Array, measured: Array) -> Record:
-    points = points.round(7)
-    pixels, inside = lens.project(points)
-    causes = np.where(inside, causes, OUTSIDE)
-    flags = np.select([causes == VISIBLE, inside], [2, 1], 0)
-    return {
-        "keypoints": [
-            value
-            for (x, y), v in zip(pixels.round(3).tolist(), flags.tolist(), strict=True)
-            for value in ((x, y, v) if v else (0, 0, 0))
-        ],
-        "num_keypoints": int(inside.sum()),
-        "keypoints_3d": points.tolist(),
-        "occlusion": [CAUSES[cause] for cause in causes],
-        "visible_fraction": (fraction * inside).tolist(),
-        "measured": measured.tolist(),
-    }
 
 
 def annotate(shot: Shot, people: tuple[PosedPerson, ...], truth: Collection[str] = ()) -> Labels:
     """Everyone of whom a pixel shows gets an annotation."""
-    sight, image_id = Sight(shot, people), shot.index + 1
+    ray_caster, image_id = RayCaster(shot, people), shot.index + 1
     annotations = [
-        {"image_id": image_id} | _person(shot, sight, index, people[index], (visible, whole), truth)
-        for index, (visible, whole) in enumerate(maps.masks(sight))
+        {"image_id": image_id} | _person(shot, ray_caster, index, people[index], (visible, whole), truth)
+        for index, (visible, whole) in enumerate(maps.masks(ray_caster))
         if visible.any()
     ]
-    image = {"id": image_id, "file_name": f"{image_id:08d}.jpg", "width": shot.lens.width, "height": shot.lens.height}
-    image |= {"camera": camera_record(shot.lens), "conditions": shot.conditions, **shot.sequence}
-    return Labels(image, annotations, maps.dense_maps(sight, people, truth))
+    image = {
+        "id": image_id,
+        "file_name": f"{image_id:08d}.jpg",
+        "width": shot.camera.width,
+        "height": shot.camera.height,
+    }
+    image |= {"camera": camera_record(shot.camera), "conditions": shot.conditions, **shot.sequence}
+    return Labels(image, annotations, maps.dense_maps(ray_caster, people, truth))
 
 
 def _person(
-    shot: Shot, sight: Sight, index: int, posed: PosedPerson, masks: tuple[Array, Array], truth: Collection[str]
+    shot: Shot,
+    ray_caster: RayCaster,
+    index: int,
+    posed: PosedPerson,
+    masks: tuple[Array, Array],
+    truth: Collection[str],
 ) -> Record:
     visible, whole = masks
     segmentation, box, area = maps.encode(visible)
@@ -84,8 +47,8 @@ def _person(
     shape = person.character.shape
 
     def fields(points: KeypointSet, world: Points, bound: Points) -> Record:
-        causes, fraction = occlusion(sight, index, posed, points.keypoints, world, bound)
-        return keypoint_fields(shot.lens, world, causes, fraction, person.measured[: len(world)])
+        causes, fraction = occlusion(ray_caster, index, posed, points.keypoints, world, bound)
+        return keypoint_fields(shot.camera, world, causes, fraction, person.measured[: len(world)])
 
     record = {"category_id": 1, "iscrowd": 0, "bbox": box, "area": area, "segmentation": segmentation}
     record |= fields(ANATOMICAL, posed.keypoints, body.keypoints(shape))

@@ -8,27 +8,27 @@ from pycocotools import mask as coco_mask
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from synth.arrays import Array
-from synth.body.tailoring import chart
-from synth.scene.geometry import PosedPerson
-from synth.scene.sight import Sight
+from synth.appearance.tailoring import body_coordinates
+from synth.geometry.arrays import Array
+from synth.scene.posing import PosedPerson
+from synth.scene.ray_caster import RayCaster
 
 MAPS = ("depth", "parts", "surface")
 SURFACE_RANGE = 1.25
 """Surface coordinates from minus this to plus this, in metres, are stored as 1 to 65535."""
 
 
-def masks(sight: Sight) -> list[tuple[Array, Array]]:
+def masks(ray_caster: RayCaster) -> list[tuple[Array, Array]]:
     """For each person, the pixels on which they show, and those on which they would with nothing in front."""
-    lens, people = sight.lens, sight.casters[:-1]
-    nearest = np.full((lens.height, lens.width), np.inf, np.float32)
+    camera, people = ray_caster.camera, ray_caster.intersectors[:-1]
+    nearest = np.full((camera.height, camera.width), np.inf, np.float32)
     looks = []
-    for caster in people:
-        left, top, width, height = bounds = lens.bounds(caster.vertices, 2)
+    for intersector in people:
+        left, top, width, height = bounds = camera.bounds(intersector.vertices, 2)
         box = np.s_[top : top + height, left : left + width]
-        rays = lens.rays(bounds).reshape(-1, 3) if width and height else np.zeros((0, 3))
-        distances = caster.distances(lens.eye, rays)
-        clear = sight.unobstructed(rays, distances).reshape(height, width)
+        rays = camera.rays(bounds).reshape(-1, 3) if width and height else np.zeros((0, 3))
+        distances = intersector.distances(camera.eye, rays)
+        clear = ray_caster.unobstructed(rays, distances).reshape(height, width)
         distances = distances.reshape(height, width)
         np.minimum(nearest[box], distances, out=nearest[box])
         looks.append((box, distances, clear))
@@ -51,11 +51,11 @@ def encode(mask: Array) -> tuple[dict[str, Any], list[float], int]:
     )
 
 
-def dense_maps(sight: Sight, people: tuple[PosedPerson, ...], wanted: Collection[str]) -> dict[str, Array]:
+def dense_maps(ray_caster: RayCaster, people: tuple[PosedPerson, ...], wanted: Collection[str]) -> dict[str, Array]:
     if not set(wanted) & set(MAPS):
         return {}
-    size = sight.lens.height, sight.lens.width
-    seen = sight.look(sight.lens.rays().reshape(-1, 3))
+    size = ray_caster.camera.height, ray_caster.camera.width
+    seen = ray_caster.cast(ray_caster.camera.rays().reshape(-1, 3))
     millimetres = np.round(1000 * seen.distance)
     maps: dict[str, Array] = {
         "depth": np.where(millimetres < 2**16, millimetres, 0).astype(np.uint16),
@@ -67,10 +67,10 @@ def dense_maps(sight: Sight, people: tuple[PosedPerson, ...], wanted: Collection
         rows = np.flatnonzero((seen.nearest == index) & (hits.face >= 0))
         segments = sparse.vstack([part.weights for part in person.parts]).toarray().argmax(1)
         corner = np.c_[1 - hits.u - hits.v, hits.u, hits.v][rows].argmax(1)
-        maps["parts"][rows] = 1 + segments[sight.casters[index].faces[hits.face[rows], corner]]
+        maps["parts"][rows] = 1 + segments[ray_caster.intersectors[index].faces[hits.face[rows], corner]]
         if "surface" in wanted:
             skin = KDTree(person.body.vertices(person.person.character.shape))
             beneath = skin.query(np.concatenate([part.anchors for part in person.parts]))[1]
-            on_mean_body = sight.at_hits(index, chart(person.body).vertices[beneath], hits, rows)
+            on_mean_body = ray_caster.at_hits(index, body_coordinates(person.body).vertices[beneath], hits, rows)
             maps["surface"][rows] = np.round(32768 + 32767 * on_mean_body / SURFACE_RANGE)
     return {name: maps[name].reshape(*size, *maps[name].shape[1:]) for name in MAPS if name in wanted}

@@ -12,13 +12,12 @@ from scipy import sparse
 from synth.anatomy.keypoints import Keypoint
 from synth.anatomy.landmarks import REFERENCE_STATURE
 from synth.anatomy.skeleton import JOINT, SEGMENTS
-from synth.arrays import Array, Points, axes_from, length
-from synth.scene.geometry import PosedPerson
-from synth.scene.sight import Seen, Sight
-from synth.tables import SIDES
+from synth.config.tables import SIDES
+from synth.dataset.records import CLOTHING, OBJECT, OUTSIDE, PERSON, SELF, VISIBLE
+from synth.geometry.arrays import Array, Points, axes_from, length
+from synth.scene.posing import PosedPerson
+from synth.scene.ray_caster import RayCaster, SceneHits
 
-CAUSES = ("visible", "self", "clothing", "person", "object", "outside")
-VISIBLE, SELF, CLOTHING, PERSON, OBJECT, OUTSIDE = range(len(CAUSES))
 CLOSE_CLOTHING = 0.06
 RAYS = 16
 _SPIRAL = np.sqrt((np.arange(RAYS) + 0.5) / RAYS) * np.exp(2.399963j * np.arange(RAYS))
@@ -29,21 +28,21 @@ SURFACE = 0.004
 
 
 def occlusion(
-    sight: Sight, index: int, person: PosedPerson, keypoints: Sequence[Keypoint], posed: Points, bound: Points
+    ray_caster: RayCaster, index: int, person: PosedPerson, keypoints: Sequence[Keypoint], posed: Points, bound: Points
 ) -> tuple[Array, Array]:
     """Each keypoint's cause and visible fraction. `bound` holds the same points in the bind pose."""
     scale = person.body.stature(person.person.character.shape) / REFERENCE_STATURE
     reach = scale * np.array([keypoint.reach for keypoint in keypoints])
-    toward = posed - sight.lens.eye
-    axes = axes_from(toward, sight.lens.R[0] + 1e-3 * sight.lens.R[1])
+    toward = posed - ray_caster.camera.eye
+    axes = axes_from(toward, ray_caster.camera.R[0] + 1e-3 * ray_caster.camera.R[1])
     disc = np.einsum("kia,ra->kri", axes[..., :2], np.c_[_SPIRAL.real, _SPIRAL.imag])
     rays = (toward[:, None] + BUNDLE * reach[:, None, None] * disc).reshape(-1, 3)
-    seen = sight.look(rays)
+    seen = ray_caster.cast(rays)
 
     blocked = seen.distance < 1 - SURFACE / length(rays)
     causes = np.where(blocked, np.where(seen.nearest == len(seen.hits) - 1, OBJECT, PERSON), VISIBLE)
     rows = np.flatnonzero(blocked & (seen.nearest == index))
-    causes[rows] = _on_own_body(sight, seen, index, person, rows, keypoints, bound, reach)
+    causes[rows] = _on_own_body(ray_caster, seen, index, person, rows, keypoints, bound, reach)
 
     counts = (causes.reshape(-1, RAYS, 1) == np.arange(OUTSIDE)).sum(1)
     fraction = counts[:, VISIBLE] / RAYS
@@ -51,8 +50,8 @@ def occlusion(
 
 
 def _on_own_body(
-    sight: Sight,
-    seen: Seen,
+    ray_caster: RayCaster,
+    seen: SceneHits,
     index: int,
     person: PosedPerson,
     rows: Array,
@@ -60,12 +59,14 @@ def _on_own_body(
     bound: Points,
     reach: Array,
 ) -> Array:
-    parts, hits, caster, aim = person.parts, seen.hits[index], sight.casters[index], rows // RAYS
+    parts, hits, intersector, aim = person.parts, seen.hits[index], ray_caster.intersectors[index], rows // RAYS
     anchors = np.concatenate([part.anchors for part in parts])
     gaps = length(np.concatenate([part.mesh.vertices for part in parts]) - anchors)
     hangs = np.concatenate([np.broadcast_to(part.hangs, len(part.anchors)) for part in parts])
-    anchor, gap, hanging = np.hsplit(sight.at_hits(index, np.c_[anchors, gaps, hangs], hits, rows), [3, 4])
-    weights = sparse.vstack([part.weights for part in parts], format="csr")[caster.faces[hits.face[rows], 0]].toarray()
+    anchor, gap, hanging = np.hsplit(ray_caster.at_hits(index, np.c_[anchors, gaps, hangs], hits, rows), [3, 4])
+    weights = sparse.vstack([part.weights for part in parts], format="csr")[
+        intersector.faces[hits.face[rows], 0]
+    ].toarray()
 
     patches = np.array([[segment in keypoint.patch for segment in range(len(SEGMENTS))] for keypoint in keypoints])
     sides = np.array([SIDES.get(keypoint.name.split("_")[0], 0) * (keypoint.name in JOINT) for keypoint in keypoints])
@@ -74,7 +75,7 @@ def _on_own_body(
         & ((weights * patches[aim]).sum(1) > 0.5)
         & (sides[aim] * anchor[:, 1] >= 0)
     )
-    hair = np.array([part.name == "hair" for part in parts])[caster.mesh_of_face[hits.face[rows]]]
+    hair = np.array([part.name == "hair" for part in parts])[intersector.mesh_of_face[hits.face[rows]]]
     wears_hair = np.array([keypoint.under_hair for keypoint in keypoints])[aim]
     loose = (gap[:, 0] > CLOSE_CLOTHING) | (hanging[:, 0] > 0.5) | (hair & ~wears_hair & (own | (gap[:, 0] > 0.012)))
     return np.where(loose, CLOTHING, np.where(own, VISIBLE, SELF))

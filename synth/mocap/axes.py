@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from synth.arrays import Array, Points, length, median, present, unit
+from synth.config.tables import SIDES, unsided
+from synth.geometry.arrays import Array, Points, length, median, present, unit
 from synth.mocap.marker_map import FOOT, PELVIS_BACK, PELVIS_FRONT
-from synth.tables import SIDES, unsided
 
 METRES = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "in": 0.0254}
 USUAL_LEG, LEG_RANGE = 0.9, (0.3, 1.4)

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from synth.arrays import Array
-from synth.errors import SynthError
+from synth.geometry.arrays import Array
+from synth.reporting.errors import SynthError
 
 MAX_BYTES = 2 * 10**9
 BLOCK = 512

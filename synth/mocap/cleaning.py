@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import interpolate, ndimage, signal
 
-from synth.arrays import Array, Points, length, present, runs
+from synth.geometry.arrays import Array, Points, length, present, runs
 
 LONGEST_BRIDGE = 0.1
 CUTOFF_HZ = 15

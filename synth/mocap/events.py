@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from synth.arrays import Points, length, runs
+from synth.config.tables import SIDES
+from synth.geometry.arrays import Points, length, runs
 from synth.mocap.c3d import Recording
 from synth.mocap.names import normalise
 from synth.mocap.trial import Event
-from synth.tables import SIDES
 
 CONTACT_NEWTONS, STEP_NEWTONS = 20, 150
 _KINDS = {"heel_strike": r"STRIKE|HS$|ON$|CONTACT|IC$", "toe_off": r"OFF|TO$"}

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pydantic import field_validator
 
+from synth.config.tables import SIDES
+from synth.config.userfiles import Strict, read_yaml, suggest, validate
 from synth.mocap.names import PLACES, WANDS, normalise
 from synth.mocap.trial import Trial
-from synth.tables import SIDES
-from synth.userfiles import Strict, read_yaml, suggest, validate
 
 IGNORE = "ignore"
 PELVIS_FRONT = ("asis", "waist_front")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import compress
 
-from synth.tables import SIDES, both_sides, mirrored, table, table_names
+from synth.config.tables import SIDES, both_sides, mirrored, table, table_names
 
 _SIDE_WORDS = {1: "(?:L|LT|LFT|LEFT)", -1: "(?:R|RT|RGT|RIGHT)"}
 LANDMARK_NAMES = frozenset(name for name, _, _ in both_sides(table("landmarks")))

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from synth.arrays import Array, Points, length, median, present, spread
-from synth.errors import SynthError
+from synth.config.tables import SIDES
+from synth.geometry.arrays import Array, Points, length, median, present, spread
 from synth.mocap import names
 from synth.mocap.axes import METRES, Z_UP, find_units_and_up
 from synth.mocap.c3d import Recording, read_c3d
@@ -17,7 +17,7 @@ from synth.mocap.events import read_events
 from synth.mocap.marker_map import IGNORE, MarkerMap, missing_landmarks
 from synth.mocap.measurements import read_measurements
 from synth.mocap.trial import Marker, Trial
-from synth.tables import SIDES
+from synth.reporting.errors import SynthError
 
 COMPUTED_TYPES = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS", "MODELED_MARKERS", "VIRTUAL_MARKERS")
 COMPUTED = "computed by other software"

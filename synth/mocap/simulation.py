@@ -15,8 +15,8 @@ from scipy import ndimage
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
-from synth.arrays import Array, Points
-from synth.tables import SIDES, table
+from synth.config.tables import SIDES, table
+from synth.geometry.arrays import Array, Points
 
 NOISE = 0.001
 STATURES = {"walk": 1.75, "run": 1.82, "squat": 1.64, "reach": 1.58}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from synth.arrays import Array, Points
+from synth.geometry.arrays import Array, Points
 
 
 @dataclass(frozen=True)

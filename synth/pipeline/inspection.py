@@ -5,14 +5,14 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from synth.arrays import runs
-from synth.errors import SynthError
 from synth.fitting.rules import FitOptions
 from synth.fitting.static import matching_static
 from synth.fitting.subject import calibrate_trial
+from synth.geometry.arrays import runs
 from synth.mocap.marker_map import MarkerMap, needs_static
 from synth.mocap.reading import read_trials
 from synth.mocap.trial import Trial
+from synth.reporting.errors import SynthError
 
 
 def inspect(

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from synth.errors import SynthError
+from synth.config.userfiles import Strict, read_yaml, validate
 from synth.fitting.rules import FitOptions
 from synth.mocap.marker_map import MarkerMap
+from synth.reporting.errors import SynthError
 from synth.scene.presets import load_scene
 from synth.scene.recipe import Recipe
-from synth.userfiles import Strict, read_yaml, validate
 
 MAX_RECORDINGS = 20_000
 JOB_SUFFIXES = (".yaml", ".yml", ".json")

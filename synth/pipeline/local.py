@@ -9,17 +9,17 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from synth import progress
 from synth.body.library import load_body
-from synth.choices import Device
-from synth.errors import SynthError
-from synth.files import PARTIAL, digest, file_digest, require_empty
+from synth.config.choices import Device
+from synth.packs.library import read_index
 from synth.pipeline import steps
-from synth.pipeline.crew import Crew, usable_cores
 from synth.pipeline.job import Job, Paths, load_job
-from synth.pipeline.report import log, report_problems
+from synth.pipeline.worker_pool import WorkerPool, usable_cores
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
-from synth.scene.packs import read_index
+from synth.reporting import progress
+from synth.reporting.errors import SynthError
+from synth.reporting.problems import log, report_problems
+from synth.storage.files import PARTIAL, digest, file_digest, require_empty
 
 
 def generate(
@@ -31,33 +31,33 @@ def generate(
     """
     job, out = load_job(sources, **options), Path(out)
     workspace = Workspace.local(out)
-    steps.director.cache_clear()
-    with _claimed(workspace, job), Crew(workers or usable_cores()) as crew:
-        chosen = crew.submit(steps.device_name, device)  # Blender starts while the recordings are read
+    steps.scene_sampler.cache_clear()
+    with _claimed(workspace, job), WorkerPool(workers or usable_cores()) as pool:
+        chosen = pool.submit(steps.device_name, device)  # Blender starts while the recordings are read
         planned = steps.plan(workspace, job)
         load_body(job.body)
-        log.info("Rendering on %s with %d worker(s).", chosen.result(), crew.size)  # or failing, before any long step
-        _fit(crew, workspace, planned)
-        _render(crew, workspace, device)
+        log.info("Rendering on %s with %d worker(s).", chosen.result(), pool.size)  # or failing, before any long step
+        _fit(pool, workspace, planned)
+        _render(pool, workspace, device)
         steps.assemble(workspace)
     return out
 
 
-def _fit(crew: Crew, workspace: Workspace, planned: steps.Plan) -> None:
+def _fit(pool: WorkerPool, workspace: Workspace, planned: steps.Plan) -> None:
     refusals = []
     with progress.task("Fitting", len(planned.rendered), "trials") as advance:
-        for reason in crew.map(steps.fit, ((workspace, trial) for trial in planned.rendered)):
+        for reason in pool.map(steps.fit, ((workspace, trial) for trial in planned.rendered)):
             refusals += [reason] if reason else []
             advance(1)
     report_problems([*planned.problems.values(), *refusals], usable=len(planned.rendered) - len(refusals))
 
 
-def _render(crew: Crew, workspace: Workspace, device: Device) -> None:
+def _render(pool: WorkerPool, workspace: Workspace, device: Device) -> None:
     sizes = steps.layout(workspace)
     workspace.shards.forget_incomplete()
     missing, done = sizes.remaining(workspace.shards.finished())
     with progress.task("Rendering", sizes.images, "images", done) as advance:
-        list(crew.map(steps.make_shard, ((workspace, number, device) for number in missing), partial(advance, 1)))
+        list(pool.map(steps.make_shard, ((workspace, number, device) for number in missing), partial(advance, 1)))
 
 
 @contextmanager

@@ -7,23 +7,24 @@ from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from synth import progress
 from synth.body.library import load_body
 from synth.body.motion import Motion
+from synth.config.tables import table
 from synth.dataset import assembly
 from synth.dataset.layout import ANNOTATION_FILES
-from synth.errors import SynthError
-from synth.labels.annotate import Labels, annotate
-from synth.pipeline.fits import fit_planned
+from synth.dataset.records import Labels
+from synth.labels.annotate import annotate
+from synth.packs.library import Assets, read_index
 from synth.pipeline.job import Job
-from synth.pipeline.survey import Planned, survey
+from synth.pipeline.motion_cache import fit_planned
+from synth.pipeline.scan import PlannedTrial, scan
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
 from synth.render.threads import hold_to_one_thread
-from synth.scene.director import Director
-from synth.scene.geometry import pose_people
-from synth.scene.packs import Assets, read_index
+from synth.reporting import progress
+from synth.reporting.errors import SynthError
+from synth.scene.posing import pose_people
+from synth.scene.sampler import SceneSampler
 from synth.scene.splits import Source
-from synth.tables import table
 
 if TYPE_CHECKING:
     from synth.render.renderer import Renderer
@@ -35,7 +36,7 @@ _NEUTRAL = ("marker_set", "frames", "rate", "marker_rms_mm", "valid_share", "rej
 @dataclass(frozen=True)
 class Plan:
     job: Job
-    trials: dict[str, Planned]
+    trials: dict[str, PlannedTrial]
     problems: dict[str, str]
     packs: dict[str, str]
     """The checksum of each pack of assets."""
@@ -48,7 +49,7 @@ class Plan:
 def plan(workspace: Workspace, job: Job) -> Plan:
     """Step 1: read the recordings, and write the key."""
     packs = {name: read_index(workspace.pack(name))["sha256"] for name in job.assets}
-    trials, problems = survey(job.recordings, workspace.fetch)
+    trials, problems = scan(job.recordings, workspace.fetch)
     if not trials:
         raise SynthError("\n\n".join(problems.values()))
     roles, known = [trial.model_dump(exclude={"entry", "name"}) for trial in trials], workspace.work / "trials.json"
@@ -71,7 +72,7 @@ def plan(workspace: Workspace, job: Job) -> Plan:
 @lru_cache(maxsize=4)
 def read_plan(workspace: Workspace) -> Plan:
     key = workspace.key.read_json()
-    trials = {trial["id"]: Planned(**trial) for trial in key["trials"]}
+    trials = {trial["id"]: PlannedTrial(**trial) for trial in key["trials"]}
     return Plan(Job(**key["job"]), trials, key["problems"], key["packs"])
 
 
@@ -99,7 +100,7 @@ def _fitted(workspace: Workspace) -> dict[str, dict[str, Any]]:
 
 
 @lru_cache(maxsize=2)
-def director(workspace: Workspace) -> Director:
+def scene_sampler(workspace: Workspace) -> SceneSampler:
     """Once every trial has been fitted or refused."""
     planned = read_plan(workspace)
     sources = [
@@ -120,7 +121,7 @@ def director(workspace: Workspace) -> Director:
         raise SynthError(
             "An asset pack has changed since this job began. Restore it, or start the job in a new folder."
         )
-    return Director(planned.job, sources, Assets.from_packs(folders))
+    return SceneSampler(planned.job, sources, Assets.from_packs(folders))
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class Layout:
 
 def layout(workspace: Workspace) -> Layout:
     """Small jobs get small shards, to keep every worker busy to the end."""
-    total = director(workspace).schedule.total
+    total = scene_sampler(workspace).schedule.total
     return Layout(total, min(max(total // 100, 2), 20))
 
 
@@ -160,7 +161,7 @@ def renderer(device: str) -> "Renderer":
 
 
 def device_name(device: str) -> str:
-    return renderer(device).stage.device
+    return renderer(device).blender_scene.device
 
 
 def make_shard(
@@ -169,7 +170,7 @@ def make_shard(
     """Step 3. `tick` is called for each image."""
     if workspace.shards.has(number):
         return
-    shots, job = director(workspace), read_plan(workspace).job
+    shots, job = scene_sampler(workspace), read_plan(workspace).job
 
     def images() -> Iterator[tuple[str, bytes, Labels]]:
         for index in layout(workspace).indices(number):
@@ -207,7 +208,7 @@ def assemble(workspace: Workspace, tick: Callable[[], None] = lambda: None) -> N
         "annotation_files": [
             kind for kind in ANNOTATION_FILES if kind != "coco-annotator" or len(load_body(job.body).annotator)
         ],
-        "split_by": director(workspace).schedule.division.by,
+        "split_by": scene_sampler(workspace).schedule.division.by,
         "trials": [{"id": name, "subject": planned.trials[name].subject} | quality for name, quality in fitted.items()],
     }
     with progress.task("Assembling", sizes.images, "images") as advance:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synth.dataset.shards import Shards
-from synth.scene.packs import INDEX, pack_folder, read_index
-from synth.store import Store
+from synth.packs.library import INDEX, pack_folder, read_index
+from synth.storage.store import Store
 
 FORMAT_VERSION = 1
 

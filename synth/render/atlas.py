@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from synth.arrays import Array
+from synth.geometry.arrays import Array
 from synth.surfaces.finishes import SIZE
 from synth.surfaces.textures import Texture, pixels
 

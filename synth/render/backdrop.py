@@ -10,13 +10,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from synth.arrays import Array, dot, single, unit
+from synth.geometry.arrays import Array, dot, single, unit
+from synth.geometry.camera import Camera
 from synth.render.atlas import Atlas
 from synth.render.raster import Raster
 from synth.render.shading import FACE, MIXED, SUBPIXELS, Light, shade
 from synth.scene import sky
-from synth.scene.geometry import surroundings
-from synth.scene.lens import Lens
+from synth.scene.posing import surroundings
 from synth.scene.shot import Place
 from synth.surfaces.mesh import Mesh, face_normals
 
@@ -29,12 +29,12 @@ INTRICATE = 400
 
 
 class Backdrop:
-    def __init__(self, place: Place, lens: Lens, atlas: Atlas, factor: int) -> None:
-        self._place, self._lens, self._atlas, self._factor = place, lens, atlas, factor
-        caster = surroundings(place)
-        raster = Raster(lens, caster.vertices, caster.faces)
+    def __init__(self, place: Place, camera: Camera, atlas: Atlas, factor: int) -> None:
+        self._place, self._lens, self._atlas, self._factor = place, camera, atlas, factor
+        intersector = surroundings(place)
+        raster = Raster(camera, intersector.vertices, intersector.faces)
         self._seen = raster.faces_seen(SUBPIXELS)
-        self._faces = _describe_faces(place, lens, raster, atlas)
+        self._faces = _describe_faces(place, camera, raster, atlas)
         self._owners = _cell_owners(single(self._faces["surface"]).take(self._seen[0]), factor)
 
     def lit(self, light: Array) -> Array:
@@ -68,23 +68,23 @@ def _cell_owners(surfaces: Array, factor: int) -> Array:
     return np.where(low == high, low, MIXED).astype(np.int32)
 
 
-def _describe_faces(place: Place, lens: Lens, raster: Raster, atlas: Atlas) -> Array:
+def _describe_faces(place: Place, camera: Camera, raster: Raster, atlas: Atlas) -> Array:
     """A FACE for each, and last one for the sky, which the raster's -1 picks."""
-    caster, meshes, lamp = surroundings(place), place.meshes, place.lamp
-    owner, corner = caster.mesh_of_face, caster.vertices[caster.faces[:, 0]]
+    intersector, meshes, lamp = surroundings(place), place.meshes, place.lamp
+    owner, corner = intersector.mesh_of_face, intersector.vertices[intersector.faces[:, 0]]
     table = np.zeros(len(owner) + 1, FACE)
     table[-1]["fades"], faces = 1, table[:-1]
 
-    normals = face_normals(caster.vertices, caster.faces)
+    normals = face_normals(intersector.vertices, intersector.faces)
     one_of_27_ways = np.round(1.4 * normals / np.maximum(np.abs(normals).max(1, keepdims=True), 1e-20)) @ (1, 3, 9) + 13
     rounded = np.array([mesh.smooth or len(mesh.faces) > INTRICATE for mesh in meshes])[owner]
     faces["surface"] = 1 + 27 * owner + np.where(rounded, 0, one_of_27_ways)
 
-    facing = unit(normals) * np.sign(dot(normals, lens.eye - corner))[:, None]
+    facing = unit(normals) * np.sign(dot(normals, camera.eye - corner))[:, None]
     to_lamp = lamp.place if lamp.sun else unit(lamp.place - corner)
     faces["relief"] = 0.6 + 0.25 * facing[:, 2] + 0.45 * np.maximum(dot(facing, to_lamp), 0)
 
-    uv = np.concatenate([caster.uv, np.ones((len(owner), 3, 1))], 2)
+    uv = np.concatenate([intersector.uv, np.ones((len(owner), 3, 1))], 2)
     faces["to_texture"] = (uv.swapaxes(1, 2) @ raster.weights).reshape(-1, 9)
     faces["texture"] = atlas.load([mesh.texture for mesh in meshes])[owner]
     faces["tint"] = np.concatenate([_face_tints(mesh) for mesh in meshes])

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from synth.arrays import Array, single
+from synth.geometry.arrays import Array, single
 
 
 def add_object(name: str, data: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import bpy
 
-from synth.errors import SynthError
+from synth.reporting.errors import SynthError
 
 BACKENDS = ("OPTIX", "CUDA", "HIP", "METAL", "ONEAPI")
 

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from scipy.special import ndtri
 
-from synth.arrays import Array, single
-from synth.scene.lens import Lens
-from synth.scene.sight import Sight
+from synth.geometry.arrays import Array, single
+from synth.geometry.camera import Camera
+from synth.scene.ray_caster import RayCaster
 
 RAYS = 13
 FILTER_SIGMA = 0.41
@@ -18,7 +18,7 @@ FILTER_SIGMA = 0.41
 _LATTICE = FILTER_SIGMA * ndtri((np.outer(np.arange(RAYS), (1, 5)) + (0, 2)) % RAYS / RAYS + 0.5 / RAYS)
 
 
-def lay_over(image: Array, layer: Array, lens: Lens, sight: Sight) -> Array:
+def lay_over(image: Array, layer: Array, camera: Camera, ray_caster: RayCaster) -> Array:
     """Changes the image in place, and returns the people's alpha."""
     alpha = layer[..., 3].clip(0, 1)
     left, top, width, height = cv2.boundingRect(cv2.dilate((alpha > 0).view(np.uint8), np.ones((3, 3), np.uint8)))
@@ -31,8 +31,8 @@ def lay_over(image: Array, layer: Array, lens: Lens, sight: Sight) -> Array:
     rows, columns = np.nonzero((near[..., 3] > 0.02) & (near[..., 3] < 0.98))
     if len(rows):
         pixels = np.c_[columns + left, rows + top][:, None] + _LATTICE
-        rays = lens.directions(single((pixels - lens.K[:2, 2]) / lens.K[0, 0]))
-        share = sight.shows_a_person(rays).reshape(-1, RAYS).mean(1)
+        rays = camera.directions(single((pixels - camera.K[:2, 2]) / camera.K[0, 0]))
+        share = ray_caster.shows_a_person(rays).reshape(-1, RAYS).mean(1)
         covered[rows, columns] = share
         colour[rows, columns] = near[rows, columns, :3] * (share / near[rows, columns, 3])[:, None]
     image[box] = image[box] * (1 - covered[..., None]) + colour

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from synth.arrays import Array, Points, dot
+from synth.geometry.arrays import Array, Points, dot
+from synth.geometry.camera import Camera
 from synth.render.kernels import kernel
-from synth.scene.lens import Lens
 
 NO_FACE = -1
 _SEAM = 1e-6
@@ -14,9 +14,9 @@ _SEAM = 1e-6
 
 
 class Raster:
-    def __init__(self, lens: Lens, vertices: Points, faces: Array) -> None:
-        self._size = lens.height, lens.width
-        corners = (lens.to_camera(vertices) @ lens.K.T)[faces]
+    def __init__(self, camera: Camera, vertices: Points, faces: Array) -> None:
+        self._size = camera.height, camera.width
+        corners = (camera.to_camera(vertices) @ camera.K.T)[faces]
         adjugate = np.cross(np.roll(corners, -1, 1), np.roll(corners, -2, 1))
         determinant = dot(adjugate[:, 0], corners[:, 0])
         edge_on = np.abs(determinant) < 1e-12
@@ -25,10 +25,10 @@ class Raster:
 
         ahead = corners[..., 2] > 1e-6
         pixels = corners[..., :2] / np.where(ahead, corners[..., 2], 1)[..., None]
-        whole, last = ahead.all(1)[:, None], (lens.width, lens.height)
+        whole, last = ahead.all(1)[:, None], (camera.width, camera.height)
         low, high = np.where(whole, pixels.min(1), -1), np.where(whole, pixels.max(1), last)
         self._shown = np.flatnonzero(~edge_on & ahead.any(1) & ((high > -1) & (low < last)).all(1))
-        self._spans = np.c_[low[:, 1], high[:, 1]].clip(-1, lens.height)
+        self._spans = np.c_[low[:, 1], high[:, 1]].clip(-1, camera.height)
 
     def faces_seen(self, offsets: Array) -> Array:
         """(offsets, height, width), for points at these (x, y) from each pixel's centre."""

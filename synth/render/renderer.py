@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from synth.arrays import Array
+from synth.geometry.arrays import Array
+from synth.geometry.camera import Camera
 from synth.render import sensor
 from synth.render.atlas import Atlas
 from synth.render.backdrop import Backdrop
+from synth.render.blender_scene import BlenderScene
 from synth.render.outline import lay_over
-from synth.render.stage import Stage
 from synth.render.windows import mosaic, windows
-from synth.scene.geometry import PosedPerson
-from synth.scene.lens import Lens
+from synth.scene.posing import PosedPerson
+from synth.scene.ray_caster import RayCaster
 from synth.scene.shot import Place, Shot
-from synth.scene.sight import Sight
 
 
 @dataclass(frozen=True)
@@ -41,28 +41,28 @@ QUALITIES = {
 
 class Renderer:
     def __init__(self, device: str = "auto") -> None:
-        self.stage = Stage(device)
-        self.stage.settle_noise(max(quality.most for quality in QUALITIES.values()))
+        self.blender_scene = BlenderScene(device)
+        self.blender_scene.settle_noise(max(quality.most for quality in QUALITIES.values()))
         self._atlas = Atlas()
         self._backdrop = lru_cache(maxsize=1)(self._new_backdrop)  # a fixed camera keeps it through a sequence
 
-    def _new_backdrop(self, place: Place, lens: Lens, factor: int) -> Backdrop:
-        return Backdrop(place, lens, self._atlas, factor)
+    def _new_backdrop(self, place: Place, camera: Camera, factor: int) -> Backdrop:
+        return Backdrop(place, camera, self._atlas, factor)
 
     def radiance(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> tuple[Array, Array]:
         """Linear RGB, and how much of each pixel is a person."""
-        settings, canvas, stage = QUALITIES[quality], shot.lens.pinhole, self.stage
-        stage.show_place(shot.place)
+        settings, canvas, blender_scene = QUALITIES[quality], shot.camera.pinhole, self.blender_scene
+        blender_scene.show_place(shot.place)
         meshes = [mesh for person in people for mesh in person.meshes]
-        stage.show_people(meshes)
+        blender_scene.show_people(meshes)
         seed = 0 if shot.sequence else shot.seed  # the same noise in every frame, so that walls do not shimmer
-        light = stage.light(canvas.shrunk(settings.light_factor), settings.light_samples, seed)
+        light = blender_scene.light(canvas.shrunk(settings.light_factor), settings.light_samples, seed)
         image = self._backdrop(shot.place, canvas, settings.light_factor).lit(light)
         areas = list(windows(canvas, meshes))
         samples = settings.people_samples(sum(image[area].size for area in areas) / image.size)
-        layer = mosaic(canvas, areas, lambda view: stage.people(view, samples, seed))
-        alpha = lay_over(image, layer, canvas, Sight(shot, people))
-        return shot.lens.from_pinhole(image), shot.lens.from_pinhole(alpha)
+        layer = mosaic(canvas, areas, lambda view: blender_scene.people(view, samples, seed))
+        alpha = lay_over(image, layer, canvas, RayCaster(shot, people))
+        return shot.camera.from_pinhole(image), shot.camera.from_pinhole(alpha)
 
     def jpeg(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> bytes:
         image, alpha = self.radiance(shot, people, quality)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from synth.arrays import Array, single
+from synth.geometry.arrays import Array, single
 from synth.scene.shot import Effects
 from synth.surfaces.colour import LUMINANCE
 

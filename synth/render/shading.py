@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from synth.arrays import Array, single
+from synth.geometry.arrays import Array, single
 from synth.render.atlas import LEVELS, STARTS
 from synth.render.kernels import inlined, kernel
 from synth.surfaces.colour import BYTE_TO_LINEAR

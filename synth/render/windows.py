@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from synth.arrays import Array
-from synth.scene.lens import Lens
+from synth.geometry.arrays import Array
+from synth.geometry.camera import Camera
 from synth.surfaces.mesh import Mesh, joined
 
 CELL = 4
@@ -15,19 +15,19 @@ WINDOW_COST = 200
 """Another render's overhead, as a number of cells."""
 
 
-def windows(lens: Lens, meshes: Sequence[Mesh]) -> Iterator[tuple[slice, slice]]:
+def windows(camera: Camera, meshes: Sequence[Mesh]) -> Iterator[tuple[slice, slice]]:
     """Rows and columns of each. They do not overlap."""
-    for top, bottom, left, right in _cover(_occupied(lens, meshes), 0, 0):
-        yield slice(top * CELL, min(bottom * CELL, lens.height)), slice(left * CELL, min(right * CELL, lens.width))
+    for top, bottom, left, right in _cover(_occupied(camera, meshes), 0, 0):
+        yield slice(top * CELL, min(bottom * CELL, camera.height)), slice(left * CELL, min(right * CELL, camera.width))
 
 
-def mosaic(lens: Lens, areas: Sequence[tuple[slice, slice]], render: Callable[[Lens], Array]) -> Array:
+def mosaic(camera: Camera, areas: Sequence[tuple[slice, slice]], render: Callable[[Camera], Array]) -> Array:
     """The whole frame's RGBA from a render of each window. Their noise differs, which would show at a hard border."""
-    layer = np.zeros((lens.height + 2 * MARGIN, lens.width + 2 * MARGIN, 4), np.float32)
+    layer = np.zeros((camera.height + 2 * MARGIN, camera.width + 2 * MARGIN, 4), np.float32)
     weights = np.zeros((*layer.shape[:2], 1), np.float32)
     for rows, columns in areas:
         height, width = (span.stop - span.start + 2 * MARGIN for span in (rows, columns))
-        picture = render(lens.window(columns.start - MARGIN, rows.start - MARGIN, width, height))
+        picture = render(camera.window(columns.start - MARGIN, rows.start - MARGIN, width, height))
         area = np.s_[rows.start : rows.start + height, columns.start : columns.start + width]
         own = (_fade(height)[:, None] * _fade(width))[..., None]
         weights[area] += own
@@ -40,11 +40,11 @@ def _fade(size: int) -> Array:
     return np.minimum(from_edge, from_edge[::-1]).clip(max=2 * MARGIN)
 
 
-def _occupied(lens: Lens, meshes: Sequence[Mesh]) -> Array:
+def _occupied(camera: Camera, meshes: Sequence[Mesh]) -> Array:
     """The cells that some triangle's bounding box touches."""
-    size = -(-np.array([lens.width, lens.height]) // CELL)
+    size = -(-np.array([camera.width, camera.height]) // CELL)
     vertices, faces = joined(meshes)
-    seen = lens.to_camera(vertices) @ lens.K.T
+    seen = camera.to_camera(vertices) @ camera.K.T
     faces = faces[(seen[faces, 2] > 0).any(1)] if seen[:, 2].min() <= 0 else faces
     a, b, c = ((seen[:, :2] / np.maximum(seen[:, 2:], 1e-4) + 0.5) / CELL)[faces.T]
     low = np.floor(np.minimum(np.minimum(a, b), c) - 1.5 / CELL).clip(0, size).astype(int)

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from synth.appearance.description import Appearance, Garment
 from synth.body.library import load_body
-from synth.body.look import Garment, Look
 from synth.body.motion import Motion
 from synth.body.variation import vary
-from synth.scene.packs import ASSET_CHANCE, Assets
+from synth.config.tables import table
+from synth.packs.library import ASSET_CHANCE, Assets
 from synth.scene.shot import Character
 from synth.surfaces.colour import Colour, any_colour, as_colour, near
 from synth.surfaces.textures import Texture
-from synth.tables import table
 
 NEAR_SKIN = 0.22
 Random = np.random.Generator
@@ -70,7 +70,7 @@ def draw_character(
     hair = near(random, wardrobe["light_hair" if tone < 4 else "dark_hair"])
     top, bottom = _outfit(femininity, skirts, baggy, random)
     skin = near(random, [wardrobe["skin_tones"][tone]])
-    look = Look(
+    appearance = Appearance(
         skin=skin,
         eyes=near(random, wardrobe["eyes"][: 4 if tone < 4 else 2]),
         hair_style=style,
@@ -106,5 +106,5 @@ def draw_character(
             chosen.pop("clothes", None)
         replaced = {"clothes": ("top", "bottom"), "hair": ("hair",), "skins": ("skin_tone",), "shoes": ()}
         description |= {key: "asset" for kind in chosen for key in replaced[kind]}
-        look = replace(look, skin_file=chosen.pop("skins", ""), worn_files=tuple(chosen.values()))
-    return Character(motion.body, shape, look, description)
+        appearance = replace(appearance, skin_file=chosen.pop("skins", ""), worn_files=tuple(chosen.values()))
+    return Character(motion.body, shape, appearance, description)

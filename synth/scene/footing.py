@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from synth.anatomy.keypoints import KEYPOINT
-from synth.arrays import Array, Points, length, runs, to_matrices, unit
 from synth.body.motion import Motion
+from synth.config.tables import SIDES
+from synth.geometry.arrays import Array, Points, length, runs, to_matrices, unit
 from synth.scene.furniture import Item, finished, item, solid
 from synth.scene.presets import Surface
 from synth.surfaces.mesh import Mesh
-from synth.tables import SIDES
 
 SHORTEST_PATH = 0.8
 TREAD = 0.27

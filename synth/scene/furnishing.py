@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from synth.arrays import Array, Points, length, unit
-from synth.rays import Caster
+from synth.geometry.arrays import Array, Points, length, unit
+from synth.packs.library import ASSET_CHANCE, Assets, read_prop
 from synth.scene.furniture import Item, item, occluder_names, yaw
-from synth.scene.packs import ASSET_CHANCE, Assets, read_prop
-from synth.scene.presets import Setting
+from synth.scene.presets import PlaceSettings
 from synth.surfaces.mesh import Mesh
+from synth.surfaces.rays import MeshIntersector
 
 CLEARANCE = 0.3
 """Between furniture and any keypoint or camera, in metres."""
@@ -43,14 +43,16 @@ class FloorPlan:
         return True
 
 
-def furnish(setting: Setting, plan: FloorPlan, ahead: Array, assets: Assets, random: np.random.Generator) -> list[Mesh]:
+def furnish(
+    setting: PlaceSettings, plan: FloorPlan, ahead: Array, assets: Assets, random: np.random.Generator
+) -> list[Mesh]:
     pieces = [
         item(name, random)
         for name, (few, many) in setting.furniture.items()
         for _ in range(random.integers(int(few), int(many) + 1))
     ]
     if assets.props and setting.furniture:
-        pieces += [read_prop(str(path)) for path in random.choice(assets.props, 3)]
+        pieces += [_prop(path) for path in random.choice(assets.props, 3)]
     inward = np.array([[0, 1], [-1, 0], [0, -1], [1, 0]])
     sizes = (plan.high - plan.low)[[0, 1, 0, 1]]
     chances = sizes * (1.25 - inward @ unit(ahead))  # furnish mostly the walls that the camera faces
@@ -75,7 +77,7 @@ def furnish(setting: Setting, plan: FloorPlan, ahead: Array, assets: Assets, ran
 
 
 def occluder(
-    setting: Setting, plan: FloorPlan, people: Points, eye: Points, assets: Assets, random: np.random.Generator
+    setting: PlaceSettings, plan: FloorPlan, people: Points, eye: Points, assets: Assets, random: np.random.Generator
 ) -> list[Mesh]:
     """Something that hides a part of the people, but not most of them.
 
@@ -84,7 +86,7 @@ def occluder(
     for attempt in range(60):
         flying, own = attempt >= 40, assets.props and random.random() < ASSET_CHANCE
         name = "ball" if flying else random.choice(occluder_names(list(setting.furniture) if attempt < 20 else []))
-        piece = read_prop(str(random.choice(assets.props))) if own and not flying else item(name, random)
+        piece = _prop(random.choice(assets.props)) if own and not flying else item(name, random)
         target = people[random.integers(len(people))]
         position = (
             target
@@ -95,7 +97,11 @@ def occluder(
         position[2] = position[2] - piece.bounds[1, 2] / 2 if flying else 0
         turn = np.arctan2(eye[1], eye[0]) + np.pi / 2 + random.normal(0, 0.6)
         meshes = piece.moved(turn, position)
-        hidden = np.mean(Caster(meshes).cast(eye, people - eye).distance < 1)
+        hidden = np.mean(MeshIntersector(meshes).cast(eye, people - eye).distance < 1)
         if 0.03 < hidden < 0.55 and (clear if flying else plan.claim(piece, turn, position, in_view=True)):
             return meshes
     return []
+
+
+def _prop(path: str) -> Item:
+    return Item("prop", "free", read_prop(str(path)))

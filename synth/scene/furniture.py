@@ -7,13 +7,13 @@ from functools import cache, cached_property
 import numpy as np
 import trimesh
 
-from synth.arrays import Array, Points, bounds, to_matrices
+from synth.config.tables import table
+from synth.geometry.arrays import Array, Points, bounds, to_matrices
 from synth.scene.presets import Surface
 from synth.surfaces.colour import near, to_linear
 from synth.surfaces.finishes import STRETCHED, TILE_METRES, VARIANTS
 from synth.surfaces.mesh import Mesh, face_normals, joined
 from synth.surfaces.textures import Texture
-from synth.tables import table
 
 USUAL_TILE = 2.0
 

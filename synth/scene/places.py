@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from synth.arrays import Points, length, unit
+from synth.geometry.arrays import Points, length, unit
+from synth.geometry.camera import Camera
+from synth.packs.library import ASSET_CHANCE, Assets
 from synth.scene import sky
 from synth.scene.furnishing import FloorPlan, furnish, occluder
 from synth.scene.furniture import Item, finished, item, solid, yaw
-from synth.scene.lens import Lens
-from synth.scene.packs import ASSET_CHANCE, Assets
-from synth.scene.presets import Setting, Surface
+from synth.scene.presets import PlaceSettings, Surface
 from synth.scene.shot import Place
 from synth.surfaces.mesh import Mesh
 from synth.surfaces.textures import Texture
@@ -20,13 +20,18 @@ _CEILING = Surface(finish="tiles", colours=["ffffff"])
 
 
 def build_place(
-    setting: Setting, people: Points, lenses: list[Lens], assets: Assets, occlude: bool, random: np.random.Generator
+    setting: PlaceSettings,
+    people: Points,
+    cameras: list[Camera],
+    assets: Assets,
+    occlude: bool,
+    random: np.random.Generator,
 ) -> tuple[Place, bool]:
     """`people` are keypoints (N, 3) wherever anyone is. Also says whether an occluder found room."""
     centre = people.mean(0) * (1, 1, 0)
-    away = centre - lenses[0].eye
+    away = centre - cameras[0].eye
     turn = np.arctan2(away[1], away[0]) + random.normal(0, 0.15) if setting.corridor else random.uniform(0, 2 * np.pi)
-    bodies, eyes = ((points - centre) @ yaw(turn) for points in (people, np.array([lens.eye for lens in lenses])))
+    bodies, eyes = ((points - centre) @ yaw(turn) for points in (people, np.array([camera.eye for camera in cameras])))
     present = np.concatenate([bodies, eyes])
     margins = random.uniform(*setting.margin, (2, 2)) + setting.corridor * random.uniform((2, 0), (9, 0), (2, 2))
     targets = bodies[:: max(1, len(bodies) // 120)]
@@ -61,7 +66,9 @@ def _slab(low: list[float], high: list[float], surface: Surface) -> Mesh:
     return solid("box", np.add(low, high) / 2, np.subtract(high, low), surface.finish)
 
 
-def _shell(setting: Setting, plan: FloorPlan, height: float, assets: Assets, random: np.random.Generator) -> list[Mesh]:
+def _shell(
+    setting: PlaceSettings, plan: FloorPlan, height: float, assets: Assets, random: np.random.Generator
+) -> list[Mesh]:
     """The floor and, indoors, the walls and the ceiling, which lets the ambient light through."""
 
     def covering(choices: list[Surface], low: list[float], high: list[float]) -> Mesh:

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from synth.errors import SynthError
+from synth.config.tables import table
+from synth.config.userfiles import Strict, read_yaml, suggest, validate
+from synth.reporting.errors import SynthError
 from synth.surfaces.finishes import FINISHES
-from synth.tables import table
-from synth.userfiles import Strict, read_yaml, suggest, validate
 
 PANORAMAS = ("city", "courtyard", "forest", "interior", "night", "studio", "sunrise", "sunset")
 """The CC0 panoramas that come with Blender."""
@@ -50,7 +50,7 @@ class Surface(Strict):
     colours: Annotated[list[Paint], Field(min_length=1)] = ["ffffff"]
 
 
-class Setting(Strict):
+class PlaceSettings(Strict):
     """A kind of place. With `walls` it is a room; with `panoramas` it is outdoors."""
 
     name: Title
@@ -66,7 +66,7 @@ class Setting(Strict):
     furniture: dict[ItemName, Annotated[Span, _within(0, 40)]] = {}
 
     @model_validator(mode="after")
-    def _in_or_out(self) -> "Setting":
+    def _in_or_out(self) -> "PlaceSettings":
         if bool(self.walls) == bool(self.panoramas):
             raise ValueError("give either walls, for a room, or panoramas, for outdoors")
         return self
@@ -130,7 +130,7 @@ class HardCases(Strict):
 
 
 class Scene(Strict):
-    places: Annotated[list[Setting], Field(min_length=1)]
+    places: Annotated[list[PlaceSettings], Field(min_length=1)]
     cameras: RoamingCameras = RoamingCameras()
     rig: Annotated[list[PlacedCamera], Field(max_length=32)] = []
     calibration: Annotated[list[CalibratedCamera], Field(max_length=32)] = []

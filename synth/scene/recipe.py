@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from synth.choices import QualityName
+from synth.config.choices import QualityName
+from synth.config.userfiles import Strict
 from synth.scene.presets import HardCases, Name, Pixels, Rate, Scene, Stature, load_preset
-from synth.userfiles import Strict
 
 MAX_IMAGES = 10_000_000
 DEFAULT_COUNT = 1000

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from synth.arrays import Array, runs, spread, to_matrices
+from synth.geometry.arrays import Array, runs, spread, to_matrices
 from synth.scene.recipe import DEFAULT_COUNT, MAX_IMAGES, Recipe
 from synth.scene.splits import Source, apportion, divide
 
@@ -18,7 +18,7 @@ MOST_CANDIDATES, MOST_COMPARED = 20_000, 1500
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-class Pool:
+class FramePool:
     """The frames of one split. Rare poses are drawn more often, so standing about does not fill a dataset."""
 
     def __init__(self, frames: list[tuple[Source, Array]]) -> None:
@@ -61,7 +61,7 @@ def _features(source: Source, frames: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class Clip:
     """People, place and cameras that stay the same: one moment, or the frames of a sequence."""
 
     number: int
@@ -78,8 +78,8 @@ class Schedule:
         self.recipe = recipe
         self.views = max(1, len(recipe.scene.rig) + len(recipe.scene.calibration))
         self.division = divide(recipe, sources, recipe.count or DEFAULT_COUNT)
-        self.pools = {split: Pool(frames) for split, frames in self.division.frames.items()}
-        self._takes: list[Take] = []
+        self.pools = {split: FramePool(frames) for split, frames in self.division.frames.items()}
+        self._clips: list[Clip] = []
         self._starts: list[int] = []
         self.counts = dict(self.division.counts)
         if recipe.sequence:
@@ -101,7 +101,7 @@ class Schedule:
                 for done in range(0, frames, len(stretch)):
                     size = min(frames - done, len(stretch))
                     middle = stretch[(len(stretch) - size) // 2 :][:size]
-                    self._takes.append(Take(len(self._takes), split, source, middle, stretch))
+                    self._clips.append(Clip(len(self._clips), split, source, middle, stretch))
                     self._starts.append(start)
                     start = min(start + size * self.views, end)
 
@@ -117,21 +117,21 @@ class Schedule:
             first = self._split_start(index)[1]
             return index - (index - first) % self.views, (index - first) % self.views, 0
         number = bisect_right(self._starts, index) - 1
-        return number, *divmod(index - self._starts[number], len(self._takes[number].frames))
+        return number, *divmod(index - self._starts[number], len(self._clips[number].frames))
 
     def _split_start(self, index: int) -> tuple[str, int]:
         ends = np.cumsum(list(self.counts.values()))
         split = list(self.counts)[bisect_right(ends, index)]
         return split, int(ends[bisect_right(ends, index)]) - self.counts[split]
 
-    def take(self, number: int) -> Take:
+    def clip(self, number: int) -> Clip:
         if self.recipe.sequence:
-            return self._takes[number]
+            return self._clips[number]
         split = self._split_start(number)[0]
         unusual = np.random.default_rng([self.recipe.seed, 2, number]).random() < self.recipe.hard_cases.unusual_pose
         position = (np.random.default_rng([self.recipe.seed, 1]).random() + number // self.views * _GOLDEN) % 1
         source, frame = self.pools[split].draw(position, unusual)
-        return Take(number, split, source, np.array([frame]), np.flatnonzero(source.motion.valid), bool(unusual))
+        return Clip(number, split, source, np.array([frame]), np.flatnonzero(source.motion.valid), bool(unusual))
 
 
 def _leads(sources: list[Source]) -> list[Source]:

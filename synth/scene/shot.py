@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from synth.anatomy.skeleton import Pose
-from synth.arrays import Array, Points
-from synth.body.look import Look
+from synth.appearance.description import Appearance
 from synth.body.model import Shape
-from synth.scene.lens import Lens
+from synth.geometry.arrays import Array, Points
+from synth.geometry.camera import Camera
 from synth.surfaces.mesh import Mesh
 
 
@@ -17,7 +17,7 @@ class Character:
 
     body: str
     shape: Shape
-    look: Look
+    appearance: Appearance
     description: dict[str, Any] = field(default_factory=dict)
 
 
@@ -84,7 +84,7 @@ class Shot:
     seed: int
     people: tuple[Person, ...]
     place: Place
-    lens: Lens
+    camera: Camera
     effects: Effects = Effects()
     conditions: dict[str, Any] = field(default_factory=dict)
     sequence: dict[str, Any] = field(default_factory=dict)

@@ -7,14 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from synth.arrays import Array, Points, single, unit
-from synth.errors import SynthError
+from synth.geometry.arrays import Array, Points, single, unit
 from synth.scene.shot import Lamp
 from synth.surfaces.colour import LUMINANCE
-from synth.surfaces.hdr import read_hdr
+from synth.surfaces.hdr import panorama
 
 AMBIENT_SIZE = (64, 32)
-WIDEST = 2048
 SUN_THRESHOLD = 4.0
 """Whatever is this many times brighter than the mean is gathered into one lamp, which renders with less noise."""
 
@@ -29,19 +27,6 @@ def blender_folder() -> Path:
 def bundled(name: str) -> str:
     """The file of one of Blender's own panoramas."""
     return str(next(blender_folder().glob(f"*/datafiles/studiolights/world/{name}.exr")))
-
-
-@lru_cache(maxsize=8)
-def panorama(path: str) -> Array:
-    """Linear RGB, scaled to a mean luminance of 1 above the horizon."""
-    image = read_hdr(path)[..., :3]
-    if image.shape[1] != 2 * image.shape[0]:
-        raise SynthError(f"{path} is not an HDR panorama twice as wide as it is high.")
-    if image.shape[1] > WIDEST:
-        image = cv2.resize(image, (WIDEST, WIDEST // 2), interpolation=cv2.INTER_AREA)
-    image = np.clip(np.nan_to_num(image), 0, 1e6)
-    upper = (image @ LUMINANCE)[: len(image) // 2].mean(1)
-    return image / single(max(np.average(upper, weights=np.sin(np.linspace(0.01, np.pi / 2, len(upper)))), 1e-9))
 
 
 def directions(width: int, height: int) -> Points:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth.arrays import Array
 from synth.body.motion import Motion
+from synth.geometry.arrays import Array
 from synth.scene.recipe import SPLITS, Recipe
 
 GAP_SECONDS = 0.3

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from synth.arrays import Array
+from synth.geometry.arrays import Array
 
 Colour: TypeAlias = tuple[float, float, float]
 WHITE: Colour = (1.0, 1.0, 1.0)

@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from synth.arrays import Array
+from synth.geometry.arrays import Array
 from synth.surfaces.painting import mottle, noise, scribble
 
 SIZE = 256

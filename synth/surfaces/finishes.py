@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from synth.arrays import Array, single
+from synth.geometry.arrays import Array, single
 from synth.surfaces.colour import any_colour
 from synth.surfaces.painting import mottle, noise, scribble
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth.arrays import Array, Points, unit
+from synth.geometry.arrays import Array, Points, unit
 from synth.surfaces.textures import PLAIN, Texture
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from synth.arrays import Array, single
+from synth.geometry.arrays import Array, single
 
 
 def noise(random: np.random.Generator, size: int, across: int, down: int | None = None) -> Array:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from synth.arrays import Array
+from synth.geometry.arrays import Array
 from synth.surfaces.colour import BYTE_TO_LINEAR, Colour
 from synth.surfaces.fabrics import FABRICS, weave
 from synth.surfaces.finishes import FINISHES, SIZE

@@ -1,0 +1,1 @@
+"""Clothes, hair and skin on a body."""

@@ -1,0 +1,107 @@
+"""A Look on a Shape: every part of a clothed person. There is no way to ask for a person without clothes."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from synth.appearance import clothes, head
+from synth.appearance.description import Appearance, Garment
+from synth.appearance.makehuman import read_material, read_proxy, wear
+from synth.appearance.parts import Part, RestBody
+from synth.appearance.tailoring import UNDERLAP
+from synth.body.model import Body, Shape
+from synth.geometry.arrays import Array
+from synth.surfaces.mesh import Mesh, vertex_normals
+from synth.surfaces.rays import MeshIntersector
+from synth.surfaces.textures import Texture
+
+_GREY = Texture("plain", colours=((0.62, 0.66, 0.72),) * 3)
+PLAIN_APPEARANCE = Appearance(
+    (0.8, 0.66, 0.56), (0.3, 0.2, 0.1), "cropped", Texture("hair", colours=((0.3, 0.25, 0.2),) * 3), 0,
+    Garment("t-shirt", 0.45, 0.1, _GREY), Garment("shorts", 0.6, 0.1, _GREY), _GREY, 0,
+)  # fmt: skip
+"""For diagrams."""
+
+
+def dress(body: Body, shape: Shape, appearance: Appearance) -> tuple[Part, ...]:
+    rest_body, random = RestBody(body, shape), np.random.default_rng(appearance.seed)
+    proxies = [read_proxy(Path(path)) for path in appearance.worn_files]
+    parts = [wear(rest_body, proxy) for proxy in proxies]
+    worn = {part.name for part in parts}
+    covered = np.zeros(len(rest_body.vertices), bool)
+
+    top, bottom = (
+        clothes.top_cut(rest_body, appearance.top, appearance.bottom.skirt, random),
+        clothes.bottom_cut(rest_body, appearance.bottom),
+    )
+    has_top, has_bottom = (_covers(rest_body, parts, region) for region in private_regions(rest_body))
+    if not has_top:
+        parts.append(clothes.top(rest_body, top, appearance.top, random))
+        covered |= top.depth > UNDERLAP
+    if not has_bottom:
+        trousers = clothes.bottom(rest_body, bottom, appearance.bottom, random)
+        under_top = np.zeros(len(trousers.anchors), bool)
+        under_top[: bottom.sample.shape[0]] = (bottom.sample @ top.depth > 1.5 * UNDERLAP) & (not has_top)
+        parts.append(_without(trousers, under_top))
+        parts += [clothes.skirt(rest_body, appearance.bottom, random)] if appearance.bottom.skirt else []
+        covered |= bottom.depth > UNDERLAP
+    if "shoes" not in worn:
+        parts.append(clothes.shoes(rest_body, appearance.shoes))
+        covered |= clothes.shoe_depth(rest_body) > 0.012
+    if "hair" not in worn:
+        parts += head.hair(rest_body, appearance, random)
+    for proxy in proxies:
+        covered |= proxy.hidden[body.skin]
+    private = np.any(private_regions(rest_body), axis=0)
+    covered[body.faces[private[body.faces].any(1)]] = (
+        True  # whatever a garment shows when it moves, it is never this skin
+    )
+    return (*_skin(rest_body, appearance, covered), *parts)
+
+
+def private_regions(rest_body: RestBody) -> tuple[Array, Array]:
+    """The skin of the torso and of the pelvis, which every outfit covers."""
+    height, trunk = rest_body.coordinates.vertices[:, 2], rest_body.coordinates.arm < 0.05
+    return trunk & (height > 0.16) & (height < 0.39), trunk & (height < 0.06) & (
+        height > rest_body.coordinates.crotch - 0.03
+    )
+
+
+def _covers(rest_body: RestBody, parts: list[Part], region: Array) -> bool:
+    """Is there opaque cloth over all of a region? Where a user's garment leaves any bare, ours is worn too."""
+    meshes = [part.mesh for part in parts if part.name == "clothes"]
+    if not meshes:
+        return False
+    normals = vertex_normals(rest_body.vertices, rest_body.body.faces)[region]
+    hits = MeshIntersector(meshes).cast(rest_body.vertices[region] - 0.015 * normals, normals)
+    return bool(np.mean(hits.distance < 0.35) > 0.97)
+
+
+def _skin(rest_body: RestBody, appearance: Appearance, covered: Array) -> list[Part]:
+    body = rest_body.body
+    mesh = Mesh(
+        rest_body.vertices,
+        body.faces,
+        np.zeros((len(body.faces), 3, 2)),
+        head.complexion(rest_body, appearance),
+        roughness=0.5,
+    )
+    painted = Part("skin", mesh, body.skinning, rest_body.vertices)
+    if not appearance.skin_file:
+        return [_without(painted, covered)]
+    texture, tint = read_material(Path(appearance.skin_file))
+    photographed = replace(painted, mesh=replace(mesh, uv=body.uv, tint=tint, texture=replace(texture, cut_out=False)))
+    return [_without(photographed, covered | body.eyeballs), _without(painted, ~body.eyeballs)]
+
+
+def _without(part: Part, hidden: Array) -> Part:
+    """Less the faces whose vertices are all hidden."""
+    mesh = part.mesh
+    kept = ~hidden[mesh.faces].all(1)
+    used = np.zeros(len(hidden), bool)
+    used[mesh.faces[kept]] = True
+    rows, faces = np.flatnonzero(used), (np.cumsum(used) - 1)[mesh.faces[kept]]
+    tint = mesh.tint[rows] if mesh.tint.ndim == 2 else mesh.tint
+    mesh = replace(mesh, vertices=mesh.vertices[rows], faces=faces, uv=mesh.uv[kept], tint=tint)
+    return Part(part.name, mesh, part.weights[rows], part.anchors[rows])

@@ -1,0 +1,112 @@
+"""MakeHuman's clothes, hair and skins, which fit Anny's mesh as they are."""
+
+import itertools
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+from scipy import sparse
+
+from synth.appearance.parts import Part, RestBody
+from synth.body.model import blend
+from synth.geometry.arrays import Array
+from synth.surfaces.colour import to_linear
+from synth.surfaces.mesh import Mesh
+from synth.surfaces.textures import PLAIN, Texture, pixels
+
+BASE_VERTICES = 19158
+SKIRT_HELPER = (18002, 18722)
+_AXES = [2, 0, 1]
+"""MakeHuman's (x, y, z) is left, up and forward."""
+
+
+@dataclass(frozen=True, eq=False)
+class Proxy:
+    """A mesh whose vertices are each a blend of three of the body's, plus a scaled offset."""
+
+    sample: sparse.csr_array
+    offsets: Array
+    scales: Array
+    """For each of our axes: two of the body's vertices, and their distance on the body that it was made for."""
+    mesh: Mesh
+    hidden: Array
+    """The body's vertices that it replaces."""
+
+
+def _rows(path: Path) -> list[list[str]]:
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    return [words for line in lines if (words := line.partition("#")[0].split())]
+
+
+def _settings(rows: list[list[str]]) -> dict[str, list[str]]:
+    return {row[0]: row[1:] for row in rows if row[0][0].isalpha()}
+
+
+def _beside(path: Path, words: list[str]) -> Path:
+    """A file that an asset names. Only its own folder is searched."""
+    return path.with_name(PureWindowsPath(" ".join(words)).name)
+
+
+def read_material(path: Path) -> tuple[Texture, Array]:
+    """The diffuse texture, and the colour that multiplies it."""
+    settings = _settings(_rows(path))
+    tint = to_linear(np.array(settings.get("diffuseColor", [1, 1, 1]), float))
+    if "diffuseTexture" not in settings:
+        return PLAIN, tint
+    cut_out = settings.get("transparent") == ["True"]
+    texture = Texture("file", path=str(_beside(path, settings["diffuseTexture"])), cut_out=cut_out)
+    pixels(texture)  # a missing or damaged image fails here, not in the middle of a job
+    return texture, tint
+
+
+@lru_cache(maxsize=32)
+def read_proxy(path: Path) -> Proxy:
+    rows = _rows(path)
+    settings = _settings(rows)
+    numeric = [index for index, row in enumerate(rows) if row[0].isdigit()]
+    end = next((index for index, row in enumerate(rows) if row[0] == "delete_verts"), len(rows))
+    fits = np.array(
+        [rows[i] if len(rows[i]) > 1 else rows[i] * 3 + [1, 0, 0, 0, 0, 0] for i in numeric if i < end], float
+    )
+    hidden = np.zeros(BASE_VERTICES, bool)
+    for first, last in re.findall(r"(\d+)(?: - (\d+))?", " ".join(" ".join(rows[i]) for i in numeric if i > end)):
+        hidden[int(first) : int(last or first) + 1] = True
+
+    shape = _rows(_beside(path, settings["obj_file"]))
+    triangles = [(row[1], *others) for row in shape if row[0] == "f" for others in itertools.pairwise(row[2:])]
+    corners = np.array([[corner.split("/")[:2] for corner in triangle] for triangle in triangles], int) - 1
+    if corners[..., 0].max() >= len(fits):
+        raise ValueError("its mesh has more vertices than it fits to the body")
+    uv = np.array([row[1:3] for row in shape if row[0] == "vt"], float)[corners[..., 1]]
+    texture, tint = (
+        read_material(_beside(path, settings["material"])) if "material" in settings else (PLAIN, np.full(3, 0.3))
+    )
+    return Proxy(
+        sample=sparse.csr_array(
+            (fits[:, 3:6].ravel(), (np.arange(len(fits)).repeat(3), fits[:, :3].ravel().astype(int))),
+            (len(fits), BASE_VERTICES),
+        ),
+        offsets=fits[:, 6:9][:, _AXES],
+        scales=np.array([settings.get(f"{axis}_scale", [0, 0, 0]) for axis in "xyz"], float)[_AXES],
+        mesh=Mesh(np.zeros((0, 3)), corners[..., 0], uv, tint, texture),
+        hidden=hidden,
+    )
+
+
+def wear(rest_body: RestBody, proxy: Proxy) -> Part:
+    """The proxy on this body, named for what it is by where it lies."""
+    body = rest_body.body
+    base = blend(body.base_stack, rest_body.shape.coefficients)
+    ends, made_for = proxy.scales[:, :2].astype(int), proxy.scales[:, 2]
+    spans = np.abs(base[ends[:, 0], range(3)] - base[ends[:, 1], range(3)])
+    vertices = proxy.sample @ base + proxy.offsets * np.where(made_for > 0, spans / np.maximum(made_for, 1e-9), 0.1)
+    weights = np.maximum(proxy.sample @ body.base_weights, 0)
+    middle, top = np.percentile(vertices[:, 2], (50, 100)) / rest_body.scale
+    name = "hair" if middle > 0.35 and top > 0.72 else "shoes" if middle < -0.65 else "clothes"
+    mesh = Mesh(vertices, proxy.mesh.faces, proxy.mesh.uv, proxy.mesh.tint, proxy.mesh.texture)
+    on_skirt = proxy.sample[:, slice(*SKIRT_HELPER)].sum(1) > 0.5
+    hangs = on_skirt & (vertices[:, 2] < rest_body.height(rest_body.coordinates.crotch - 0.06))
+    anchors = rest_body.part(name, mesh, ~body.eyeballs).anchors
+    return Part(name, mesh, sparse.csr_array(weights / weights.sum(1, keepdims=True)), anchors, hangs)

@@ -1,0 +1,117 @@
+"""The service's commands."""
+
+import json
+import os
+from datetime import timedelta
+from typing import Annotated, Any
+
+import typer
+
+import synth
+from synth.cli import options as o
+from synth.config.choices import ExportFormat
+from synth.reporting import progress
+
+app = typer.Typer()
+JobId = Annotated[str, typer.Argument(metavar="ID")]
+
+
+@app.command()
+def serve(host: str = "127.0.0.1", port: int = 8000, workers: o.Workers = None, device: o.Device = "auto") -> None:
+    """Run the HTTP API and its web page. Without SYNTH_BROKER, jobs run on local processes."""
+    from synth.service.api.app import serve as run
+
+    run(host, port, workers, device)
+
+
+@app.command()
+def worker(concurrency: o.Workers = None, device: o.Device = "auto") -> None:
+    """Fit and render for the service at SYNTH_BROKER and SYNTH_STORE."""
+    from synth.pipeline.steps import device_name
+    from synth.pipeline.worker_pool import usable_cores
+    from synth.pipeline.worker_process import WorkerProcess
+    from synth.service.queue.broker import connect, render_worker
+    from synth.service.queue.jobstore import JobStore
+
+    broker, probe = os.environ.get("SYNTH_BROKER", ""), WorkerProcess()
+    connect(broker)
+    store = JobStore.from_environment()
+    print(f"Rendering on {probe.call(device_name, device)}, into {store.root}.", flush=True)
+    probe.close()
+    render_worker(broker, store, concurrency or usable_cores(), device)
+
+
+@app.command()
+def submit(
+    sources: o.Sources,
+    count: o.Count = None,
+    seed: o.Seed = None,
+    scene: o.Scene = None,
+    sequence: o.Sequence = None,
+    quality: o.Quality = None,
+    assets: o.Assets = None,
+    static: o.Static = None,
+    marker_map: o.MarkerMap = None,
+    hip: o.Hip = None,
+    body: o.Body = None,
+) -> None:
+    """Upload recordings, queue a job, and print its id."""
+    arguments = dict(locals())
+    with progress.shown():
+        job = synth.Client().submit(**arguments)
+    print(job)
+
+
+def _line(status: dict[str, Any]) -> str:
+    pace = (
+        f", {status['images_per_second']:.2f}/s, {timedelta(seconds=round(status['seconds_left']))} left"
+        if status["seconds_left"]
+        else ""
+    )
+    return f"{status['id']}  {status['state']:<10}  {status['images_done']}/{status['images'] or '?'} images{pace}"
+
+
+@app.command()
+def status(job: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, as_json: o.AsJson = False) -> None:
+    """Show one job, or list them all."""
+    found = synth.Client().status(job) if job else synth.Client().jobs()
+    if as_json:
+        print(json.dumps(found, indent=2))
+    elif job:
+        notes = [f"{kind}: {note}" for kind in ("skipped", "retries") for note in found.get(kind, [])]
+        print(*filter(None, [_line(found), found.get("error"), *notes]), sep="\n")
+    else:
+        print("\n".join(map(_line, found)) or "No jobs.")
+
+
+@app.command()
+def cancel(job: JobId) -> None:
+    """Stop a job. What it has made is kept."""
+    print(_line(synth.Client().cancel(job)))
+
+
+@app.command()
+def resume(job: JobId) -> None:
+    """Go on with a cancelled or failed job."""
+    print(_line(synth.Client().resume(job)))
+
+
+@app.command()
+def delete(job: JobId) -> None:
+    """Remove a job and its dataset from the service."""
+    synth.Client().delete(job)
+
+
+@app.command()
+def download(
+    job: JobId,
+    out: o.Out,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the job to finish.")] = False,
+    format: Annotated[ExportFormat | None, typer.Option(help="Download an export instead.")] = None,
+    skeleton: o.Skeleton = "coco",
+    occluded: o.Occluded = "keep",
+) -> None:
+    """Download a job's dataset and check it. Run it again to resume."""
+    with progress.shown():
+        synth.Client().download(job, out, wait, format, skeleton, occluded)
+    print(f"Downloaded to {out}")

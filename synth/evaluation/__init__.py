@@ -1,0 +1,1 @@
+"""Scores an estimator's predictions on a dataset."""

@@ -1,0 +1,1 @@
+"""Vector algebra and the camera model."""

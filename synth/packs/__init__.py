@@ -1,0 +1,1 @@
+"""Asset packs: users' own clothes, panoramas, textures and props."""

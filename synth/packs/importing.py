@@ -1,0 +1,119 @@
+"""Adds users' assets to a pack: finds what each file is, tries it, and records the result."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from synth.appearance.makehuman import read_material, read_proxy, wear
+from synth.appearance.parts import RestBody
+from synth.body.library import load_body
+from synth.packs.downloads import download
+from synth.packs.library import FORMAT_VERSION, INDEX, packs_folder, read_prop
+from synth.packs.unpacking import unpack
+from synth.reporting.errors import SynthError
+from synth.reporting.problems import log
+from synth.storage.files import PARTIAL, digest, file_digest, to_json
+from synth.surfaces.hdr import panorama
+from synth.surfaces.textures import open_image
+
+UNSTATED = "not stated"
+_IMAGES = (".jpg", ".jpeg", ".png", ".webp")
+_COLOUR_MAP = r"colou?r|diff|albedo"
+_OTHER_MAP = (
+    r"(^|[_\-. ])(nor|normal|normalgl|normaldx|rough|roughness|disp|displacement|ao|ambientocclusion|"
+    r"arm|metal|metalness|bump|spec|height|opacity|preview|thumb)([_\-. ]|$)"
+)
+_FACE_PARTS = {"eyes", "eyebrows", "eyelashes", "teeth", "tongue", "proxymeshes"}
+
+
+def add_assets(source: str | Path, name: str | None = None, licence: str | None = None) -> dict[str, Any]:
+    """From a folder, a zip file, a single file or a URL.
+
+    Returns the pack's index. A pack of the same name is replaced.
+    """
+    is_url = re.match(r"https?://", str(source))
+    last = Path(urlsplit(str(source)).path).name if is_url else Path(source).resolve().name
+    name = name or re.sub(r"[^\w-]+", "-", Path(last).stem)[:40]
+    if not re.fullmatch(r"[\w-]{1,40}", name):
+        raise SynthError(f"'{name}' cannot name a pack. Give --name up to 40 letters, digits, - and _.")
+    packs_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(PARTIAL, ".", packs_folder()) as scratch:
+        path = download(str(source), Path(scratch) / "download" / (last or name)) if is_url else Path(source).resolve()
+        index = build_pack(path, Path(scratch) / "pack", name, licence)
+        if (packs_folder() / name).exists():
+            (packs_folder() / name).rename(Path(scratch) / "old")
+        (Path(scratch) / "pack").rename(packs_folder() / name)
+    return index
+
+
+def build_pack(source: Path, folder: Path, name: str, licence: str | None = None) -> dict[str, Any]:
+    unpack(source, folder)
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    assets, skipped = {}, {}
+    for path in files:
+        relative = path.relative_to(folder).as_posix()
+        try:
+            if kind := _kind(path, Path(relative)):
+                assets[relative] = kind
+        except Exception as error:  # many parsers, each with its own ways to fail
+            skipped[relative] = (str(error) or type(error).__name__).replace(f"{folder}/", "")
+            log.warning("Skipped %s: %s", relative, skipped[relative])
+    if not assets:
+        raise SynthError(
+            f"{source.name} holds no usable asset. Expected .mhclo, a skin's .mhmat, .hdr, .exr, .glb, .gltf or images."
+        )
+    sums = {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
+    index = {
+        "format_version": FORMAT_VERSION,
+        "name": name,
+        "licence": licence or _licence(files),
+        "sha256": digest(sums),
+    }
+    index |= {"assets": assets, "skipped": skipped, "files": list(sums)}
+    (folder / INDEX).write_bytes(to_json(index))
+    return index
+
+
+def _kind(path: Path, origin: Path) -> str | None:
+    """What a file is for, once it has been read as that. None for a file that only serves another."""
+    suffix, folders = path.suffix.lower(), {part.lower() for part in origin.parts[:-1]}
+    if suffix == ".mhclo" and not folders & _FACE_PARTS:
+        body = load_body("anny")
+        part = wear(RestBody(body, body.shape(np.zeros(body.shape_size))), read_proxy(path))
+        if not np.isfinite(part.mesh.vertices).all() or np.ptp(part.mesh.vertices, axis=0).max() > 2.5:
+            raise ValueError("it does not fit the body")
+        if part.name == "hair" and "clothes" in folders:
+            raise ValueError("hats and glasses are not supported")
+        return part.name
+    if suffix == ".mhmat" and "skins" in folders:
+        return "skins" if read_material(path)[0].path else None
+    if suffix in (".hdr", ".exr"):
+        panorama(str(path))
+        return "panoramas"
+    if suffix in (".glb", ".gltf"):
+        read_prop(str(path))
+        return "props"
+    serves = any(
+        next(folder.glob(pattern), None)
+        for folder, pattern in ((path.parent, "*.mh*"), (path.parent, "*.gltf"), (path.parent.parent, "*.gltf"))
+    )
+    if suffix not in _IMAGES or serves or re.search(_OTHER_MAP, path.stem.lower()):
+        return None
+    open_image(str(path))
+    return "textures" if "textures" in folders or re.search(_COLOUR_MAP, path.stem.lower()) else "photos"
+
+
+def _licence(files: list[Path]) -> str:
+    """What the pack's own licence files and MakeHuman headers say."""
+    found = set()
+    for path in files:
+        if re.match(r"licen[cs]e|copying", path.name.lower()) or path.suffix.lower() == ".mhclo":
+            text = path.read_text(encoding="utf-8-sig", errors="replace")[:3000]
+            known = re.search(r"CC0|CC[- ]BY(-\w\w)*|AGPL", text)
+            first_line = UNSTATED if path.suffix.lower() == ".mhclo" else text.strip().partition("\n")[0][:100]
+            found.add(known[0] if known else first_line)
+    return "; ".join(sorted(found)) or UNSTATED

@@ -1,0 +1,54 @@
+"""Fits planned trials, through a cache that is keyed by content."""
+
+import pickle
+from contextlib import suppress
+from functools import cache
+
+from filelock import FileLock
+
+from synth.body.library import fingerprint
+from synth.body.model import Shape
+from synth.fitting.fit import Fit, fit_trial
+from synth.fitting.rules import FitOptions
+from synth.fitting.static import matching_static
+from synth.mocap.reading import read_trials
+from synth.pipeline.scan import Fetch, PlannedTrial
+from synth.reporting.errors import SynthError
+from synth.storage.files import cache_folder, digest, file_digest, source_digest, write_bytes
+
+
+@cache
+def _code() -> str:
+    return source_digest("synth.mocap", "synth.anatomy", "synth.fitting", "synth.body", "synth.assets")
+
+
+def fit_planned(planned: PlannedTrial, reference: PlannedTrial, options: FitOptions, fetch: Fetch) -> Fit:
+    """With the shape of the subject's reference trial, unless that cannot be fitted."""
+    shape = None
+    if reference.id != planned.id:
+        with suppress(SynthError):
+            shape = _cached_fit(reference, None, options, fetch).motion.shape
+    return _cached_fit(planned, shape, options, fetch)
+
+
+def _cached_fit(planned: PlannedTrial, shape: Shape | None, options: FitOptions, fetch: Fetch) -> Fit:
+    entry = planned.entry
+    paths = [fetch(name) for name in (entry.path, entry.static) if name]
+    if not paths[-1].is_file():
+        raise SynthError(f"The static trial {paths[-1]} does not exist.")
+    inputs = (
+        [file_digest(path) for path in paths],
+        planned.person,
+        entry.model_dump(include={"marker_map"}),
+        shape and shape.joints.tolist(),
+    )
+    cached = cache_folder("fits") / digest(_code(), fingerprint(options.body), options.model_dump(), inputs)
+    with FileLock(cached.with_suffix(".lock")):  # several workers may want one reference at once
+        if cached.exists():
+            fit: Fit = pickle.loads(cached.read_bytes())
+            return fit
+        people, *statics = (read_trials(path, entry.marker_map) for path in paths)  # type: ignore[arg-type]
+        trial = people[planned.person]
+        fit = fit_trial(trial, matching_static(trial, statics[0]) if statics else None, options, shape)
+        write_bytes(cached, pickle.dumps(fit))
+    return fit

@@ -1,0 +1,1 @@
+"""What users are told: errors, progress bars and HTML pages."""

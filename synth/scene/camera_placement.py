@@ -1,0 +1,125 @@
+"""Places cameras, and draws their sensors' effects."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from synth.geometry.arrays import Array, Points, length
+from synth.geometry.camera import Camera
+from synth.reporting.errors import SynthError
+from synth.scene.presets import CalibratedCamera, PlacedCamera, RoamingCameras
+from synth.scene.shot import Effects
+
+NEAREST = 0.7
+"""No camera comes nearer to a keypoint, in metres."""
+FARTHEST = 25.0
+_UNITS = {"mm": 0.001, "cm": 0.01, "m": 1.0}
+
+
+def _focal(size: tuple[int, int], field_of_view: float) -> float:
+    return float(max(size) / 2 / np.tan(np.radians(field_of_view) / 2))
+
+
+def _toward(azimuth: float, elevation: float) -> Points:
+    return np.array([np.cos(elevation) * np.cos(azimuth), np.cos(elevation) * np.sin(azimuth), np.sin(elevation)])
+
+
+def roaming_camera(
+    ranges: RoamingCameras,
+    size: tuple[int, int],
+    people: list[Points],
+    heading: float,
+    lowest: float,
+    extreme: bool,
+    random: np.random.Generator,
+) -> Camera:
+    """On the first of these people, who faces `heading`. It keeps clear of them all, and above `lowest`."""
+    points = people[0]
+    size = (size[1], size[0]) if random.random() < ranges.portrait else size
+    focal = _focal(size, random.uniform(*ranges.field_of_view))
+    elevation, fill = random.uniform(*ranges.elevation), np.exp(random.uniform(*np.log(ranges.fill)))
+    cut_off = random.random() < ranges.cut_off
+    if cut_off:
+        fill *= random.uniform(1.2, 1.6)
+    if extreme:
+        kind = random.integers(4)  # overhead, from the floor, far away, close with a wide lens
+        elevation = (random.uniform(50, 86), -45, elevation, elevation)[kind]
+        fill = (fill, random.uniform(0.6, 0.95), random.uniform(0.1, 0.2), random.uniform(0.9, 1.3))[kind]
+        focal = focal if kind == 2 else _focal(size, random.uniform(65, 95))
+
+    low, high = points.min(0), points.max(0)
+    centre, extent = (low + high) / 2, max(np.max(high - low), 1.0)
+    direction = _toward(heading + np.radians(random.uniform(*ranges.azimuth)), np.radians(elevation))
+    distance = min(focal * extent / (fill * size[1]), FARTHEST)
+    while True:
+        eye = centre + distance * direction
+        eye[2] = max(eye[2], lowest)
+        if length(np.concatenate(people) - eye).min() > NEAREST:
+            break
+        distance += 0.1
+    camera = Camera.aimed("roaming", size, eye, centre, focal)
+    seen = camera.to_camera(points)
+    span = np.ptp(seen[:, :2] / seen[:, 2:], axis=0) * focal * 1.08
+    room = np.maximum(size - span, 0) / 2 * 0.85 + cut_off * 0.25 * np.minimum(span, size)
+    shift = random.uniform(-1, 1, 2) * room - (0, 0.3 * max(span[1] - size[1], 0))  # a close-up keeps the head
+    target = centre + (shift * length(centre - eye) / focal) @ camera.R[:2]
+    camera = Camera.aimed("roaming", size, eye, target, focal, random.normal(0, 0.035))
+    if random.random() < ranges.distortion:
+        corner = (size[0] ** 2 + size[1] ** 2) / 4 / focal**2
+        k1 = max(random.uniform(-0.09, 0.05) / corner, -0.5)
+        return replace(camera, distortion=np.r_[k1, 0.3 * k1**2, random.normal(0, 0.001, 2), 0].round(6))
+    return camera
+
+
+def placed_camera(settings: PlacedCamera, size: tuple[int, int], points: Points, heading: float) -> Camera:
+    """As near as it can be with every point in view."""
+    focal, centre = _focal(size, settings.field_of_view), (points.min(0) + points.max(0)) / 2
+    outward = _toward(heading + np.radians(settings.azimuth), 0)
+    distance = 2.0
+    while True:
+        camera = Camera.aimed(
+            settings.name, size, centre * (1, 1, 0) + distance * outward + (0, 0, settings.height), centre, focal
+        )
+        seen = camera.to_camera(points)
+        if ((np.abs(seen[:, :2]) + 0.12) * focal < 0.47 * np.array(size) * seen[:, 2:]).all():
+            return camera
+        distance *= 1.03
+
+
+def calibrated_camera(settings: CalibratedCamera, source_to_world: Array) -> Camera:
+    axes = Rotation.from_matrix(source_to_world[:3, :3] / np.cbrt(np.linalg.det(source_to_world[:3, :3]))).as_matrix()
+    turn = Rotation.from_matrix(settings.R).as_matrix() @ axes.T
+    shift = np.array(settings.t) * _UNITS[settings.units] - turn @ source_to_world[:3, 3]
+    distortion = np.pad(
+        settings.distortion, (0, (5 if len(settings.distortion) <= 5 else 8) - len(settings.distortion))
+    )
+    camera = Camera(settings.name, *settings.size, np.array(settings.K), turn, shift, distortion.astype(float))
+    if not camera.is_invertible() or camera.pinhole.width * camera.pinhole.height > 6 * camera.width * camera.height:
+        raise SynthError(
+            f"Camera {settings.name}: its distortion folds over inside the image. "
+            "Check the coefficients' order, k1 k2 p1 p2 k3."
+        )
+    if camera.eye[2] < 0.02:
+        raise SynthError(
+            f"Camera {settings.name} is under the floor. R and t must take the lab's coordinates to the camera's."
+        )
+    return camera
+
+
+def draw_effects(low_light: bool, random: np.random.Generator) -> Effects:
+    def sometimes(chance: float, low: float, high: float) -> float:
+        return round(float(random.uniform(low, high) * (random.random() < chance)), 3)
+
+    return Effects(
+        exposure=round(random.normal(0, 0.3) - low_light * random.uniform(1.8, 3.2), 3),
+        warmth=round(random.normal(0, 0.05) + low_light * random.normal(0.05, 0.12), 3),
+        tint=round(random.normal(0, 0.02), 3),
+        contrast=sometimes(1, 0.95, 1.3),
+        noise=sometimes(1, 0.012, 0.035) if low_light else sometimes(1, 0.002, 0.012),
+        motion_blur=sometimes(0.5 if low_light else 0.15, 2, 6),
+        motion_angle=sometimes(1, 0, np.pi),
+        defocus=sometimes(0.2, 0.5, 1.2),
+        vignette=sometimes(0.5, 0.1, 0.4),
+        jpeg_quality=int(random.integers(60, 97)),
+    )

@@ -1,0 +1,1 @@
+"""The render service: its HTTP API, its queue and its client."""

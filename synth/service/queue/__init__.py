@@ -1,0 +1,1 @@
+"""Stores jobs and hands their tasks to workers."""

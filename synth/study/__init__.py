@@ -1,1 +1,0 @@
-"""Scoring predictions, agreement statistics, and the training comparison."""

@@ -1,0 +1,1 @@
+"""Trains pose networks and runs them."""

@@ -1,1 +1,0 @@
-"""The service: the same four steps on Celery, an HTTP API, its page and its commands."""
