@@ -9,8 +9,16 @@ import numpy as np
 from synth.anatomy.keypoints import ANNOTATOR, KEYPOINT, KEYPOINT_SETS, POINTS, KeypointSet, keypoint_set
 from synth.config.tables import mirrored
 from synth.config.userfiles import suggest
-from synth.dataset.layout import Dataset, Record
-from synth.dataset.records import CAUSES, camera_of, keypoint_fields
+from synth.dataset.layout import Dataset
+from synth.dataset.records import (
+    CAUSES,
+    AnnotatedImage,
+    Annotation,
+    ImageRecord,
+    KeypointFields,
+    camera_of,
+    keypoint_fields,
+)
 from synth.reporting.errors import SynthError
 
 OCCLUDING = CAUSES[1:-1]
@@ -65,24 +73,30 @@ def dropped_causes(occluded: str) -> tuple[str, ...]:
     return tuple(causes)
 
 
-def select(annotation: Record, image: Record, points: KeypointSet) -> Record:
-    """From an annotation with the anatomical set."""
+def select(annotation: Annotation, image: ImageRecord, points: KeypointSet) -> Annotation:
+    """An annotation that holds the anatomical set, with the keypoints of another skeleton."""
     rows = [KEYPOINT[point.seen_as] for point in points.keypoints]
-    result = annotation | {key: [annotation[key][row] for row in rows] for key in PER_KEYPOINT}
     flat = [value for row in rows for value in annotation["keypoints"][3 * row : 3 * row + 3]]
-    if all(point.mean_of == (point.seen_as,) for point in points.keypoints):
-        return result | {"keypoints": flat, "num_keypoints": sum(v > 0 for v in flat[2::3])}
-    world, measured = (np.array(annotation[key]) for key in ("keypoints_3d", "measured"))
-    members = [[KEYPOINT[name] for name in point.mean_of] for point in points.keypoints]
-    shares = np.array([np.bincount(each, minlength=len(world)) / len(each) for each in members])
-    causes = np.array([CAUSES.index(cause) for cause in result["occlusion"]])
-    fields = keypoint_fields(
-        camera_of(image), shares @ world, causes, np.array(result["visible_fraction"]), shares @ ~measured == 0
-    )
-    return result | fields
+    fields: KeypointFields = {
+        "keypoints": flat,
+        "num_keypoints": sum(v > 0 for v in flat[2::3]),
+        "keypoints_3d": [annotation["keypoints_3d"][row] for row in rows],
+        "occlusion": [annotation["occlusion"][row] for row in rows],
+        "visible_fraction": [annotation["visible_fraction"][row] for row in rows],
+        "measured": [annotation["measured"][row] for row in rows],
+    }
+    if any(point.mean_of != (point.seen_as,) for point in points.keypoints):
+        world, measured = np.array(annotation["keypoints_3d"]), np.array(annotation["measured"])
+        members = [[KEYPOINT[name] for name in point.mean_of] for point in points.keypoints]
+        shares = np.array([np.bincount(each, minlength=len(world)) / len(each) for each in members])
+        causes = np.array([CAUSES.index(cause) for cause in fields["occlusion"]])
+        fields = keypoint_fields(
+            camera_of(image), shares @ world, causes, np.array(fields["visible_fraction"]), shares @ ~measured == 0
+        )
+    return {**annotation, **fields}
 
 
-def drop(annotation: Record, causes: tuple[str, ...]) -> Record:
+def drop(annotation: Annotation, causes: tuple[str, ...]) -> Annotation:
     """Trainers treat v = 1 like v = 2, so a keypoint that is not to be learnt must be (0, 0, 0)."""
     flat = list(annotation["keypoints"])
     for row, cause in enumerate(annotation["occlusion"]):
@@ -93,7 +107,7 @@ def drop(annotation: Record, causes: tuple[str, ...]) -> Record:
 
 def read_as(
     dataset: Dataset, split: str, points: KeypointSet, dropped: tuple[str, ...] = ()
-) -> Iterator[tuple[Record, list[Record]]]:
+) -> Iterator[AnnotatedImage]:
     stored = points.name in ("coco", "anatomical", ANNOTATOR.name)
     for image, annotations in dataset.read(split, points.name if stored else "anatomical"):
         yield image, [drop(each if stored else select(each, image, points), dropped) for each in annotations]

@@ -8,6 +8,8 @@ from typing import Any
 import ijson
 import orjson
 
+from synth.dataset.description import Description
+from synth.dataset.records import AnnotatedImage, ImageRecord
 from synth.reporting.errors import SynthError, refuse_newer
 from synth.storage.store import Store
 
@@ -19,18 +21,18 @@ ANNOTATION_FILES = {
     "anatomical": "annotations/anatomical_keypoints_{}.json",
     "coco-annotator": "annotations/annotator_keypoints_{}.json",
 }
-Record = dict[str, Any]
+Record = Any
 
 
-def image_path(split: str, image: Record) -> str:
+def image_path(split: str, image: ImageRecord) -> str:
     return f"images/{split}/{image['file_name']}"
 
 
-def map_path(kind: str, split: str, image: Record) -> str:
+def map_path(kind: str, split: str, image: ImageRecord) -> str:
     return f"{kind}/{split}/{Path(image['file_name']).stem}.png"
 
 
-def records(file: Store, section: str) -> Iterator[Record]:
+def records(file: Store, section: str) -> Iterator[Any]:
     with file.open() as stream:
         try:
             yield from ijson.items(stream, f"{section}.item", use_float=True)
@@ -38,7 +40,7 @@ def records(file: Store, section: str) -> Iterator[Record]:
             raise SynthError(f"{file} is not complete JSON. Copy or download the dataset again.") from None
 
 
-def joined_records(file: Store) -> Iterator[tuple[Record, list[Record]]]:
+def joined_records(file: Store) -> Iterator[AnnotatedImage]:
     """Each image with its annotations. Our files list both in the same order."""
     annotations = records(file, "annotations")
     waiting = next(annotations, None)
@@ -57,9 +59,9 @@ class Dataset:
         self.root = root if isinstance(root, Store) else Store.at(root)
 
     @cached_property
-    def description(self) -> Record:
+    def description(self) -> Description:
         try:
-            description: Record = (self.root / DESCRIPTION).read_json()
+            description: Description = (self.root / DESCRIPTION).read_json()
             version = description["format_version"]
         except (FileNotFoundError, NotADirectoryError):
             raise SynthError(
@@ -81,5 +83,5 @@ class Dataset:
             raise SynthError(f"{self.root} has no {kind} keypoints: its body model has no regressor for them.")
         return self.root / ANNOTATION_FILES[kind].format(split)
 
-    def read(self, split: str, kind: str = "anatomical") -> Iterator[tuple[Record, list[Record]]]:
+    def read(self, split: str, kind: str = "anatomical") -> Iterator[AnnotatedImage]:
         return joined_records(self.annotation_file(split, kind))

@@ -1,7 +1,11 @@
-"""The records of a dataset: its images, and the annotations of the people in them."""
+"""The records of a dataset: its images, and the annotations of the people in them.
+
+They are COCO's JSON objects with fields of our own, typed as they are read and written. `docs/datasets.md` defines
+each field. A key marked `NotRequired` appears only in some jobs, or only in later format versions.
+"""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -9,35 +13,161 @@ from synth.geometry.arrays import Array, Points
 from synth.geometry.camera import Camera
 
 CAUSES = ("visible", "self", "clothing", "person", "object", "outside")
-
+"""What hides a keypoint, if anything does."""
 VISIBLE, SELF, CLOTHING, PERSON, OBJECT, OUTSIDE = range(len(CAUSES))
 
-Record = dict[str, Any]
+Record = Any
+
+
+class CameraRecord(TypedDict):
+    """OpenCV's camera model, from the world in metres to pixels."""
+
+    name: str
+    K: list[list[float]]
+    R: list[list[float]]
+    t: list[float]
+    distortion: list[float]
+
+
+class Conditions(TypedDict, total=False):
+    """How an image was made. Angles are in degrees, and the distance to the main person is in metres."""
+
+    scene: str
+    light: str
+    azimuth: float
+    elevation: float
+    distance: float
+    field_of_view: float
+    people: int
+    occluder: bool
+    group: bool
+    baggy: bool
+    unusual_pose: bool
+    extreme_view: bool
+    effects: dict[str, float]
+
+
+class SequenceFields(TypedDict, total=False):
+    """An image's place in a sequence. `time` is in seconds from the start of the recording."""
+
+    sequence_id: int
+    frame_index: int
+    time: float
+
+
+class ImageRecord(SequenceFields):
+    """An entry of a COCO file's `images`."""
+
+    id: int
+    file_name: str
+    width: int
+    height: int
+    camera: CameraRecord
+    conditions: Conditions
+
+
+class KeypointFields(TypedDict):
+    """The fields that depend on the skeleton. `keypoints` is x, y in pixels and COCO's v, for each keypoint in turn."""
+
+    keypoints: list[float]
+    num_keypoints: int
+    keypoints_3d: list[list[float]]
+    occlusion: list[str]
+    visible_fraction: list[float]
+    measured: list[bool]
+
+
+class Mask(TypedDict):
+    """COCO's compressed run-length encoding. `size` is the height and width."""
+
+    size: list[int]
+    counts: str
+
+
+class SourceRecord(TypedDict):
+    """The recorded frame that a pose comes from, under the dataset's neutral ids."""
+
+    subject: str
+    trial: str
+    frame: int
+
+
+class GaitEvent(TypedDict):
+    """A heel strike or toe-off, and how it was found."""
+
+    name: str
+    source: str
+
+
+class BodyRecord(TypedDict):
+    """A body model's shape coefficients, rest joints (m), rotation vectors (rad) and root position (m)."""
+
+    model: str
+    shape: list[float]
+    joints: list[list[float]]
+    angles: list[list[float]]
+    position: list[float]
+
+
+class AppearanceFields(TypedDict, total=False):
+    """How a rendered person was drawn."""
+
+    skin_tone: int | str
+    hair: str
+    top: str
+    bottom: str
+    retargeted: bool
+
+
+class Annotation(KeypointFields, AppearanceFields):
+    """An entry of a COCO file's `annotations`: one person in one image. `bbox` is x, y, width and height in pixels."""
+
+    id: NotRequired[int]  # given when the file is written
+    image_id: int
+    category_id: int
+    iscrowd: int
+    bbox: list[float]
+    area: float
+    segmentation: Mask
+    source: SourceRecord
+    track_id: int
+    annotator: NotRequired[KeypointFields]  # in shards only: the points that COCO's annotators would click
+    joint_angles: NotRequired[dict[str, list[float]]]
+    events: NotRequired[list[GaitEvent]]
+    amodal_segmentation: NotRequired[Mask]
+    amodal_bbox: NotRequired[list[float]]
+    occluded_share: NotRequired[float]
+    body: NotRequired[BodyRecord]
+    segment_orientations: NotRequired[list[list[list[float]]]]
+
+
+AnnotatedImage = tuple[ImageRecord, list[Annotation]]
 
 
 @dataclass(frozen=True)
 class Labels:
-    image: Record
-    annotations: list[Record]
-    """With the anatomical set, and under `annotator` the same fields for the points that annotators click."""
+    """All that is known of one image. Its annotations hold the anatomical keypoint set."""
+
+    image: ImageRecord
+    annotations: list[Annotation]
     maps: dict[str, Array]
 
 
-def camera_record(camera: Camera) -> Record:
-    return {"name": camera.name} | {key: getattr(camera, key).tolist() for key in ("K", "R", "t", "distortion")}
+def camera_record(camera: Camera) -> CameraRecord:
+    """A camera as an image's record stores it."""
+    K, R, t, distortion = (each.tolist() for each in (camera.K, camera.R, camera.t, camera.distortion))
+    return {"name": camera.name, "K": K, "R": R, "t": t, "distortion": distortion}
 
 
-def camera_of(image: Record) -> Camera:
-    record = image["camera"]
-    return Camera(
-        record["name"],
-        image["width"],
-        image["height"],
-        *(np.array(record[key], float) for key in ("K", "R", "t", "distortion")),
-    )
+def camera_of(image: ImageRecord) -> Camera:
+    """The camera that took an image."""
+    stored = image["camera"]
+    arrays = (np.array(each, float) for each in (stored["K"], stored["R"], stored["t"], stored["distortion"]))
+    return Camera(stored["name"], image["width"], image["height"], *arrays)
 
 
-def keypoint_fields(camera: Camera, points: Points, causes: Array, fraction: Array, measured: Array) -> Record:
+def keypoint_fields(camera: Camera, points: Points, causes: Array, fraction: Array, measured: Array) -> KeypointFields:
+    """Projects world points (K, 3), in metres. `causes` are indices into `CAUSES`, and `fraction` the visible share."""
     points = points.round(7)
     pixels, inside = camera.project(points)
     causes = np.where(inside, causes, OUTSIDE)

@@ -38,7 +38,7 @@ def evaluate(
     def read(wanted: KeypointSet) -> Rows:
         rows = (row for name in splits for row in read_as(source, name, wanted))
         return [
-            (image, [{key: each[key] for key in _NEEDED if key in each} for each in annotations])
+            (image, [{key: value for key, value in each.items() if key in _NEEDED} for each in annotations])
             for image, annotations in rows
         ]
 
