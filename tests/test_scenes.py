@@ -12,8 +12,9 @@ from synth.appearance.dressing import dress, private_regions
 from synth.appearance.parts import RestBody
 from synth.body.library import load_body
 from synth.config.tables import table
+from synth.scene.camera_placement import frames_in_view
 from synth.scene.posing import pose_people, skeleton, surroundings
-from synth.scene.presets import preset_names
+from synth.scene.presets import CalibratedCamera, preset_names
 from synth.scene.splits import Source
 from synth.surfaces.mesh import vertex_normals
 from synth.surfaces.rays import MeshIntersector
@@ -147,3 +148,24 @@ def test_a_labs_calibration_projects_the_files_own_coordinates(samples, tmp_path
     assert shot.camera.project(skeleton(shot.people[0])[1])[0][KEYPOINT["left_knee"]] == pytest.approx(
         expected.ravel(), abs=1.5
     )
+
+
+@pytest.mark.parametrize("cameras", [{}, {"fill": (0.95, 1), "field_of_view": (70, 100), "distortion": 0.5}])
+def test_with_no_cut_off_every_vertex_of_the_person_is_in_the_image(sources, cameras):
+    scene = BARE | {"skirts": True, "cameras": {"cut_off": 0} | cameras}
+    shots = scene_sampler(*sources.values(), scene=scene, hard_cases={"extreme_view": 0.3})
+    for shot in map(shots.shot, range(25)):
+        assert shot.camera.project(pose_people(shot)[0].intersector.vertices[::5].astype(float))[1].all()
+
+
+def test_a_calibrated_camera_sees_only_the_frames_in_which_the_person_passes_it(sources):
+    motion = sources["walk"].motion
+    along = motion.pose.position[:, 0] - motion.source_to_world[0, 3]
+    looking_along_y = {"size": (100, 1000), "K": [[400, 0, 49.5], [0, 400, 499.5], [0, 0, 1]], "units": "m"}
+    looking_along_y["R"] = [[1, 0, 0], [0, 0, -1], [0, 1, 0]]
+    cameras = [CalibratedCamera(name="lab", t=(-along.mean(), 1, ahead), **looking_along_y) for ahead in (4, -4)]
+    passing, facing_away = frames_in_view(motion, cameras).T
+    from_axis = np.abs(along - along.mean())  # the image is 1 m wide at 4 m
+    assert passing[from_axis < 0.4].all()
+    assert passing[from_axis > 0.6].mean() == 0
+    assert not facing_away.any()

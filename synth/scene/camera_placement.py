@@ -1,10 +1,13 @@
 """Places cameras, and draws their sensors' effects."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from synth.anatomy.keypoints import KEYPOINT
+from synth.body.motion import Motion
 from synth.geometry.arrays import Array, Points, length
 from synth.geometry.camera import Camera
 from synth.reporting.errors import SynthError
@@ -14,6 +17,9 @@ from synth.scene.shot import Effects
 NEAREST = 0.7
 """No camera comes nearer to a keypoint, in metres."""
 FARTHEST = 25.0
+BEYOND_KEYPOINTS = 0.09
+"""How far fingers, hair and shoes reach beyond the keypoints, in metres."""
+_LIMB_JOINTS = slice(KEYPOINT["left_shoulder"], KEYPOINT["right_ankle"] + 1)
 _UNITS = {"mm": 0.001, "cm": 0.01, "m": 1.0}
 
 
@@ -34,12 +40,17 @@ def roaming_camera(
     extreme: bool,
     random: np.random.Generator,
 ) -> Camera:
-    """On the first of these people, who faces `heading`. It keeps clear of them all, and above `lowest`."""
+    """Draw a camera aimed at the first of these people (keypoints, in metres), who faces `heading` (radians).
+
+    It keeps clear of them all, and stays above the height `lowest`. The first person is wholly in the image, unless
+    the shot is drawn as cut off or `ranges.fill` asks for a person taller than the image.
+    """
     points = people[0]
     size = (size[1], size[0]) if random.random() < ranges.portrait else size
     focal = _focal(size, random.uniform(*ranges.field_of_view))
     elevation, fill = random.uniform(*ranges.elevation), np.exp(random.uniform(*np.log(ranges.fill)))
     cut_off = random.random() < ranges.cut_off
+    whole = not cut_off and fill <= 1
     if cut_off:
         fill *= random.uniform(1.2, 1.6)
     if extreme:
@@ -47,29 +58,41 @@ def roaming_camera(
         elevation = (random.uniform(50, 86), -45, elevation, elevation)[kind]
         fill = (fill, random.uniform(0.6, 0.95), random.uniform(0.1, 0.2), random.uniform(0.9, 1.3))[kind]
         focal = focal if kind == 2 else _focal(size, random.uniform(65, 95))
+        whole &= not (kind == 3 and ranges.cut_off)
+    direction = _toward(heading + np.radians(random.uniform(*ranges.azimuth)), np.radians(elevation))
+    off_centre, roll = random.uniform(-1, 1, 2), random.normal(0, 0.035)
+    distortion = _draw_distortion(size, focal, random) if random.random() < ranges.distortion else np.zeros(5)
 
     low, high = points.min(0), points.max(0)
     centre, extent = (low + high) / 2, max(np.max(high - low), 1.0)
-    direction = _toward(heading + np.radians(random.uniform(*ranges.azimuth)), np.radians(elevation))
     distance = min(focal * extent / (fill * size[1]), FARTHEST)
     while True:
         eye = centre + distance * direction
         eye[2] = max(eye[2], lowest)
-        if length(np.concatenate(people) - eye).min() > NEAREST:
-            break
-        distance += 0.1
-    camera = Camera.aimed("roaming", size, eye, centre, focal)
-    seen = camera.to_camera(points)
-    span = np.ptp(seen[:, :2] / seen[:, 2:], axis=0) * focal * 1.08
-    room = np.maximum(size - span, 0) / 2 * 0.85 + cut_off * 0.25 * np.minimum(span, size)
-    shift = random.uniform(-1, 1, 2) * room - (0, 0.3 * max(span[1] - size[1], 0))  # a close-up keeps the head
-    target = centre + (shift * length(centre - eye) / focal) @ camera.R[:2]
-    camera = Camera.aimed("roaming", size, eye, target, focal, random.normal(0, 0.035))
-    if random.random() < ranges.distortion:
-        corner = (size[0] ** 2 + size[1] ** 2) / 4 / focal**2
-        k1 = max(random.uniform(-0.09, 0.05) / corner, -0.5)
-        return replace(camera, distortion=np.r_[k1, 0.3 * k1**2, random.normal(0, 0.001, 2), 0].round(6))
-    return camera
+        distance += max(0.05, 0.03 * distance)
+        if length(np.concatenate(people) - eye).min() < NEAREST:
+            continue
+        centred = Camera.aimed("roaming", size, eye, centre, focal)
+        pixels = centred.project(_padded(points, centred))[0] - centred.K[:2, 2]
+        middle, span = (pixels.min(0) + pixels.max(0)) / 2, np.ptp(pixels, axis=0)
+        room = np.maximum(size - span, 0) / 2 * 0.85 + cut_off * 0.25 * np.minimum(span, size)
+        shift = middle + off_centre * room - (0, 0.3 * max(span[1] - size[1], 0))  # a close-up keeps the head
+        target = centre + (shift * length(centre - eye) / focal) @ centred.R[:2]
+        camera = replace(Camera.aimed("roaming", size, eye, target, focal, roll), distortion=distortion)
+        if not whole or camera.project(_padded(points, camera))[1].all():
+            return camera
+        off_centre *= 0.9  # a wide lens stretches what is near the edge, however far away it is
+
+
+def _padded(keypoints: Points, camera: Camera) -> Points:
+    """The keypoints moved left, right, up and down in the image by as much as the body reaches beyond them."""
+    return (keypoints[:, None] + BEYOND_KEYPOINTS * np.r_[camera.R[:2], -camera.R[:2]]).reshape(-1, 3)
+
+
+def _draw_distortion(size: tuple[int, int], focal: float, random: np.random.Generator) -> Array:
+    corner = (size[0] ** 2 + size[1] ** 2) / 4 / focal**2
+    k1 = max(random.uniform(-0.09, 0.05) / corner, -0.5)
+    return np.r_[k1, 0.3 * k1**2, random.normal(0, 0.001, 2), 0].round(6)
 
 
 def placed_camera(settings: PlacedCamera, size: tuple[int, int], points: Points, heading: float) -> Camera:
@@ -105,6 +128,19 @@ def calibrated_camera(settings: CalibratedCamera, source_to_world: Array) -> Cam
             f"Camera {settings.name} is under the floor. R and t must take the lab's coordinates to the camera's."
         )
     return camera
+
+
+def frames_in_view(motion: Motion, cameras: Sequence[CalibratedCamera]) -> Array:
+    """(frames, cameras) true where the frame is valid and at least half of the 12 limb joints are in the image.
+
+    Raises SynthError if a camera cannot be placed in this motion's world.
+    """
+    joints = motion.keypoints()[motion.valid, _LIMB_JOINTS]
+    seen = np.zeros((len(motion.valid), len(cameras)), bool)
+    for column, settings in enumerate(cameras):
+        inside = calibrated_camera(settings, motion.source_to_world).project(joints.reshape(-1, 3))[1]
+        seen[motion.valid, column] = inside.reshape(joints.shape[:2]).mean(1) >= 0.5
+    return seen
 
 
 def draw_effects(low_light: bool, random: np.random.Generator) -> Effects:
