@@ -13,7 +13,7 @@ from typing import IO, Any, Literal
 import fsspec
 import orjson
 
-from synth.storage.files import PARTIAL, atomic, cache_folder, digest, to_json
+from synth.storage.files import PARTIAL, atomic, digest, private_cache, to_json
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,10 @@ class Store:
         return orjson.loads(self.read())
 
     @contextlib.contextmanager
-    def writer(self) -> Iterator[IO[bytes]]:
+    def writer(self, private: bool = False) -> Iterator[IO[bytes]]:
+        """Open the file, which appears when the block ends. On disk, only its owner can read a private one."""
         if self.is_local:
-            with atomic(Path(self.url)) as file:
+            with atomic(Path(self.url), private) as file:
                 yield file
             return
         with tempfile.NamedTemporaryFile() as file:  # uploaded only when complete
@@ -66,8 +67,8 @@ class Store:
             file.flush()
             self._files.put_file(file.name, self.url)
 
-    def write(self, data: bytes) -> None:
-        with self.writer() as file:
+    def write(self, data: bytes, private: bool = False) -> None:
+        with self.writer(private) as file:
             file.write(data)
 
     def write_early(self, data: bytes) -> None:
@@ -77,8 +78,8 @@ class Store:
         Path(self.url).parent.mkdir(parents=True, exist_ok=True)
         Path(self.url).write_bytes(data)
 
-    def write_json(self, value: Any) -> None:
-        self.write(to_json(value))
+    def write_json(self, value: Any, private: bool = False) -> None:
+        self.write(to_json(value), private)
 
     def copy_to(self, target: "Store") -> None:
         with self.open() as source, target.writer() as file:
@@ -100,7 +101,7 @@ class Store:
         """The file on this machine. Files in S3 never change, and are fetched once."""
         if self.is_local:
             return Path(self.url)
-        path = cache_folder("downloads") / digest(posixpath.dirname(self.url)) / posixpath.basename(self.url)
+        path = private_cache("downloads") / digest(posixpath.dirname(self.url)) / posixpath.basename(self.url)
         if not path.exists():
             self.copy_to(Store(str(path)))
         return path
