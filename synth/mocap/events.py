@@ -1,43 +1,76 @@
 """Heel strikes and toe-offs, as a file states them or as its force plates show them."""
 
 import re
+from collections import Counter, defaultdict
 
 import numpy as np
 
 from synth.config.tables import SIDES
 from synth.geometry.arrays import Points, length, runs
-from synth.mocap.c3d import Recording
 from synth.mocap.names import normalise
+from synth.mocap.recording import Recording, StatedEvent
 from synth.mocap.trial import Event
 
 CONTACT_NEWTONS, STEP_NEWTONS = 20, 150
-_KINDS = {"heel_strike": r"STRIKE|HS$|ON$|CONTACT|IC$", "toe_off": r"OFF|TO$"}
+_SIDE = "(?:L|LEFT|R|RIGHT)"
+_KINDS = {
+    "heel_strike": "(?:FOOT|HEEL)?(?:STRIKE|CONTACT|ON)|INITIALCONTACT|TOUCHDOWN|HS|FS|IC|HC|TD",
+    "toe_off": "(?:FOOT|TOE|TAKE)?OFF|(?:FINAL|TERMINAL)CONTACT|TO|FO",
+}
+
+
+def find_events(
+    recording: Recording, tracks: dict[str | None, Points], person: str, alone: bool
+) -> tuple[tuple[Event, ...], tuple[str, ...]]:
+    """One person's gait events, and a sentence for each reason why some of the file's events were left out.
+
+    `tracks` are the person's markers by landmark, in the file's coordinates. `alone` says that the file holds nobody
+    else. Frames count from the file's first row.
+    """
+    subjects = {normalise(event.subject) for event in recording.events} - {""}
+    owners = {normalise(label.rpartition(":")[0]) for label in recording.labels} - {normalise(person), ""}
+    events, left_out = [], defaultdict(list)
+    for stated in recording.events:
+        subject, meaning = normalise(stated.subject), _meaning(stated)
+        if subject and subject == normalise(person):
+            reason = ""
+        elif subject in owners or (subject and normalise(person) in subjects):
+            reason = "they are another subject's"
+        else:
+            reason = "" if alone else "the file does not say whose they are"
+        if not reason and meaning and -0.5 < stated.frame < len(recording.points) - 0.5:
+            events.append(Event(round(stated.frame), *meaning, "file"))
+        elif reason != "they are another subject's" or alone:
+            reason = reason or (
+                "they lie outside the recording" if meaning else "they name no heel strike or toe-off of one side"
+            )
+            left_out[reason].append(f"{stated.context} {stated.label}".strip() or "unnamed")
+    events += [event for event in _from_plates(recording, tracks) if event.frame < len(recording.points)]
+    return tuple(dict.fromkeys(events)), tuple(
+        f"Events left out because {reason}: {', '.join(f'{name} ({n})' for name, n in Counter(names).most_common(20))}."
+        for reason, names in left_out.items()
+    )
 
 
 def read_events(recording: Recording, tracks: dict[str | None, Points]) -> tuple[Event, ...]:
-    """`tracks` are by landmark, in the file's coordinates. Frames count from the file's first."""
-    events = _stated(recording) + _from_plates(recording, tracks)
-    return tuple(event for event in events if 0 <= event.frame < len(recording.points))
+    return find_events(recording, tracks, "", True)[0]
 
 
-def _stated(recording: Recording) -> list[Event]:
-    labels, contexts, times = (recording.parameter("EVENT", name) for name in ("LABELS", "CONTEXTS", "TIMES"))
-    events = []
-    for index, (minutes, seconds) in enumerate(zip(times[::2], times[1::2], strict=False)):
-        said = "".join(str(words[index]) for words in (contexts, labels) if index < len(words))
-        text = normalise(said).removeprefix("GENERAL")
-        side = {"L": "left", "R": "right"}.get(text[:1])
-        kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, text.rstrip("0123456789"))), None)
-        if side and kind and isinstance(seconds, float) and np.isfinite(minutes + seconds):
-            events.append(
-                Event(round((60 * minutes + seconds) * recording.rate) - recording.first_frame, side, kind, "file")
-            )
-    return events
+def _meaning(event: StatedEvent) -> tuple[str, str] | None:
+    """The side and kind in names like `Left` `Foot Strike`, `RHS`, BTS's `eLTO` and `Toe_Off_R2`."""
+    text = re.sub(r"\d|GENERAL", "", normalise(event.context + event.label))
+    for kind, words in _KINDS.items():
+        if found := re.fullmatch(f"({_SIDE})?E?({_SIDE})?(?:{words})({_SIDE})?", text):
+            initials = {side[0] for side in found.groups() if side}
+            if len(initials) == 1:
+                return "left" if initials == {"L"} else "right", kind
+    return None
 
 
 def _from_plates(recording: Recording, tracks: dict[str | None, Points]) -> list[Event]:
     events = []
-    for corners, force in recording.plates:
+    for plate in recording.plates:
+        corners, force = plate.corners, plate.force
         load = length(force - np.nanpercentile(force, 50, axis=0) * (np.median(length(force)) < STEP_NEWTONS))
         reach = length(corners[0] - corners[2]) / 2
         for contact in runs(load > CONTACT_NEWTONS):
