@@ -1,5 +1,8 @@
 # Other programs' skeletons, in their own order. A point is one of our keypoints unless `points` defines it, as the
 # mean of some of ours that is visible when the last of them (or `seen_as`) is.
+#
+# sigmas: for OKS, as in mmpose's configs/_base_/datasets. It has none for BODY_25 or Human3.6M, where each point has
+# the sigma of our keypoint.
 points:
   neck: {of: [left_shoulder, right_shoulder], seen_as: cervical}
   thorax: {of: [left_shoulder, right_shoulder], seen_as: cervical}
@@ -27,12 +30,15 @@ skeletons:
       left_big_toe, right_big_toe, left_small_toe, right_small_toe, left_heel, right_heel]
     chains: [[head, neck, hip], [neck, left_shoulder, left_elbow, left_wrist], [nose, left_eye, left_ear],
       [hip, left_hip, left_knee, left_ankle, left_big_toe], [left_small_toe, left_ankle, left_heel]]
+    sigmas: [0.026, 0.025, 0.025, 0.035, 0.035, 0.079, 0.079, 0.072, 0.072, 0.062, 0.062, 0.107, 0.107, 0.087, 0.087,
+      0.089, 0.089, 0.026, 0.026, 0.066, 0.079, 0.079, 0.079, 0.079, 0.079, 0.079]
   mpii16:
     convention: MPII-16 on anatomical points
     names: [right_ankle, right_knee, right_hip, left_hip, left_knee, left_ankle, pelvis, thorax, upper_neck, head_top,
       right_wrist, right_elbow, right_shoulder, left_shoulder, left_elbow, left_wrist]
     chains: [[pelvis, thorax, upper_neck, head_top], [thorax, left_shoulder, left_elbow, left_wrist],
       [pelvis, left_hip, left_knee, left_ankle]]
+    sigmas: [0.089, 0.083, 0.107, 0.107, 0.083, 0.089, 0.026, 0.026, 0.026, 0.026, 0.062, 0.072, 0.179, 0.179, 0.072, 0.062]
   h36m17:
     convention: Human3.6M-17 on anatomical points
     names: [root, right_hip, right_knee, right_foot, left_hip, left_knee, left_foot, spine, thorax, neck_base, head,

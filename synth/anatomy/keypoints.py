@@ -11,6 +11,8 @@ from synth.config.tables import both_sides, mirrored, table
 
 @dataclass(frozen=True)
 class Keypoint:
+    """A point that can be labelled, as `assets/keypoints.yaml` or `assets/skeletons.yaml` defines it."""
+
     name: str
     sigma: float
     patch: tuple[int, ...]
@@ -23,6 +25,8 @@ class Keypoint:
 
 @dataclass(frozen=True)
 class KeypointSet:
+    """A skeleton: keypoints in the order of an annotation's. `convention` says in words where on the body they lie."""
+
     name: str
     convention: str
     keypoints: tuple[Keypoint, ...]
@@ -43,6 +47,7 @@ class KeypointSet:
 
     @cached_property
     def edges(self) -> list[tuple[int, int]]:
+        """The pairs of keypoints that a line joins, on both sides of the body, as indices from 0."""
         links = [
             pair for a, b in self.links for pair in ((a, b), (mirrored(a), mirrored(b))) if set(pair) <= set(self.names)
         ]
@@ -71,9 +76,15 @@ POINTS = _OWN | {
 }
 
 
-def keypoint_set(name: str, convention: str, names: Sequence[str], chains: Sequence[Sequence[str]] = ()) -> KeypointSet:
+def keypoint_set(
+    name: str, convention: str, names: Sequence[str], chains: Sequence[Sequence[str]] = (), sigmas: Sequence[float] = ()
+) -> KeypointSet:
+    """A skeleton of the named `POINTS`. Lines are drawn along `chains`, and `sigmas` replace the points' own."""
+    points = [POINTS[point] for point in names]
+    if sigmas:
+        points = [replace(point, sigma=sigma) for point, sigma in zip(points, sigmas, strict=True)]
     links = tuple(pair for chain in chains for pair in pairwise(chain)) or _LINKS
-    return KeypointSet(name, convention, tuple(POINTS[point] for point in names), links)
+    return KeypointSet(name, convention, tuple(points), links)
 
 
 ANATOMICAL = keypoint_set("anatomical", "anatomical joint centres and bony landmarks", list(_OWN))

@@ -90,9 +90,8 @@ def select(annotation: Annotation, image: ImageRecord, points: KeypointSet) -> A
         members = [[KEYPOINT[name] for name in point.mean_of] for point in points.keypoints]
         shares = np.array([np.bincount(each, minlength=len(world)) / len(each) for each in members])
         causes = np.array([CAUSES.index(cause) for cause in fields["occlusion"]])
-        fields = keypoint_fields(
-            camera_of(image), shares @ world, causes, np.array(fields["visible_fraction"]), shares @ ~measured == 0
-        )
+        fraction, labelled = np.array(fields["visible_fraction"]), annotation["num_keypoints"] > 0
+        fields = keypoint_fields(camera_of(image), shares @ world, causes, fraction, shares @ ~measured == 0, labelled)
     return {**annotation, **fields}
 
 

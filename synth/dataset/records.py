@@ -4,6 +4,7 @@ They are COCO's JSON objects with fields of our own, typed as they are read and 
 each field. A key marked `NotRequired` appears only in some jobs, or only in later format versions.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict
 
@@ -15,6 +16,8 @@ from synth.geometry.camera import Camera
 CAUSES = ("visible", "self", "clothing", "person", "object", "outside")
 """What hides a keypoint, if anything does."""
 VISIBLE, SELF, CLOTHING, PERSON, OBJECT, OUTSIDE = range(len(CAUSES))
+SMALLEST_LABELLED_AREA = 32**2
+"""In pixels. As in COCO, a person with a smaller mask has a box and a mask but no keypoints."""
 
 Record = Any
 
@@ -55,13 +58,27 @@ class SequenceFields(TypedDict, total=False):
     time: float
 
 
-class ImageRecord(SequenceFields):
-    """An entry of a COCO file's `images`."""
+class Origin(TypedDict):
+    """Where an image of a merged export comes from: its source's number, from 1, and its id there."""
+
+    source: int
+    id: int | str
+
+
+class CocoImage(TypedDict):
+    """An entry of any COCO file's `images`."""
 
     id: int
     file_name: str
     width: int
     height: int
+    license: NotRequired[int]
+    origin: NotRequired[Origin]
+
+
+class ImageRecord(CocoImage, SequenceFields):
+    """An image of one of our datasets."""
+
     camera: CameraRecord
     conditions: Conditions
 
@@ -119,8 +136,8 @@ class AppearanceFields(TypedDict, total=False):
     retargeted: bool
 
 
-class Annotation(KeypointFields, AppearanceFields):
-    """An entry of a COCO file's `annotations`: one person in one image. `bbox` is x, y, width and height in pixels."""
+class CocoAnnotation(TypedDict):
+    """An entry of any COCO file's `annotations`: one person in one image. `bbox` is x, y, width and height."""
 
     id: NotRequired[int]  # given when the file is written
     image_id: int
@@ -128,6 +145,13 @@ class Annotation(KeypointFields, AppearanceFields):
     iscrowd: int
     bbox: list[float]
     area: float
+    keypoints: list[float]
+    num_keypoints: int
+
+
+class Annotation(CocoAnnotation, KeypointFields, AppearanceFields):
+    """A person in one of our datasets."""
+
     segmentation: Mask
     source: SourceRecord
     track_id: int
@@ -142,6 +166,8 @@ class Annotation(KeypointFields, AppearanceFields):
 
 
 AnnotatedImage = tuple[ImageRecord, list[Annotation]]
+CocoRow = tuple[CocoImage, Sequence[CocoAnnotation]]
+"""An image and its people, from a dataset or from any COCO file."""
 
 
 @dataclass(frozen=True)
@@ -166,19 +192,24 @@ def camera_of(image: ImageRecord) -> Camera:
     return Camera(stored["name"], image["width"], image["height"], *arrays)
 
 
-def keypoint_fields(camera: Camera, points: Points, causes: Array, fraction: Array, measured: Array) -> KeypointFields:
-    """Projects world points (K, 3), in metres. `causes` are indices into `CAUSES`, and `fraction` the visible share."""
+def keypoint_fields(
+    camera: Camera, points: Points, causes: Array, fraction: Array, measured: Array, labelled: bool = True
+) -> KeypointFields:
+    """Projects world points (K, 3), in metres. `causes` are indices into `CAUSES`, and `fraction` the visible share.
+
+    For a person who is not `labelled`, every 2D keypoint is (0, 0, 0), and the other fields stay true.
+    """
     points = points.round(7)
     pixels, inside = camera.project(points)
     causes = np.where(inside, causes, OUTSIDE)
-    flags = np.select([causes == VISIBLE, inside], [2, 1], 0)
+    flags = np.select([causes == VISIBLE, inside], [2, 1], 0) * labelled
     return {
         "keypoints": [
             value
             for (x, y), v in zip(pixels.round(3).tolist(), flags.tolist(), strict=True)
             for value in ((x, y, v) if v else (0, 0, 0))
         ],
-        "num_keypoints": int(inside.sum()),
+        "num_keypoints": int(np.count_nonzero(flags)),
         "keypoints_3d": points.tolist(),
         "occlusion": [CAUSES[cause] for cause in causes],
         "visible_fraction": (fraction * inside).tolist(),
