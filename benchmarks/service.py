@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from common import HERE, command, recordings, show, timed
 
-from synth.pipeline.worker_pool import usable_cores
+from synth.processes.pool import usable_cores
 from synth.service.queue.broker import connect, run_worker
 from synth.service.queue.tasks import Outcome, Task
 

@@ -11,6 +11,7 @@ import pytest
 import requests
 
 import synth
+from synth.processes.worker import resident_bytes
 
 from .helpers import SYNTH, until
 
@@ -57,7 +58,7 @@ def workers_of(parent):
 
 
 def resident_megabytes(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+    return resident_bytes(pid) / 2**20
 
 
 class Farm:

@@ -1,7 +1,6 @@
 """Jobs on Celery survive what farms suffer, and end with the labels of an undisturbed local run."""
 
 import os
-import runpy
 import signal
 import sys
 import time
@@ -10,7 +9,6 @@ import pytest
 import requests
 
 import synth
-from synth.pipeline.worker_process import Crashed, WorkerProcess
 from synth.service.queue.broker import QUEUE, connect
 
 from .farm import Farm, free_port
@@ -141,14 +139,3 @@ def test_a_job_runs_on_s3_through_an_outage(job_file, dataset, tmp_path):
         farm.reaches(job, state="finished")
         assert_same(farm, job, dataset, tmp_path / "ds")
     assert not farm.store.exists()
-
-
-def test_a_hung_child_is_replaced(tmp_path):
-    (tmp_path / "hang.py").write_text("import time; time.sleep(60)")
-    child = WorkerProcess()
-    first = child.call(os.getpid)
-    assert child.call(os.getpid) == first
-    with pytest.raises(Crashed, match="no progress"):
-        child.call(runpy.run_path, tmp_path / "hang.py", patience=1)
-    assert child.call(os.getpid) != first
-    child.close()

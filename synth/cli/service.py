@@ -28,8 +28,8 @@ def serve(host: str = "127.0.0.1", port: int = 8000, workers: o.Workers = None, 
 def worker(concurrency: o.Workers = None, device: o.Device = "auto") -> None:
     """Fit and render for the service at SYNTH_BROKER and SYNTH_STORE."""
     from synth.pipeline.steps import device_name
-    from synth.pipeline.worker_pool import usable_cores
-    from synth.pipeline.worker_process import WorkerProcess
+    from synth.processes.pool import usable_cores
+    from synth.processes.worker import WorkerProcess
     from synth.service.queue.broker import connect, render_worker
     from synth.service.queue.jobstore import JobStore
 

@@ -10,7 +10,7 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from synth.pipeline.worker_pool import usable_cores
+from synth.processes.pool import usable_cores
 from synth.reporting.errors import SynthError
 from synth.service.api import builder_routes, reader_routes
 from synth.service.api.context import Service

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from synth.pipeline.worker_process import Crashed, WorkerProcess
+from synth.processes.worker import Crashed, WorkerProcess
 from synth.reporting.errors import SynthError
 from synth.service.queue.dispatcher import Dispatcher
 from synth.service.queue.job_state import JobState
@@ -33,7 +33,7 @@ class IsolatedWorker:
             raise HTTPException(429, f"{MOST_WAITING} such requests are waiting already. Try again shortly.")
         try:
             with self._turn:
-                return self._child.call(work, *arguments, patience=self._patience)
+                return self._child.call(work, *arguments, timeout=self._patience)
         except Crashed as error:
             raise SynthError(f"That could not be processed: {str(error).splitlines()[-1]}") from None
         finally:

@@ -10,7 +10,7 @@ import redis
 from celery import Celery
 from kombu.exceptions import OperationalError
 
-from synth.pipeline.worker_process import WorkerProcess
+from synth.processes.worker import WorkerProcess
 from synth.reporting.errors import SynthError
 from synth.service.queue.jobstore import JobStore
 from synth.service.queue.tasks import Outcome, Task, perform

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import Protocol
 
-from synth.pipeline.worker_process import WorkerProcess
+from synth.processes.worker import WorkerProcess
 from synth.service.queue.jobstore import JobStore
 from synth.service.queue.tasks import Outcome, Task, perform
 
