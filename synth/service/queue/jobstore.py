@@ -39,6 +39,7 @@ class FullStatus(Status):
 
     error: str | None = None
     skipped: list[str] = []
+    notes: list[str] = []
     retries: list[str] = []
 
 
