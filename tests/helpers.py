@@ -18,9 +18,10 @@ from synth.mocap.simulation import write_c3d
 from synth.scene.posing import pose_people
 from synth.scene.recipe import Recipe
 from synth.scene.sampler import SceneSampler
+from synth.scene.splits import Source
 
 SECRET = "Zqxpatient"
-SMALL = (160, 120)
+SMALL = (224, 168)
 SYNTH = str(Path(sys.executable).with_name("synth"))
 BARE = {"places": ["studio"], "skirts": False, "sensor_effects": False}
 
@@ -100,6 +101,10 @@ def holds(folder, text):
         if text.lower() in str(path.relative_to(folder)).lower()
         or (path.is_file() and any(form in path.read_bytes().lower() for form in forms))
     ]
+
+
+def fitted_trial(motion, name="trial"):
+    return Source(*[name] * 5, motion)
 
 
 def scene_sampler(*sources, **recipe):

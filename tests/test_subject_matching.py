@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth.fitting.static import mismatches
-from synth.pipeline.job import Entry
+from synth.pipeline.job import RecordingEntry
 from synth.pipeline.scan import plan_trials
 from synth.pipeline.subject_matching import TrialSignature
 
@@ -12,7 +12,7 @@ from synth.pipeline.subject_matching import TrialSignature
 def signature(path, distances, stride, name="", subject=None, still=False):
     pairs = {("a", str(number)): value for number, value in enumerate(distances)}
     return TrialSignature(
-        Entry(path=path, subject=subject), path, 0, name, pairs, 20, None, still, np.float32(stride), 100
+        RecordingEntry(path=path, subject=subject), path, 0, name, pairs, 20, None, still, np.float32(stride), 100
     )
 
 

@@ -108,6 +108,8 @@ def _keypoints(annotation: Record, camera: Camera, count: int) -> Iterator[str]:
     if len(annotation["keypoints"]) != 3 * count or any(len(annotation[key]) != count for key in PER_KEYPOINT):
         yield f"it does not have the category's {count} keypoints"
         return
+    if annotation["area"] < 32**2 and not annotation["num_keypoints"] and not any(annotation["keypoints"]):
+        return  # as in COCO, so small a person has no keypoints
     keypoints = np.array(annotation["keypoints"]).reshape(-1, 3)
     labelled = keypoints[:, 2] > 0
     pixels, inside = camera.project(np.array(annotation["keypoints_3d"]))

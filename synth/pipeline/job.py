@@ -18,7 +18,7 @@ JOB_SUFFIXES = (".yaml", ".yml", ".json")
 Paths = str | Path | Sequence[str | Path]
 
 
-class Entry(Strict):
+class RecordingEntry(Strict):
     path: str
     """A C3D file, or a folder that is searched for them."""
     static: str | None = None
@@ -36,8 +36,8 @@ def _entries(value: Any) -> Any:
 
 class Job(Recipe, FitOptions):
     recordings: Annotated[
-        list[Entry],
-        BeforeValidator(_entries, json_schema_input_type=list[Entry | str] | str),
+        list[RecordingEntry],
+        BeforeValidator(_entries, json_schema_input_type=list[RecordingEntry | str] | str),
         Field(min_length=1, max_length=MAX_RECORDINGS),
     ]
     static: str | None = None
@@ -47,6 +47,16 @@ class Job(Recipe, FitOptions):
     @property
     def fit_options(self) -> FitOptions:
         return FitOptions(**{name: getattr(self, name) for name in FitOptions.model_fields})
+
+    def with_entry_defaults(self) -> "Job":
+        """The same job with its `static` and `marker_map` moved into the entries, and the last entry for each path."""
+        entries = {
+            entry.path: entry.model_copy(
+                update={"static": entry.static or self.static, "marker_map": entry.marker_map or self.marker_map}
+            )
+            for entry in self.recordings
+        }
+        return self.model_copy(update={"recordings": list(entries.values()), "static": None, "marker_map": None})
 
     def settings(self) -> dict[str, Any]:
         """All but the files."""
@@ -70,16 +80,16 @@ def load_job(sources: Paths, **options: Any) -> Job:
     for settings, base in (content, folder), (given, Path()):
         if isinstance(settings.get("scene"), str):
             settings["scene"] = load_scene(settings["scene"].replace("\\", "/"), base)
-    job = validate(Job, content | given, origin)
+    job = validate(Job, content | given, origin).with_entry_defaults()
 
     def located(name: str) -> Path:
         path = folder / Path(name).expanduser()
         return path if path.exists() else folder / name.replace("\\", "/")  # as written on Windows
 
-    entries: dict[Path, Entry] = {}
+    entries: dict[Path, RecordingEntry] = {}
     folders_first = sorted(job.recordings, key=lambda each: not located(each.path).is_dir())
     for entry in folders_first:  # so that a file's own entry outranks its folder's
-        static, marker_map = entry.static or job.static, entry.marker_map or job.marker_map
+        static, marker_map = entry.static, entry.marker_map
         shared = {
             "static": str(located(static).resolve()) if static else None,
             "marker_map": MarkerMap.read(located(marker_map)) if isinstance(marker_map, str) else marker_map,
@@ -89,7 +99,7 @@ def load_job(sources: Paths, **options: Any) -> Job:
         }
     if len(entries) > MAX_RECORDINGS:
         raise SynthError(f"A job takes at most {MAX_RECORDINGS} recordings. Divide them between jobs.")
-    return job.model_copy(update={"recordings": list(entries.values()), "static": None, "marker_map": None})
+    return job.model_copy(update={"recordings": list(entries.values())})
 
 
 def _c3d_files(path: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from synth.config.userfiles import Strict
 from synth.mocap.reading import read_trials
-from synth.pipeline.job import Entry
+from synth.pipeline.job import RecordingEntry
 from synth.pipeline.subject_matching import SubjectMatcher, TrialSignature
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
@@ -25,7 +25,7 @@ class PlannedTrial(Strict):
     group: str
     recording: str
     file: str
-    entry: Entry
+    entry: RecordingEntry
     person: int
     name: str
     reference: str
@@ -34,12 +34,12 @@ class PlannedTrial(Strict):
     """False for a static trial that only calibrates others."""
 
 
-def scan(entries: list[Entry], fetch: Fetch) -> tuple[list[PlannedTrial], dict[str, str]]:
+def scan(entries: list[RecordingEntry], fetch: Fetch) -> tuple[list[PlannedTrial], dict[str, str]]:
     """The trials, in an order that their files' names do not affect, and why each other file cannot be used."""
     found: list[TrialSignature] = []
     problems = {}
 
-    def read(entry: Entry) -> list[TrialSignature] | str:
+    def read(entry: RecordingEntry) -> list[TrialSignature] | str:
         try:
             path = fetch(entry.path)
             trials = read_trials(path, entry.marker_map)  # type: ignore[arg-type]

@@ -15,7 +15,7 @@ from synth.fitting.static import SAME_MARKERS, SAME_SET, Distances, mismatches, 
 from synth.geometry.arrays import Array, length, median, single
 from synth.mocap.marker_map import FOOT, placement_problem
 from synth.mocap.trial import Trial
-from synth.pipeline.job import Entry
+from synth.pipeline.job import RecordingEntry
 
 SAME_NAME, SAME_FOLDER, PERHAPS_THE_SAME, UNMISTAKABLE, IDENTICAL = 0.025, 0.007, 0.012, 0.004, 0.001
 """How far rigid distances may differ, in metres, given what else speaks for two trials being one person's."""
@@ -26,7 +26,7 @@ STILL = 0.04
 class TrialSignature:
     """What one person in one file can be known by."""
 
-    entry: Entry
+    entry: RecordingEntry
     content: str
     person: int
     name: str
@@ -40,7 +40,7 @@ class TrialSignature:
     rate: float
 
     @classmethod
-    def of(cls, entry: Entry, content: str, person: int, trial: Trial) -> "TrialSignature":
+    def of(cls, entry: RecordingEntry, content: str, person: int, trial: Trial) -> "TrialSignature":
         tracks = zip(trial.markers, trial.positions.swapaxes(0, 1), strict=True)
         at = {marker.place: track for marker, track in tracks if marker.place and marker.place in LANDMARKS}
         left, right = (
