@@ -7,15 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pycocotools import mask as coco_mask
 
-from synth.anatomy.keypoints import KEYPOINT
+from synth.anatomy.keypoints import COCO, KEYPOINT
+from synth.anatomy.skeleton import SEGMENT
 from synth.appearance.description import Garment
+from synth.dataset.records import CAUSES
 from synth.geometry.camera import Camera
 from synth.labels.annotate import annotate
+from synth.labels.occlusion import occlusion
 from synth.scene.furniture import solid
 from synth.scene.posing import pose_people, skeleton
+from synth.scene.ray_caster import RayCaster
 from synth.scene.splits import Source
 
-from .helpers import causes, fit_one, scene_sampler, seen_from
+from .helpers import BARE, causes, fit_one, scene_sampler, seen_from
 
 BARREL = np.array([-0.25, 0.06, 0.002, -0.001, 0])
 
@@ -71,6 +75,61 @@ def test_from_the_front_eyes_shoulders_hips_and_trousered_knees_show(real_walk):
     )
     points = np.reshape(annotate(shots[0], pose_people(shots[0])).annotations[0]["keypoints"], (-1, 3))
     assert points[KEYPOINT["left_shoulder"], 0] > points[KEYPOINT["right_shoulder"], 0]  # their left is on our right
+
+
+@pytest.fixture(scope="module")
+def views_around(data, real_walk):
+    """Azimuth, knee flexion and causes for upright people alone, from all around, in the default wardrobe."""
+    runner = Source(*"fghij", fit_one(data / "c3d/c3dviewer__pig_treadmill_run.c3d").motion)
+    shots = scene_sampler(real_walk, runner, scene=BARE | {"skirts": True}, hard_cases={"baggy": 0.15})
+    random, rows = np.random.default_rng(0), []
+    for shot in map(shots.shot, range(30)):
+        shot, (person,) = seen_from(shot, (4, 0, 0)), pose_people(shot)
+        pelvis, left = person.keypoints[KEYPOINT["pelvis"]], person.frames.axes[0, 0, :, 1]
+        flexion = np.degrees(person.person.pose.angles[0, [SEGMENT["left_shank"], SEGMENT["right_shank"]], 1])
+        rest = person.body.keypoints(person.person.character.shape)
+        for azimuth in np.arange(-180, 180, 10) + random.uniform(0, 10):
+            turn = np.arctan2(-left[0], left[1]) + np.radians(azimuth)
+            eye = pelvis + 4 * np.array([np.cos(turn), np.sin(turn), random.uniform(-0.14, 0.53)])
+            rays = RayCaster(replace(shot, camera=Camera.aimed("", (640, 480), eye, pelvis, 600)), (person,))
+            found = occlusion(rays, 0, person, COCO.keypoints, person.keypoints[:17], rest[:17])[0]
+            rows.append((azimuth, flexion, dict(zip(COCO.names, (CAUSES[cause] for cause in found), strict=True))))
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("joint", "low", "high", "least"),
+    [
+        *(("shoulder", low, low + 25, 0.85) for low in (0, 25, 130, 155)),
+        ("hip", 0, 25, 0.8),  # hands pass before them
+        ("hip", 155, 180, 0.85),
+    ],
+)
+def test_both_of_a_pair_show_from_the_front_and_back(views_around, joint, low, high, least):
+    chosen = [seen for azimuth, _, seen in views_around if low <= abs(azimuth) < high]
+    assert np.mean([seen[f"left_{joint}"] == seen[f"right_{joint}"] == "visible" for seen in chosen]) >= least
+
+
+@pytest.mark.parametrize("joint", ["shoulder", "hip"])
+def test_the_far_one_of_a_pair_is_hidden_from_the_side(views_around, joint):
+    far = [seen[f"{'right' if at > 0 else 'left'}_{joint}"] for at, _, seen in views_around if 70 < abs(at) < 110]
+    assert np.mean([cause != "visible" for cause in far]) >= 0.95
+
+
+def test_its_own_calf_and_thigh_do_not_hide_a_bent_knee_from_behind(views_around):
+    bent = [
+        seen[f"{side}_knee"]
+        for azimuth, flexion, seen in views_around
+        for side, angle in zip(("left", "right"), flexion, strict=True)
+        if abs(azimuth) > 130 and angle > 45
+    ]
+    assert len(bent) > 100
+    assert bent.count("self") / len(bent) < 0.12  # the shoe and the other leg do
+
+
+def test_a_baggy_shirt_hides_the_landmarks_under_it_but_not_the_hips(standing):
+    seen = causes(seen_from(wearing(standing, top=(0.5, 4)), (-4, 0, 1)))
+    assert (seen["left_psis"], seen["left_hip"]) == ("clothing", "visible")
 
 
 def test_from_behind_the_face_is_hidden_and_the_back_shows(standing):

@@ -9,9 +9,9 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 from scipy import sparse
 
-from synth.appearance.parts import Part, RestBody
+from synth.appearance.parts import CLOSE_CLOTHING, Part, RestBody
 from synth.body.model import blend
-from synth.geometry.arrays import Array
+from synth.geometry.arrays import Array, length
 from synth.surfaces.colour import to_linear
 from synth.surfaces.mesh import Mesh
 from synth.surfaces.textures import PLAIN, Texture, pixels
@@ -106,7 +106,7 @@ def wear(rest_body: RestBody, proxy: Proxy) -> Part:
     middle, top = np.percentile(vertices[:, 2], (50, 100)) / rest_body.scale
     name = "hair" if middle > 0.35 and top > 0.72 else "shoes" if middle < -0.65 else "clothes"
     mesh = Mesh(vertices, proxy.mesh.faces, proxy.mesh.uv, proxy.mesh.tint, proxy.mesh.texture)
-    on_skirt = proxy.sample[:, slice(*SKIRT_HELPER)].sum(1) > 0.5
-    hangs = on_skirt & (vertices[:, 2] < rest_body.height(rest_body.coordinates.crotch - 0.06))
     anchors = rest_body.part(name, mesh, ~body.eyeballs).anchors
+    skirt = (proxy.sample[:, slice(*SKIRT_HELPER)].sum(1) > 0.5) | (length(vertices - anchors) > CLOSE_CLOTHING)
+    hangs = skirt & (vertices[:, 2] < rest_body.height(rest_body.coordinates.crotch - 0.06))
     return Part(name, mesh, sparse.csr_array(weights / weights.sum(1, keepdims=True)), anchors, hangs)

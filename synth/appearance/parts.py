@@ -16,6 +16,9 @@ from synth.body.skinning import skin
 from synth.geometry.arrays import Array, Points, dot, smoothstep, unit
 from synth.surfaces.mesh import Mesh
 
+CLOSE_CLOTHING = 0.06
+"""Cloth within this many metres of the skin counts as lying on it."""
+
 
 @dataclass(frozen=True, eq=False)
 class Part:

@@ -1,12 +1,13 @@
-"""A Shot's COCO records."""
+"""A shot's COCO records."""
 
 from collections.abc import Collection
+from typing import Any, cast
 
 from synth.anatomy.angles import joint_angles
 from synth.anatomy.keypoints import ANATOMICAL, ANNOTATOR, KeypointSet
 from synth.body.model import blend
 from synth.body.skinning import skin
-from synth.dataset.records import Labels, Record, camera_record, keypoint_fields
+from synth.dataset.records import Annotation, ImageRecord, KeypointFields, Labels, camera_record, keypoint_fields
 from synth.geometry.arrays import Array, Points
 from synth.labels import maps
 from synth.labels.occlusion import occlusion
@@ -16,10 +17,10 @@ from synth.scene.shot import Shot
 
 
 def annotate(shot: Shot, people: tuple[PosedPerson, ...], truth: Collection[str] = ()) -> Labels:
-    """Everyone of whom a pixel shows gets an annotation."""
+    """The shot's labels, with the extra kinds of `truth` asked for. Everyone of whom a pixel shows is annotated."""
     ray_caster, image_id = RayCaster(shot, people), shot.index + 1
     annotations = [
-        {"image_id": image_id} | _person(shot, ray_caster, index, people[index], (visible, whole), truth)
+        _person(shot, ray_caster, index, people[index], (visible, whole), truth)
         for index, (visible, whole) in enumerate(maps.masks(ray_caster))
         if visible.any()
     ]
@@ -30,7 +31,7 @@ def annotate(shot: Shot, people: tuple[PosedPerson, ...], truth: Collection[str]
         "height": shot.camera.height,
     }
     image |= {"camera": camera_record(shot.camera), "conditions": shot.conditions, **shot.sequence}
-    return Labels(image, annotations, maps.dense_maps(ray_caster, people, truth))
+    return Labels(cast(ImageRecord, image), annotations, maps.dense_maps(ray_caster, people, truth))
 
 
 def _person(
@@ -40,17 +41,18 @@ def _person(
     posed: PosedPerson,
     masks: tuple[Array, Array],
     truth: Collection[str],
-) -> Record:
+) -> Annotation:
     visible, whole = masks
     segmentation, box, area = maps.encode(visible)
     person, body = posed.person, posed.body
     shape = person.character.shape
 
-    def fields(points: KeypointSet, world: Points, bound: Points) -> Record:
-        causes, fraction = occlusion(ray_caster, index, posed, points.keypoints, world, bound)
+    def fields(points: KeypointSet, world: Points, rest: Points) -> KeypointFields:
+        causes, fraction = occlusion(ray_caster, index, posed, points.keypoints, world, rest)
         return keypoint_fields(shot.camera, world, causes, fraction, person.measured[: len(world)])
 
-    record = {"category_id": 1, "iscrowd": 0, "bbox": box, "area": area, "segmentation": segmentation}
+    record: dict[str, Any] = {"image_id": shot.index + 1, "category_id": 1, "iscrowd": 0}
+    record |= {"bbox": box, "area": area, "segmentation": segmentation}
     record |= fields(ANATOMICAL, posed.keypoints, body.keypoints(shape))
     record |= {"source": person.source, "track_id": person.track_id, **person.character.description}
     if len(body.annotator):
@@ -73,4 +75,4 @@ def _person(
         }
         record["body"] = {"model": body.name} | {key: value.round(6).tolist() for key, value in arrays.items()}
         record["segment_orientations"] = posed.frames.axes[0].round(6).tolist()
-    return record
+    return cast(Annotation, record)
