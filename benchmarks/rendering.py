@@ -22,8 +22,8 @@ from synth.dataset.layout import Dataset
 from synth.geometry.arrays import spread
 from synth.labels.annotate import annotate
 from synth.pipeline import steps
-from synth.pipeline.worker_pool import usable_cores
 from synth.pipeline.workspace import Workspace
+from synth.processes.pool import usable_cores
 from synth.scene.posing import pose_people
 from synth.scene.sampler import SceneSampler
 from synth.scene.shot import Shot

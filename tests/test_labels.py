@@ -17,9 +17,8 @@ from synth.labels.occlusion import occlusion
 from synth.scene.furniture import solid
 from synth.scene.posing import pose_people, skeleton
 from synth.scene.ray_caster import RayCaster
-from synth.scene.splits import Source
 
-from .helpers import BARE, causes, fit_one, scene_sampler, seen_from
+from .helpers import BARE, causes, fit_one, fitted_trial, scene_sampler, seen_from
 
 BARREL = np.array([-0.25, 0.06, 0.002, -0.001, 0])
 
@@ -34,7 +33,7 @@ def wearing(shot, **garments):
 
 @pytest.fixture(scope="module")
 def real_walk(data):
-    return Source(*"abcde", fit_one(data / "c3d/cmu__02_01_walk.c3d").motion)
+    return fitted_trial(fit_one(data / "c3d/cmu__02_01_walk.c3d").motion)
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +79,7 @@ def test_from_the_front_eyes_shoulders_hips_and_trousered_knees_show(real_walk):
 @pytest.fixture(scope="module")
 def views_around(data, real_walk):
     """Azimuth, knee flexion and causes for upright people alone, from all around, in the default wardrobe."""
-    runner = Source(*"fghij", fit_one(data / "c3d/c3dviewer__pig_treadmill_run.c3d").motion)
+    runner = fitted_trial(fit_one(data / "c3d/c3dviewer__pig_treadmill_run.c3d").motion, "runner")
     shots = scene_sampler(real_walk, runner, scene=BARE | {"skirts": True}, hard_cases={"baggy": 0.15})
     random, rows = np.random.default_rng(0), []
     for shot in map(shots.shot, range(30)):
@@ -160,6 +159,15 @@ def test_someone_in_front_hides_the_one_behind(standing):
     front, back = annotate(shot, pose_people(shot), ["amodal"]).annotations
     assert coco_mask.area(coco_mask.merge([front["segmentation"], back["segmentation"]], intersect=True)) == 0
     assert (front["occluded_share"], back["occluded_share"] > 0.6) == (pytest.approx(0, abs=0.005), True)
+
+
+def test_a_person_under_32_by_32_pixels_has_a_box_but_no_keypoints(standing):
+    shots = [seen_from(standing, (4, 0, 0.1), focal) for focal in range(130, 240, 20)]
+    people = [annotate(shot, pose_people(shot)).annotations[0] for shot in shots]
+    assert {each["area"] < 1024 for each in people} == {True, False}
+    for each in people:
+        for fields in each, each["annotator"]:
+            assert (fields["num_keypoints"] > 0) == any(fields["keypoints"]) == (each["area"] >= 1024)
 
 
 def test_a_long_skirt_hides_the_knees(standing):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from synth.geometry.camera import Camera
 from synth.pipeline.steps import device_name
-from synth.pipeline.worker_process import WorkerProcess
+from synth.processes.worker import WorkerProcess
 from synth.render import sensor
 from synth.render.raster import NO_FACE, Raster
 from synth.render.windows import windows

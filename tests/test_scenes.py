@@ -15,11 +15,10 @@ from synth.config.tables import table
 from synth.scene.camera_placement import frames_in_view
 from synth.scene.posing import pose_people, skeleton, surroundings
 from synth.scene.presets import CalibratedCamera, preset_names
-from synth.scene.splits import Source
 from synth.surfaces.mesh import vertex_normals
 from synth.surfaces.rays import MeshIntersector
 
-from .helpers import BARE, distance, fit_one, joints, save, scene_sampler, tracks
+from .helpers import BARE, distance, fit_one, fitted_trial, joints, save, scene_sampler, tracks
 
 
 def assert_clothed(character):
@@ -109,7 +108,7 @@ def test_people_stand_on_the_floor_and_clear_of_furniture_and_each_other(sources
 
 def test_steps_hold_up_someone_on_stairs(data):
     motion = fit_one(data / "c3d/pycgm__pig_test_stairs_down.c3d").motion
-    shots = scene_sampler(Source(*"abcde", motion), sequence=True)
+    shots = scene_sampler(fitted_trial(motion), sequence=True)
     place, gaps = surroundings(shots.shot(0).place), []
     for index in range(0, len(motion.valid), 10):
         feet = joints(skeleton(shots.shot(index).people[0])[1][None], "mtp")[0]
@@ -120,7 +119,7 @@ def test_steps_hold_up_someone_on_stairs(data):
 
 def test_on_a_treadmill_the_cameras_follow_the_pelvis(data):
     motion = fit_one(data / "c3d/c3dviewer__pig_treadmill_run.c3d").motion
-    shots = scene_sampler(Source(*"abcde", motion), scene="gait-lab")
+    shots = scene_sampler(fitted_trial(motion), scene="gait-lab")
     views = {
         name: np.median([s.conditions["azimuth"] for s in map(shots.shot, range(20)) if s.camera.name == name])
         for name in ("sagittal", "frontal")
@@ -139,7 +138,7 @@ def test_a_labs_calibration_projects_the_files_own_coordinates(samples, tmp_path
         "R": np.diag([1, -1, -1]).tolist(),
     }
     camera |= {"t": [0, 1200, 4000], "units": "mm", "distortion": [-0.1, 0.02, 0.001, 0]}
-    shot = scene_sampler(Source(*"abcde", motion), scene=BARE | {"calibration": [camera]}).shot(0)
+    shot = scene_sampler(fitted_trial(motion), scene=BARE | {"calibration": [camera]}).shot(0)
     frame = shot.people[0].source["frame"]
     knee = (named["LKNE"][frame] + named["LKNM"][frame]) / 2
     expected = cv2.projectPoints(

@@ -1,6 +1,7 @@
 """The official model cannot be shipped, so these tests make a file of its structure, with a mesh numbered otherwise."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,12 +12,13 @@ import synth
 from synth.anatomy.keypoints import KEYPOINT
 from synth.anatomy.skeleton import JOINT, SEGMENT, USUAL, Pose, forward_kinematics
 from synth.body.library import load_body
+from synth.body.model import KEYPOINT_SEGMENTS
 from synth.body.skinning import skin
-from synth.config.tables import both_sides, table
+from synth.config.tables import both_sides, mirrored, table
+from synth.geometry.arrays import to_matrices
 from synth.mocap.simulation import simulate
-from synth.scene.splits import Source
 
-from .helpers import SMALL, distance, fit_one, in_file, scene_sampler
+from .helpers import SMALL, distance, fit_one, fitted_trial, in_file, scene_sampler
 from .test_scenes import assert_clothed
 
 PARENTS = [-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19, 15, 15, 15]
@@ -57,6 +59,10 @@ def model(tmp_path_factory):
                 for n in (1, 2, 3)
             }
 
+    for name, lopsided in ("hip", (0.004, 0, 0.011)), ("knee", (0, 0.004, -0.01)), ("elbow", (0, 0.02, 0.024)):
+        for side, sign in ("left", 1), ("right", -1):  # as in the official model, whose thighs are 438 and 417 mm
+            heads[f"{side}_{name}"] = heads[f"{side}_{name}"] + np.multiply(lopsided, (sign, 1, sign)) / 2
+
     regressor, tree = np.zeros((55, len(stack[0]))), KDTree(stack[0])
     for row, name in zip(regressor, names, strict=True):
         near = tree.query(heads[name], 300)[1]
@@ -89,6 +95,27 @@ def test_without_the_file_the_error_says_where_to_get_it(samples):
         synth.fit(samples["walk"], body="smplx")
 
 
+def test_lopsided_rest_joints_become_mirror_images(model, monkeypatch):
+    with np.load(model) as stored:
+        given = dict(zip(JOINT_NAMES, stored["J_regressor"] @ stored["v_template"], strict=False))
+    left, right = (distance(given[f"{side}_hip"], given[f"{side}_knee"]) for side in ("left", "right"))
+    assert left - right > 0.015
+    monkeypatch.setenv("SYNTH_SMPLX", str(model))
+    joints = load_body("smplx").joint_stack
+    assert joints[:, [JOINT[mirrored(name)] for name in JOINT]] * (1, -1, 1) == pytest.approx(joints, abs=1e-4)
+
+
+def test_a_fit_stored_under_other_rest_axes_keeps_its_joints(sources):
+    body, motion = load_body(), sources["run"].motion
+    earlier = replace(body, bind=to_matrices(np.random.default_rng(0).normal(0, 0.05, (len(JOINT), 3))) @ body.bind)
+    frames = forward_kinematics(motion.pose, earlier.bones(motion.shape.joints))
+    stored = frames.to_world(KEYPOINT_SEGMENTS, earlier.local_keypoints(motion.shape))
+    loaded = replace(motion, shape=body.with_joints_at(motion.shape, motion.pose, stored))
+    rows = [KEYPOINT[name] for name in KEYPOINT if name in JOINT]
+    assert distance(motion.keypoints(), stored)[:, rows].max() > 0.02
+    assert distance(loaded.keypoints(), stored)[:, rows].max() < 1e-5
+
+
 def test_it_is_fitted_clothed_rendered_and_labelled_by_the_same_code(model, samples, tmp_path, monkeypatch):
     monkeypatch.setenv("SYNTH_SMPLX", str(model.parent))
     fit = fit_one(samples["walk"], body="smplx")
@@ -99,7 +126,7 @@ def test_it_is_fitted_clothed_rendered_and_labelled_by_the_same_code(model, samp
         )
         < 0.005
     )
-    shots = scene_sampler(Source(*"abcde", fit.motion))
+    shots = scene_sampler(fitted_trial(fit.motion))
     for index in range(5):
         assert_clothed(shots.shot(index).people[0].character)
     dataset = synth.generate(samples["walk"], tmp_path / "ds", body="smplx", count=4, size=SMALL, workers=1)

@@ -1,7 +1,6 @@
 """Bodies by name. Each is built once, in a process of its own, and then read from the cache without torch."""
 
-import subprocess
-import sys
+import time
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
@@ -12,6 +11,7 @@ from filelock import FileLock
 from synth.body.model import Body
 from synth.body.smplx import model_file
 from synth.config.tables import table
+from synth.processes.worker import Crashed, WorkerProcess
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.storage.files import atomic, cache_folder, digest, file_digest
@@ -21,7 +21,7 @@ USUAL_BUILD_SECONDS = 90
 
 @cache
 def fingerprint(name: str) -> str:
-    """Changes whenever the built body would."""
+    """A digest of the code and data that make a body model, which changes whenever the built body would."""
     code = [file_digest(Path(__file__).with_name(f"{module}.py")) for module in ("build", name)]
     tables = [table(key) for key in ("landmarks", f"bodies/{name}")]
     return digest(code, tables, list(table("skeleton")), file_digest(model_file()) if name == "smplx" else None)
@@ -29,33 +29,34 @@ def fingerprint(name: str) -> str:
 
 @cache
 def load_body(name: str = "anny") -> Body:
+    """The body model `anny` or `smplx`. The first call on a machine builds it, which takes about 90 s."""
     path = cache_folder("bodies") / f"{name}-{fingerprint(name)}.npz"
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
-            _build_apart(name, path)
+            _build_in_child(name, path)
     with np.load(path) as stored:
         return Body(name=name, **stored)
 
 
-def _build_apart(name: str, path: Path) -> None:
-    """The model's library takes gigabytes that this process then never holds, and reports no progress itself."""
-    command = [sys.executable, "-P", "-m", __name__, name, str(path)]
+def _build_in_child(name: str, path: Path) -> None:
+    """The model's library takes gigabytes that this process then never holds. The progress bar counts seconds."""
     with (
         progress.task("Preparing the body", USUAL_BUILD_SECONDS, "steps") as advance,
-        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as builder,
+        WorkerProcess(one_thread=False) as worker,
     ):
-        waited = 0
-        while builder.returncode is None:
-            try:
-                messages = builder.communicate(timeout=1)[1]
-            except subprocess.TimeoutExpired:
-                step = int(waited < USUAL_BUILD_SECONDS - 1)
-                waited += step
-                advance(step)
-        advance(USUAL_BUILD_SECONDS - waited)
-    if builder.returncode:
-        cause = messages.strip().rpartition("\n")[2] or "it was killed; the first build needs about 4 GB of memory"
-        raise SynthError(f"The {name} body could not be prepared: {cause}")
+        start, shown = time.monotonic(), 0
+
+        def show_time() -> bool:
+            nonlocal shown
+            before, shown = shown, min(int(time.monotonic() - start), USUAL_BUILD_SECONDS - 1)
+            advance(shown - before)
+            return False
+
+        try:
+            worker.call(_build, name, path, stop=show_time, timeout=3600)
+        except Crashed as cause:
+            raise SynthError(f"The {name} body, which needs 4 GB of memory to prepare, failed: {cause}") from None
+        advance(USUAL_BUILD_SECONDS - shown)
 
 
 def _build(name: str, path: Path) -> None:
@@ -66,10 +67,3 @@ def _build(name: str, path: Path) -> None:
     body = build_body(name, {"anny": anny_rig, "smplx": smplx_rig}[name]())
     with atomic(path) as file:
         np.savez(file, **{field.name: getattr(body, field.name) for field in fields(body) if field.name != "name"})
-
-
-if __name__ == "__main__":
-    try:
-        _build(sys.argv[1], Path(sys.argv[2]))
-    except SynthError as error:
-        sys.exit(str(error))

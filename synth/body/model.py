@@ -8,8 +8,8 @@ from scipy import sparse
 
 from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.landmarks import LANDMARK, LANDMARK_SEGMENTS
-from synth.anatomy.skeleton import JOINT, PARENTS
-from synth.geometry.arrays import Array, Points, Rotations, unrotate
+from synth.anatomy.skeleton import JOINT, MOVED_BY, PARENTS, Pose, forward_kinematics
+from synth.geometry.arrays import Array, Points, Rotations, present, spread, unrotate
 
 KEYPOINT_SEGMENTS = np.array([JOINT[n] if n in JOINT else LANDMARK_SEGMENTS[LANDMARK[n]] for n in ANATOMICAL.names])
 
@@ -104,6 +104,22 @@ class Body:
 
     def local_keypoints(self, shape: Shape) -> Points:
         return self.to_local(self.keypoints(shape), KEYPOINT_SEGMENTS, shape.joints)
+
+    def with_joints_at(self, shape: Shape, pose: Pose, keypoints: Points) -> Shape:
+        """The shape whose joint centres, in these poses, are those among the anatomical `keypoints` (F, K, 3).
+
+        Rest joints mean something only with the segments' rest axes. This carries a stored fit over a change of those.
+        """
+        frames = spread(np.flatnonzero(present(keypoints).all(1)), 20)
+        rows = [row for row, name in enumerate(ANATOMICAL.names) if name in JOINT]
+        joints, parents = KEYPOINT_SEGMENTS[rows], np.maximum(PARENTS, 0)
+        posed = forward_kinematics(pose[frames], self.bones(shape.joints))
+        carries = (MOVED_BY & (PARENTS >= 0)).astype(float)
+        to_world = posed.axes[:, parents] @ self.bind[parents].swapaxes(1, 2)
+        jacobian = np.einsum("kb,fbij->fkibj", carries[joints], to_world).reshape(-1, shape.joints.size)
+        errors = keypoints[frames][:, rows] - posed.joints[:, joints]
+        bone_changes = np.linalg.lstsq(jacobian, errors.ravel(), rcond=1e-6)[0].reshape(-1, 3)
+        return Shape(shape.coefficients, shape.joints + carries @ bone_changes)
 
 
 def blend(stack: Array, coefficients: Array) -> Array:

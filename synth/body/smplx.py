@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from synth.body.rig import Rig
+from synth.config.tables import mirrored
+from synth.geometry.arrays import Array
 from synth.reporting.errors import SynthError
 
 BETAS = 16
@@ -26,6 +28,7 @@ def model_file() -> Path:
 
 
 def smplx_rig() -> Rig:
+    """The licensed model with its first 16 shape components, and left and right joints made alike."""
     path = model_file()
     try:
         from smplx import SMPLX
@@ -37,15 +40,26 @@ def smplx_rig() -> Rig:
     except Exception as error:  # the package checks nothing, so a wrong file fails in any way
         raise SynthError(f"{path} is not an SMPL-X model ({error}). Set SYNTH_SMPLX to SMPLX_NEUTRAL.npz.") from error
     vertices = np.concatenate([model.v_template.numpy()[None], model.shapedirs.numpy().transpose(2, 0, 1)])
+    vertices, names = vertices.astype(float), JOINT_NAMES[: len(model.parents)]
     return Rig(
-        vertices=vertices.astype(float),
-        heads=model.J_regressor.numpy() @ vertices.astype(float),
+        vertices=vertices,
+        heads=_symmetric(model.J_regressor.numpy() @ vertices, names, vertices[..., 0].mean(1)),
         faces=model.faces.astype(int),
         weights=model.lbs_weights.numpy().astype(float),
-        names=JOINT_NAMES[: len(model.parents)],
+        names=names,
         parents=model.parents.numpy(),
         people=np.random.RandomState(2).normal(0, 0.8, (POPULATION, len(vertices) - 1)),
         femininity=np.full(POPULATION, 0.5),
         annotator=np.zeros((0, vertices.shape[1])),
         uv=np.zeros((0, 3, 2)),
     )
+
+
+def _symmetric(joints: Array, names: list[str], midline: Array) -> Array:
+    """The mean of a stack of joints and its mirror image about the plane X = midline.
+
+    The official regressor is lopsided by up to 3 cm, which would make one thigh 2 cm longer than the other.
+    """
+    mirror_image = joints[:, [names.index(mirrored(name)) for name in names]]
+    mirror_image[..., 0] = 2 * midline[:, None] - mirror_image[..., 0]
+    return (joints + mirror_image) / 2

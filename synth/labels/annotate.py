@@ -7,7 +7,15 @@ from synth.anatomy.angles import joint_angles
 from synth.anatomy.keypoints import ANATOMICAL, ANNOTATOR, KeypointSet
 from synth.body.model import blend
 from synth.body.skinning import skin
-from synth.dataset.records import Annotation, ImageRecord, KeypointFields, Labels, camera_record, keypoint_fields
+from synth.dataset.records import (
+    SMALLEST_LABELLED_AREA,
+    Annotation,
+    ImageRecord,
+    KeypointFields,
+    Labels,
+    camera_record,
+    keypoint_fields,
+)
 from synth.geometry.arrays import Array, Points
 from synth.labels import maps
 from synth.labels.occlusion import occlusion
@@ -17,7 +25,10 @@ from synth.scene.shot import Shot
 
 
 def annotate(shot: Shot, people: tuple[PosedPerson, ...], truth: Collection[str] = ()) -> Labels:
-    """The shot's labels, with the extra kinds of `truth` asked for. Everyone of whom a pixel shows is annotated."""
+    """The shot's labels, with the extra kinds of `truth` asked for.
+
+    Everyone of whom a pixel shows is annotated. As in COCO, those who cover under 32² pixels get no keypoints.
+    """
     ray_caster, image_id = RayCaster(shot, people), shot.index + 1
     annotations = [
         _person(shot, ray_caster, index, people[index], (visible, whole), truth)
@@ -49,7 +60,8 @@ def _person(
 
     def fields(points: KeypointSet, world: Points, rest: Points) -> KeypointFields:
         causes, fraction = occlusion(ray_caster, index, posed, points.keypoints, world, rest)
-        return keypoint_fields(shot.camera, world, causes, fraction, person.measured[: len(world)])
+        measured = person.measured[: len(world)]
+        return keypoint_fields(shot.camera, world, causes, fraction, measured, area >= SMALLEST_LABELLED_AREA)
 
     record: dict[str, Any] = {"image_id": shot.index + 1, "category_id": 1, "iscrowd": 0}
     record |= {"bbox": box, "area": area, "segmentation": segmentation}
