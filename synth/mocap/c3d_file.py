@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, product, takewhile
 from pathlib import Path
 from typing import Any
@@ -184,23 +184,27 @@ class C3DFile:
         return int(words[0]) + WORD_RANGE * int(words[1]) if len(words) == 2 else 0
 
     def _find_layout(self) -> Layout:
+        """The first reading of the counts by which the file ends with its last frame, or else the longest."""
         _, points, analog_values, first, last = self._words[:5]
-        samples = self.number("ANALOG", "RATE") / self.rate if self.rate >= 1 else 0
+        samples = round(self.number("ANALOG", "RATE") / self.rate) if self.rate >= 1 else 0
         widths = product(
-            (points, self._count("POINT", "USED")), (analog_values, self._count("ANALOG", "USED") * round(samples))
+            (points, self._count("POINT", "USED")),
+            (analog_values, self._count("ANALOG", "USED") * samples or analog_values),
         )
-        counts = [self._count("POINT", "LONG_FRAMES"), self._count("POINT", "FRAMES"), (last - first) % WORD_RANGE + 1]
-        if self._trial_field("END") >= WORD_RANGE:
-            counts.insert(0, self._trial_field("END") - self.first_frame + 1)
-        if first == 0 and not counts[-2]:
-            counts.insert(-1, last)  # numbered from 0 to one past the end
+        stated = (last - first) % WORD_RANGE + 1
+        counts = [
+            self._trial_field("END") - self.first_frame + 1 if self._trial_field("END") >= WORD_RANGE else 0,
+            self._count("POINT", "LONG_FRAMES"),
+            self._count("POINT", "FRAMES"),
+            last if first == 0 and self._spare_bytes(Layout(stated, points, analog_values)) < 0 else stated,
+        ]
         for width, frames in product(widths, counts):
             layout = Layout(frames, *width)
             if min(frames, layout.points, layout.analog_values + 1) > 0 and 0 <= self._spare_bytes(layout) <= BLOCK:
                 return layout
+        layout = Layout(max(*counts, 1), points, analog_values)
         if not points:
             raise SynthError(f"{self.path} holds no marker positions. Export it again with its trajectories.")
-        layout = Layout(max(counts), points, analog_values)
         if self._spare_bytes(layout) < 0:
             raise self._truncated(self._size - self._spare_bytes(layout))
         return self._past_word_range(layout) if layout.frames < WORD_RANGE else layout
@@ -209,15 +213,20 @@ class C3DFile:
         """Some writers let the frame count wrap around, or stop it at 65,535, and state the true one nowhere."""
         frame_bytes = layout.values * self._type
         more, rest = divmod(self._spare_bytes(layout), frame_bytes)
-        if self._words[4] == WORD_RANGE - 1:
-            if rest and self._size % BLOCK:
-                raise self._truncated(self._size + frame_bytes - rest)
-            tail = np.fromfile(self.path, np.uint8, offset=self._size - BLOCK - 1)
-            padding = len(tail) - len(np.trim_zeros(tail, "b"))
-            more = max(more - max(padding - rest, 0) // frame_bytes, 0)
-        else:
-            more -= more % WORD_RANGE
-        return Layout(layout.frames + more, layout.points, layout.analog_values)
+        if self._words[4] != WORD_RANGE - 1:
+            wrapped = replace(layout, frames=layout.frames + more - more % WORD_RANGE)
+            return wrapped if self._spare_bytes(wrapped) <= BLOCK else layout
+        if rest and self._size % BLOCK:
+            raise self._truncated(self._size + frame_bytes - rest)
+        tail = np.fromfile(self.path, np.uint8, offset=self._size - BLOCK - 1)
+        padding = len(tail) - len(np.trim_zeros(tail, "b"))
+        return replace(layout, frames=layout.frames + max(more - max(padding - rest, 0) // frame_bytes, 0))
+
+    @property
+    def uncounted_frames(self) -> int:
+        """How many more frames would fit in what follows the last one, apart from padding and segments' rotations."""
+        spare = 0 if self.number("ROTATION", "USED") else self._spare_bytes(self.layout) - 2 * BLOCK
+        return max(spare, 0) // (self.layout.values * self._type)
 
     def _spare_bytes(self, layout: Layout) -> int:
         return self._size - self._start - layout.frames * layout.values * self._type

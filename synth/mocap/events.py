@@ -68,10 +68,11 @@ def _meaning(event: StatedEvent) -> tuple[str, str] | None:
 
 
 def _from_plates(recording: Recording, tracks: dict[str | None, Points]) -> list[Event]:
+    """The start and end of each load on a plate that has exactly one heel resting on it."""
     events = []
     for plate in recording.plates:
-        corners, force = plate.corners, plate.force
-        load = length(force - np.nanpercentile(force, 50, axis=0) * (np.median(length(force)) < STEP_NEWTONS))
+        corners, force = plate.corners, np.nan_to_num(plate.force, posinf=0, neginf=0).astype(float)
+        load = length(force - np.median(force, axis=0) * (np.median(length(force)) < STEP_NEWTONS))
         reach = length(corners[0] - corners[2]) / 2
         for contact in runs(load > CONTACT_NEWTONS):
             middle = (contact.start + contact.stop) // 2

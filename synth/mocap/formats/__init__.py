@@ -1,11 +1,11 @@
-"""The marker file formats. Each module in this package is one, and provides what `Format` lists."""
+"""The marker file formats. Each module in this package is one format, and describes it in `FORMAT`."""
 
 import importlib
 import pkgutil
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Protocol, cast
 
 import numpy as np
 
@@ -13,55 +13,100 @@ from synth.mocap.recording import Recording
 from synth.reporting.errors import SynthError
 
 MAX_BYTES = 2 * 10**9
-HEAD_BYTES = 4096
+HEAD_BYTES = 2**18
 RATES = 5, 10_000
 LARGEST_COORDINATE = 1e7
+GENERIC_SUFFIXES = (".csv", ".tsv", ".txt")
+"""Files with these suffixes are mostly something else, so a folder's are taken only if a format recognises them."""
 
 
-class Format(Protocol):
-    NAME: str
-    SUFFIXES: tuple[str, ...]
+@dataclass(frozen=True)
+class Format:
+    """How to recognise and read one kind of marker file."""
 
-    def recognises(self, head: bytes) -> bool:
-        """Whether a file that starts with these bytes is in this format."""
-
-    def read(self, path: Path) -> Recording:
-        """The file's contents. Labels may be empty, and gaps may be stored as (0, 0, 0)."""
+    name: str
+    suffixes: tuple[str, ...]
+    recognises: Callable[[Path, bytes], bool]
+    """Whether a file, given with its first bytes, holds markers in this format."""
+    read: Callable[[Path], Recording]
+    """Labels may be left empty, and gaps may be left as (0, 0, 0)."""
+    check: Callable[[Path], object] = lambda path: None
+    """Raises SynthError for damage that shows without reading the frames."""
 
 
 @cache
-def formats() -> list[Format]:
+def formats() -> tuple[Format, ...]:
     """Every format that can be read."""
-    modules = (importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__))
-    return [cast(Format, module) for module in modules]
+    return tuple(importlib.import_module(f"{__name__}.{each.name}").FORMAT for each in pkgutil.iter_modules(__path__))
+
+
+def suffixes() -> list[str]:
+    """The suffixes that recordings usually have, in lower case."""
+    return sorted({suffix for each in formats() for suffix in each.suffixes})
 
 
 def read_recording(path: Path) -> Recording:
-    """The contents of a marker file in any known format. Raises SynthError if it cannot be read whole."""
+    """The contents of a marker file, whose format is judged by its content. Raises SynthError if it is unreadable."""
     with np.errstate(all="ignore"):  # a damaged file holds any bits
-        recording = find_format(path).read(path)
+        recording = _format_of(path).read(path)
+        for points in np.array_split(recording.points, recording.points.size // 10**6 + 1):
+            x, y, z = np.abs(points).transpose(2, 0, 1)
+            largest = np.maximum(np.maximum(x, y), z)
+            points[~((largest > 0) & (largest < LARGEST_COORDINATE))] = np.nan
     if not RATES[0] <= recording.rate <= RATES[1]:
         raise SynthError(
-            f"{path} states a frame rate of {recording.rate:g} Hz, outside {RATES[0]} to {RATES[1]:,}. Export it again."
+            f"{path} has a frame rate of {recording.rate:g} Hz, outside {RATES[0]} to {RATES[1]:,}. Export it again."
         )
-    for points in np.array_split(recording.points, recording.points.size // 10**6 + 1):
-        x, y, z = np.abs(points).transpose(2, 0, 1)
-        largest = np.maximum(np.maximum(x, y), z)
-        points[~((largest > 0) & (largest < LARGEST_COORDINATE))] = np.nan
     return replace(recording, labels=[label or f"*{column}" for column, label in enumerate(recording.labels)])
 
 
-def find_format(path: Path) -> Format:
-    """The format of a file, judged by its first bytes. Raises SynthError if it has none of ours, or is too large."""
-    if not path.is_file():
-        raise SynthError(f"{path} is a folder, not a recording." if path.is_dir() else f"{path} does not exist.")
-    if path.stat().st_size > MAX_BYTES:
-        raise SynthError(f"{path} is larger than the limit of {MAX_BYTES // 10**9} GB. Export it in parts.")
+def check_recording(path: Path) -> None:
+    """Raises SynthError if a file is too large, of another kind, or plainly truncated. No frame is parsed."""
+    with np.errstate(all="ignore"):
+        _format_of(path).check(path)
+
+
+def find_recordings(folder: Path) -> list[Path]:
+    """The recordings in a folder and its subfolders, sorted.
+
+    Files in one folder that differ only in their suffix are exports of one trial, and the C3D file is preferred.
+    """
+    known = suffixes()
+    files = [file for file in folder.rglob("[!.]*") if file.suffix.lower() in known and not file.is_dir()]
+    taken: dict[Path, str] = {}
+    found = []
+    for file in sorted(files, key=lambda file: known.index(file.suffix.lower())):
+        suffix, trial = file.suffix.lower(), file.with_suffix("")
+        if taken.get(trial, suffix) == suffix and (suffix not in GENERIC_SUFFIXES or _is_recording(file)):
+            taken[trial] = suffix
+            found.append(file)
+    return sorted(found)
+
+
+def _is_recording(path: Path) -> bool:
+    try:
+        return path.is_file() and _recognise(path) is not None
+    except OSError:
+        return False
+
+
+def _recognise(path: Path) -> Format | None:
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
-    if not head:
+    return next((each for each in formats() if each.recognises(path, head)), None)
+
+
+def _format_of(path: Path) -> Format:
+    if not path.is_file():
+        raise SynthError(f"{path} is a folder, not a recording." if path.is_dir() else f"{path} does not exist.")
+    if path.stat().st_size == 0:
         raise SynthError(f"{path} is empty. Copy or export it again.")
-    for each in formats():
-        if each.recognises(head):
-            return each
-    raise SynthError(f"{path} is not a C3D file: it does not start with a C3D header.")
+    if path.stat().st_size > MAX_BYTES:
+        raise SynthError(f"{path} is larger than the limit of {MAX_BYTES // 10**9} GB. Export it in parts.")
+    if found := _recognise(path):
+        return found
+    first, *others = (each.name for each in formats())
+    raise SynthError(
+        f"{path} is not a {first} file, nor one of the other marker formats: {', '.join(others)}. Export the labelled "
+        f"marker trajectories from the capture software as {first}, or as text in UTF-8 with its header."
+    )

@@ -7,10 +7,9 @@ import numpy as np
 
 from synth.geometry.arrays import Array, axes_from
 from synth.mocap.c3d_file import C3DFile
+from synth.mocap.formats import Format
 from synth.mocap.recording import ForcePlate, Recording, StatedEvent
 
-NAME = "C3D"
-SUFFIXES = (".c3d",)
 MAX_PLATES = 64
 _DIRECT = np.eye(3, 6)
 _KISTLER = np.repeat(np.eye(3), (2, 2, 4), axis=1)
@@ -19,11 +18,11 @@ PLATE_TYPES = {1: _DIRECT, 2: _DIRECT, 3: _KISTLER, 4: _DIRECT, 6: np.tile(np.ey
 CALIBRATED_TYPES = (4, 6, 7)
 
 
-def recognises(head: bytes) -> bool:
-    return len(head) >= 2 and head[0] >= 2 and head[1] == 0x50
+def _recognises(path: Path, head: bytes) -> bool:
+    return head[1:2] == b"\x50" and head[0] >= 2 and (b"\0" in head or len(head) < 4)
 
 
-def read(path: Path) -> Recording:
+def _read(path: Path) -> Recording:
     file = C3DFile(path)
     points, reconstructed = file.points()
     labels = [str(label) for label in file.values("POINT", "LABELS")][: points.shape[1]]
@@ -31,6 +30,8 @@ def read(path: Path) -> Recording:
     plates, warnings = _plates(file)
     if not file.parameters_whole:
         warnings.append("The file's parameters are damaged, so some labels, events or measurements may be missing.")
+    if file.uncounted_frames:
+        warnings.append(f"About {file.uncounted_frames} frames follow those that the file counts, and are not read.")
     return Recording(
         path, labels, points, reconstructed, file.rate, file.parameters, _events(file), plates, tuple(warnings)
     )
@@ -85,3 +86,6 @@ def _describe_plate(file: C3DFile, index: int) -> tuple[Array, Array, Array]:
         to_force = to_force @ matrix.reshape(side, side).T[:width, :width]
     x, y = corners[0] - corners[1], corners[0] - corners[3]
     return corners, channels.astype(int), axes_from(np.cross(x, y), x) @ to_force
+
+
+FORMAT = Format("C3D", (".c3d",), _recognises, _read, check=C3DFile)
