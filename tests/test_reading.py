@@ -98,7 +98,7 @@ LAYOUTS = {
     "stale frame count": ({"POINT:FRAMES": 800}, {}),
     "short frame count": ({"POINT:FRAMES": 100}, {}),
     "header alone": (dict.fromkeys(["POINT:FRAMES", "POINT:RATE", "POINT:SCALE", "POINT:USED"]), {}),
-    "counted from 0 to one past the end": ({"POINT:FRAMES": None}, {"first": 0, "last": 500}),
+    "counted from 0 to one past the end": ({}, {"first": 0, "last": 500}),
     "analog counted only in the header": ({"ANALOG:USED": 0}, {"analog": SIX_CHANNELS}),
     "analog parameters without data": ({"ANALOG:USED": 6, "ANALOG:RATE": 1000.0}, {}),
     "analog offsets missing": ({"ANALOG:OFFSET": [0], "ANALOG:SCALE": [1.0]}, {"analog": SIX_CHANNELS}),
