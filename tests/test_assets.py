@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import shutil
 import threading
 import zipfile
@@ -9,13 +10,16 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import trimesh
+from PIL import Image
 from pycocotools import mask as coco_mask
 
 import synth
 from synth.labels.annotate import annotate
 from synth.packs.library import Assets, pack_folder, packs_folder
 from synth.packs.public import pull_makehuman, pull_poly_haven
+from synth.scene.pack_usage import usable_packs
 from synth.scene.posing import pose_people
+from synth.scene.recipe import Recipe
 
 from .helpers import SMALL, labels_of, run, scene_sampler, seen_from
 from .test_scenes import assert_clothed
@@ -74,11 +78,80 @@ def test_masks_see_through_the_holes_in_hair_as_blender_does(pack, sources, rend
 def test_a_job_uses_only_the_packs_that_it_names(pack, job_file, dataset, tmp_path):
     with_pack = synth.generate(job_file, tmp_path / "with", assets=["mine"], count=10, size=SMALL)
     description = json.loads((with_pack / "dataset.json").read_text())
-    assert description["assets"] == {"mine": pack["sha256"]}
-    assert "CC0" in description["licences"]["assets (mine)"]
+    assert description["assets"] == {pack["name"]: pack["sha256"]}
+    assert "CC0" in description["licences"][f"assets ({pack['name']})"]
     assert b'"asset"' in b"".join(labels_of(with_pack).values())
     assert synth.validate(with_pack) == []
     assert b'"asset"' not in b"".join(labels_of(dataset).values())
+
+
+def pack_of(folder, *names, **options):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (8, 8), "brown").save(folder / name)
+    return synth.add_assets(folder, **options)
+
+
+def test_only_a_materials_other_maps_are_passed_over(tmp_path):
+    textures = [
+        "rough_wood.jpg",
+        "wood.jpg",
+        "metal_plate.jpg",
+        "rusty_metal.jpg",
+        "rough_rock_diff_1k.jpg",
+        "a/color.jpg",
+    ]
+    maps = [
+        "rough_rock_rough_1k.jpg",
+        "rough_rock_nor_gl_1k.png",
+        "Wood049_2K-JPG_Roughness.jpg",
+        "wood_AO.jpg",
+        "a/metal.jpg",
+    ]
+    others = {"Brick_BaseColor.png": "textures", "colorado.jpg": "photos", "normal_day.jpg": "photos"}
+    index = pack_of(tmp_path / "p", *(f"textures/{name}" for name in textures + maps), *others)
+    expected = {f"textures/{name}": "textures" for name in textures} | others
+    assert index["assets"] == {f"p/{name}": kind for name, kind in expected.items()}
+
+
+def test_a_props_own_images_are_passed_over_and_those_beside_them_are_kept(tmp_path):
+    (tmp_path / "p").mkdir()
+    (tmp_path / "p/chair.gltf").write_text('{"images": [{"uri": "textures/chair%20seat.png"}]}')
+    assert list(pack_of(tmp_path / "p", "textures/chair seat.png", "textures/oak.png")["assets"]) == [
+        "p/textures/oak.png"
+    ]
+
+
+def test_a_packs_published_name_never_comes_from_its_folder(tmp_path):
+    index = pack_of(tmp_path / "jane_doe_home", "garden.jpg", os.fsdecode(b"caf\xe9.jpg"))
+    assert "jane" not in index["name"]
+    assert len(index["assets"]) == 2
+    assert pack_folder(index["name"]) == pack_folder("jane_doe_home")
+    assert pack_of(tmp_path / "jane_doe_home", name="gardens")["name"] == "gardens"
+
+
+def test_a_pack_that_cannot_appear_is_reported_and_not_credited():
+    indexes = {name: {"assets": dict(enumerate(name.split()))} for name in ("panoramas", "photos textures", "hair")}
+    assert usable_packs(Recipe(), "anny", indexes) == (list(indexes), [])
+    names, notes = usable_packs(Recipe(scene="gait-lab"), "smplx", indexes)
+    assert names == ["photos textures"]
+    assert ["not used" in note for note in notes] == [True, False, True]
+    assert "outdoor" in notes[1]
+
+
+def test_a_zip_from_windows_is_unpacked_and_a_damaged_one_is_refused(tmp_path):
+    Image.effect_noise((64, 64), 50).save(tmp_path / "oak.bmp")
+    with zipfile.ZipFile(tmp_path / "floors.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(tmp_path / "oak.bmp", "notes.bmp")
+        Image.new("RGB", (8, 8)).save(tmp_path / "oak.png")
+        for name in "Textures\\oak.png", "__MACOSX/._oak.png":
+            archive.write(tmp_path / "oak.png", name)
+    assert synth.add_assets(tmp_path / "floors.zip")["assets"] == {"Textures/oak.png": "textures"}
+    content = (tmp_path / "floors.zip").read_bytes()
+    (tmp_path / "floors.zip").write_bytes(content[:39] + b"\xff" * 20 + content[59:])
+    with pytest.raises(synth.SynthError, match="cannot be unzipped"):
+        synth.add_assets(tmp_path / "floors.zip")
+    assert (pack_folder("floors") / "Textures/oak.png").exists()
 
 
 @pytest.mark.parametrize("entry", ["../escaped.jpg", "..\\escaped.jpg", "/escaped.jpg"])

@@ -14,16 +14,22 @@ app = typer.Typer(
 )
 
 
-def _show(index: dict[str, Any]) -> None:
+def _show(index: dict[str, Any], name: str | None = None) -> None:
+    """`name` is the pack's local one, which is looked up if it is not given."""
+    from synth.packs.library import pack_folder
+
+    name = name or pack_folder(index["name"]).name
     counts = ", ".join(f"{count} {kind}" for kind, count in sorted(Counter(index["assets"].values()).items()))
-    print(f"{index['name']}: {counts}. Licence: {index['licence']}. Use it with --assets {index['name']}")
+    print(f"{name}: {counts}. Licence: {index['licence']}. Use it with --assets {name}")
+    if name != index["name"]:
+        print(f"  Datasets credit it as {index['name']}. To choose that name, add it again with --name.")
 
 
 @app.command()
 def add(
     source: Annotated[str, typer.Argument(help="A folder, zip file or URL.")],
-    name: str | None = None,
-    licence: str | None = None,
+    name: Annotated[str | None, typer.Option(help="What jobs call it. Datasets publish this name.")] = None,
+    licence: Annotated[str | None, typer.Option(help="The credit that datasets print.")] = None,
 ) -> None:
     """Add a pack."""
     with progress.shown():
@@ -54,7 +60,7 @@ def list_packs() -> None:
     from synth.packs.library import installed_packs
 
     packs = installed_packs()
-    for index in packs.values():
-        _show(index)
+    for name, index in packs.items():
+        _show(index, name)
     if not packs:
         print("No packs yet. Jobs need none; `synth assets pull` or `synth assets add` gets some.")

@@ -1,4 +1,4 @@
-"""Adds users' assets to a pack: finds what each file is, tries it, and records the result."""
+"""Makes a pack from a user's files: finds what kind of asset each one is, tries it, and writes the pack's index."""
 
 import re
 import tempfile
@@ -12,6 +12,7 @@ from synth.appearance.makehuman import read_material, read_proxy, wear
 from synth.appearance.parts import RestBody
 from synth.body.library import load_body
 from synth.packs.downloads import download
+from synth.packs.images import sort_images
 from synth.packs.library import FORMAT_VERSION, INDEX, packs_folder, read_prop
 from synth.packs.unpacking import unpack
 from synth.reporting.errors import SynthError
@@ -21,43 +22,60 @@ from synth.surfaces.hdr import panorama
 from synth.surfaces.textures import open_image
 
 UNSTATED = "not stated"
-_IMAGES = (".jpg", ".jpeg", ".png", ".webp")
-_COLOUR_MAP = r"colou?r|diff|albedo"
-_OTHER_MAP = (
-    r"(^|[_\-. ])(nor|normal|normalgl|normaldx|rough|roughness|disp|displacement|ao|ambientocclusion|"
-    r"arm|metal|metalness|bump|spec|height|opacity|preview|thumb)([_\-. ]|$)"
-)
 _FACE_PARTS = {"eyes", "eyebrows", "eyelashes", "teeth", "tongue", "proxymeshes"}
 
 
 def add_assets(source: str | Path, name: str | None = None, licence: str | None = None) -> dict[str, Any]:
-    """From a folder, a zip file, a single file or a URL.
+    """Adds a pack of clothes, hair, skins, panoramas, textures, photographs or props, for jobs to draw on.
 
-    Returns the pack's index. A pack of the same name is replaced.
+    Args:
+        source: A folder, a zip file, a single file or an HTTP(S) address.
+        name: What jobs call the pack and datasets credit it as. It replaces a pack of the same name. Without it,
+            datasets use a name made from the pack's checksum, and jobs can use that name or the source's.
+        licence: The credit that datasets print. By default, what the pack's own files say.
+
+    Returns:
+        The pack's index: `name`, `licence`, `sha256`, the kind of each of its `assets`, and why any were `skipped`.
+
+    Example:
+        >>> synth.add_assets("props.zip", name="props", licence="CC BY 4.0")
+        >>> synth.generate("recordings", "dataset", assets=["props"])
     """
     is_url = re.match(r"https?://", str(source))
     last = Path(urlsplit(str(source)).path).name if is_url else Path(source).resolve().name
-    name = name or re.sub(r"[^\w-]+", "-", Path(last).stem)[:40]
-    if not re.fullmatch(r"[\w-]{1,40}", name):
-        raise SynthError(f"'{name}' cannot name a pack. Give --name up to 40 letters, digits, - and _.")
+    local_name = name or re.sub(r"[^\w-]+", "-", Path(last).stem)[:40]
+    if not re.fullmatch(r"[\w-]{1,40}", local_name):
+        raise SynthError(f"'{local_name}' cannot name a pack. Give --name up to 40 letters, digits, - and _.")
+    target = packs_folder() / local_name
     packs_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(PARTIAL, ".", packs_folder()) as scratch:
-        path = download(str(source), Path(scratch) / "download" / (last or name)) if is_url else Path(source).resolve()
+        path = (
+            download(str(source), Path(scratch) / "download" / (last or local_name))
+            if is_url
+            else Path(source).resolve()
+        )
         index = build_pack(path, Path(scratch) / "pack", name, licence)
-        if (packs_folder() / name).exists():
-            (packs_folder() / name).rename(Path(scratch) / "old")
-        (Path(scratch) / "pack").rename(packs_folder() / name)
+        if target.exists():
+            target.rename(Path(scratch) / "old")
+        (Path(scratch) / "pack").rename(target)
     return index
 
 
-def build_pack(source: Path, folder: Path, name: str, licence: str | None = None) -> dict[str, Any]:
+def build_pack(source: Path, folder: Path, name: str | None, licence: str | None = None) -> dict[str, Any]:
+    """Unpacks a source into a new folder, tries each asset, and writes and returns the pack's index.
+
+    The name is published, so it never defaults to the source's, which may be a patient's or a study's.
+    """
     unpack(source, folder)
     files = sorted(path for path in folder.rglob("*") if path.is_file())
+    images = sort_images(folder, files)
     assets, skipped = {}, {}
     for path in files:
         relative = path.relative_to(folder).as_posix()
         try:
-            if kind := _kind(path, Path(relative)):
+            if path in images:
+                open_image(str(path))
+            if kind := images.get(path) or _kind(path, Path(relative)):
                 assets[relative] = kind
         except Exception as error:  # many parsers, each with its own ways to fail
             skipped[relative] = (str(error) or type(error).__name__).replace(f"{folder}/", "")
@@ -69,17 +87,19 @@ def build_pack(source: Path, folder: Path, name: str, licence: str | None = None
     sums = {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
     index = {
         "format_version": FORMAT_VERSION,
-        "name": name,
+        "name": name or f"pack-{digest(sums)[:8]}",
         "licence": licence or _licence(files),
         "sha256": digest(sums),
+        "assets": assets,
+        "skipped": skipped,
+        "files": list(sums),
     }
-    index |= {"assets": assets, "skipped": skipped, "files": list(sums)}
     (folder / INDEX).write_bytes(to_json(index))
     return index
 
 
 def _kind(path: Path, origin: Path) -> str | None:
-    """What a file is for, once it has been read as that. None for a file that only serves another."""
+    """The kind of asset in a file other than an image, checked by reading it. None if it only serves another file."""
     suffix, folders = path.suffix.lower(), {part.lower() for part in origin.parts[:-1]}
     if suffix == ".mhclo" and not folders & _FACE_PARTS:
         body = load_body("anny")
@@ -97,14 +117,7 @@ def _kind(path: Path, origin: Path) -> str | None:
     if suffix in (".glb", ".gltf"):
         read_prop(str(path))
         return "props"
-    serves = any(
-        next(folder.glob(pattern), None)
-        for folder, pattern in ((path.parent, "*.mh*"), (path.parent, "*.gltf"), (path.parent.parent, "*.gltf"))
-    )
-    if suffix not in _IMAGES or serves or re.search(_OTHER_MAP, path.stem.lower()):
-        return None
-    open_image(str(path))
-    return "textures" if "textures" in folders or re.search(_COLOUR_MAP, path.stem.lower()) else "photos"
+    return None
 
 
 def _licence(files: list[Path]) -> str:

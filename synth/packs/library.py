@@ -1,4 +1,4 @@
-"""Packs of users' own assets, as a job draws on them."""
+"""The installed asset packs, and the assets that a job draws from them."""
 
 import json
 import os
@@ -20,14 +20,15 @@ from synth.surfaces.mesh import Mesh
 FORMAT_VERSION = 1
 INDEX = "pack.json"
 ASSET_CHANCE = 0.5
-"""That one of a pack's is drawn in place of a generated one."""
-MOST_PROP_FACES = 200_000
+"""The chance that an asset from a pack replaces a generated one."""
+MAX_PROP_FACES = 200_000
 PROP_SIZES = (0.25, 2.2)
+"""A prop is scaled until its longest side is in this range, in metres."""
 
 
 @dataclass(frozen=True)
 class Assets:
-    """Paths, by what they are for."""
+    """The paths of the assets that a job can draw on, by kind."""
 
     panoramas: tuple[str, ...] = ()
     textures: tuple[str, ...] = ()
@@ -40,6 +41,7 @@ class Assets:
 
     @classmethod
     def from_packs(cls, folders: list[Path]) -> "Assets":
+        """All the assets of the packs in these folders."""
         listed = [
             (kind, str(folder / path)) for folder in folders for path, kind in read_index(folder)["assets"].items()
         ]
@@ -47,24 +49,30 @@ class Assets:
 
 
 def packs_folder() -> Path:
+    """Where packs are installed, each in a folder of its own."""
     return Path(os.environ.get("SYNTH_ASSETS") or user_data_path("mocap-synth") / "assets")
 
 
 def installed_packs() -> dict[str, dict[str, Any]]:
+    """Each pack's index, under its local name. Only the name in the index may be published."""
     return {index.parent.name: read_index(index.parent) for index in sorted(packs_folder().glob(f"[!.]*/{INDEX}"))}
 
 
 def pack_folder(name: str) -> Path:
-    folder = packs_folder() / name
-    if not (folder / INDEX).exists():
-        known = installed_packs()
-        raise SynthError(
-            f"No asset pack is named '{name}'; {suggest(name, known) if known else 'add it with `synth assets add`.'}"
-        )
-    return folder
+    """The folder of the pack with this local or published name. Raises SynthError if there is none."""
+    if (packs_folder() / name / INDEX).exists():
+        return packs_folder() / name
+    known = installed_packs()
+    for local_name, index in known.items():
+        if index["name"] == name:
+            return packs_folder() / local_name
+    raise SynthError(
+        f"No asset pack is named '{name}'; {suggest(name, known) if known else 'add it with `synth assets add`.'}"
+    )
 
 
 def read_index(folder: Path) -> dict[str, Any]:
+    """A pack's published name, licence, checksum and lists of files."""
     index: dict[str, Any] = json.loads((folder / INDEX).read_bytes())
     refuse_newer(folder, index["format_version"], FORMAT_VERSION)
     return index
@@ -81,8 +89,8 @@ def read_prop(path: str) -> tuple[Mesh, ...]:
             upright = np.array(part.vertices)[:, [0, 2, 1]] * (-1, 1, 1)  # glTF is Y up
             tint = np.broadcast_to(to_linear(colour), upright.shape)
             meshes.append(Mesh(upright, np.array(part.faces), np.zeros((len(part.faces), 3, 2)), tint, smooth=False))
-    if not 0 < sum(len(mesh.faces) for mesh in meshes) <= MOST_PROP_FACES:
-        raise ValueError(f"a prop needs between 1 and {MOST_PROP_FACES} triangles")
+    if not 0 < sum(len(mesh.faces) for mesh in meshes) <= MAX_PROP_FACES:
+        raise ValueError(f"a prop needs between 1 and {MAX_PROP_FACES} triangles")
     low, high = bounds(np.concatenate([mesh.vertices for mesh in meshes]))
     size = np.max(high - low)
     foot = np.r_[(low[:2] + high[:2]) / 2, low[2]]

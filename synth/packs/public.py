@@ -16,11 +16,12 @@ CREDIT = "Powered by Poly Haven"
 
 
 def pull_makehuman(url: str = MAKEHUMAN) -> dict[str, Any]:
+    """Installs the pack `makehuman`, of clothes, hair and skins, and returns its index."""
     return add_assets(url, "makehuman", "CC0, by the MakeHuman community")
 
 
 def pull_poly_haven(api: str = POLY_HAVEN, count: int = 20) -> dict[str, Any]:
-    """The most downloaded panoramas and textures, so many of each."""
+    """Installs the pack `polyhaven`, of the `count` most downloaded panoramas and textures, and returns its index."""
     log.info(CREDIT)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "polyhaven")

@@ -1,0 +1,40 @@
+"""Which of a job's asset packs can appear in its images."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from synth.scene.recipe import Recipe
+
+
+def usable_packs(recipe: Recipe, body: str, indexes: Mapping[str, Mapping[str, Any]]) -> tuple[list[str], list[str]]:
+    """The names of the packs that a job draws on and must credit, and a note on each pack that it cannot use in full.
+
+    `body` names the body model, and `indexes` holds each pack's index under the name that the job gives it.
+    """
+    reasons = _unusable_kinds(recipe, body)
+    names, notes = [], []
+    for name, index in indexes.items():
+        kinds = set(index["assets"].values())
+        why = "; ".join(f"its {kind} need {reason}" for kind, reason in reasons.items() if kind in kinds)
+        if kinds <= reasons.keys():
+            notes.append(f"The asset pack '{name}' is not used or credited: {why}.")
+            continue
+        names.append(name)
+        if why:
+            notes.append(f"The asset pack '{name}' is used only in part: {why}.")
+    return names, notes
+
+
+def _unusable_kinds(recipe: Recipe, body: str) -> dict[str, str]:
+    """What the job lacks for each kind of asset that `places`, `furnishing` and `characters` would never draw."""
+    places = recipe.scene.places
+    reasons: dict[str, str] = {}
+    if all(place.walls for place in places):
+        reasons |= dict.fromkeys(("panoramas", "photos"), "an outdoor place")
+    if not recipe.hard_cases.occluder and not any(place.furniture for place in places):
+        reasons["props"] = "a furnished place or occluders"
+    if not recipe.scene.skirts or recipe.hard_cases.baggy == 1:
+        reasons["clothes"] = "a scene that allows skirts, and people who are not all in baggy clothes"
+    if body != "anny":
+        reasons |= dict.fromkeys(("clothes", "shoes", "hair", "skins"), "the body model anny")
+    return reasons
