@@ -12,7 +12,7 @@ from common import HERE, data, python_with, recordings, show
 import synth
 from synth.anatomy.keypoints import COCO
 from synth.dataset.layout import Dataset
-from synth.evaluation.predictions import read_predictions
+from synth.evaluation.predictions import Predictions
 
 IMAGES = 200
 WALKS = (
@@ -39,7 +39,7 @@ def mediapipe(dataset: Path) -> Path:
 
 def agreement(folder: Path) -> None:
     dataset = Dataset(synth.generate(data() / "c3d", folder / "default", count=IMAGES, seed=11))
-    found, groups = read_predictions(mediapipe(folder / "default")), defaultdict(list)
+    found, groups = Predictions(mediapipe(folder / "default"), dataset), defaultdict(list)
     for image, people in (row for split in dataset.splits for row in dataset.read(split, "coco")):
         if len(people) != 1 or image["conditions"]["light"] != "normal":
             continue
@@ -47,7 +47,7 @@ def agreement(folder: Path) -> None:
         if person["bbox"][3] < 200 or {"object", "outside"} & set(person["occlusion"]):
             continue
         similarity = np.full(len(COCO.names), np.nan)
-        for detection in found.get(image["id"], []):
+        for detection in found.of(image):
             squared = np.sum(
                 (detection.keypoints[:17, :2] - np.reshape(person["keypoints"], (-1, 3))[:, :2]) ** 2, axis=1
             )
@@ -87,7 +87,8 @@ def gait(folder: Path) -> None:
     )
     report = synth.evaluate(folder / "gait", mediapipe(folder / "gait"), folder / "report")
     show(
-        f"MediaPipe's planar joint angles on {report['images']} images of real walks, degrees", report["gait"]["angles"]
+        f"MediaPipe's planar joint angles on {report['images']} renders of recorded walks, degrees",
+        report["gait"]["angles"],
     )
 
 

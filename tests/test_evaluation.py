@@ -6,13 +6,19 @@ import pingouin
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 import synth
 from synth.anatomy.angles import planar_angle
-from synth.evaluation.agreement import bland_altman, repeated_correlation, similarity
-from synth.evaluation.predictions import Detection
+from synth.anatomy.keypoints import KEYPOINT_SETS
+from synth.dataset.layout import Dataset
+from synth.evaluation.agreement import Moments, bland_altman, repeated_correlation, similarity
+from synth.evaluation.precision import AveragePrecision
+from synth.evaluation.predictions import Detection, Predictions
 from synth.evaluation.tracking import follow, smooth
 
+from .edited import edited, emptied
 from .helpers import load, refusal, run
 
 
@@ -83,6 +89,117 @@ def test_mix_ups_are_errors_and_never_low_scores(dataset, tmp_path):
     assert synth.evaluate(dataset, path, tmp_path, skeleton="h36m17")["ap"] == pytest.approx(1)
 
 
+def test_the_labels_of_several_splits_are_perfect_although_their_annotation_ids_repeat(dataset, tmp_path):
+    people = [person for split in ("train", "val", "test") for person in load(dataset, split=split)["annotations"]]
+    report = synth.evaluate(dataset, predictions(tmp_path / "p.json", {"annotations": people}), tmp_path)
+    assert (report["splits"], report["ap"], report["ar"]) == (["train", "val", "test"], 1, 1)
+
+
+def test_people_without_keypoints_count_neither_for_nor_against(dataset, tmp_path):
+    path = predictions(tmp_path / "p.json", load(dataset))
+    small = edited(dataset, tmp_path / "small", person=lambda each: emptied(each) if each["id"] % 2 else each)
+    report = synth.evaluate(small, path, tmp_path)
+    assert report["people"] == sum(each["num_keypoints"] > 0 for each in load(small)["annotations"])
+    assert (report["ap"], report["overall"]["pixel_error"]) == (1, 0)
+    with pytest.raises(synth.SynthError, match="Nobody in train has keypoints"):
+        synth.evaluate(edited(dataset, tmp_path / "tiny", person=emptied), path, tmp_path)
+
+
+@given(st.integers(0, 1000))
+def test_average_precision_in_batches_is_that_of_pycocotools_on_the_whole(seed):
+    random, rows, found = np.random.default_rng(seed), [], {}
+    for image in range(1, 13):
+        rows.append(({"id": image}, []))
+        for size in random.uniform(20, 200, random.integers(4)):
+            points = np.c_[random.uniform(0, size, (17, 2)), np.full(17, 2)] * (size > 40)
+            person = {"image_id": image, "category_id": 1, "iscrowd": int(random.random() < 0.1), "area": size**2 / 2}
+            person |= {
+                "bbox": [0, 0, size, size],
+                "keypoints": points.ravel().tolist(),
+                "num_keypoints": 17 * (size > 40),
+            }
+            rows[-1][1].append(person)
+            for noise in random.uniform(0, 0.08 * size, random.integers(3)):
+                found.setdefault(image, []).append(Detection(random.normal(points, noise), random.integers(9) / 9))
+    scorer = AveragePrecision(KEYPOINT_SETS["coco"])
+    for batch in rows[:1], rows[1:5], rows[5:]:
+        scorer.add(batch, found)
+    truth, people = COCO(), [person for _, own in rows for person in own]
+    truth.dataset = {"info": {}, "categories": [{"id": 1}], "images": [image for image, _ in rows]}
+    truth.dataset["annotations"] = [person | {"id": number} for number, person in enumerate(people, 1)]
+    truth.createIndex()
+    results = [
+        {"image_id": image, "category_id": 1, "keypoints": each.keypoints.ravel().tolist(), "score": each.score}
+        for image, own in found.items()
+        for each in own
+    ]
+    whole = COCOeval(truth, truth.loadRes(results), "keypoints")
+    whole.evaluate(), whole.accumulate(), whole.summarize()
+    assert [-1 if value is None else value for value in scorer.result().values()] == pytest.approx(whole.stats[:6])
+
+
+@pytest.mark.parametrize("skeleton", [*KEYPOINT_SETS, "left_knee,right_knee,left_ankle,right_ankle,left_mtp,right_mtp"])
+def test_a_perfect_prediction_scores_0_in_every_skeleton(sequences, tmp_path, skeleton, monkeypatch):
+    monkeypatch.setattr("synth.evaluation.report.gait_sections", lambda gait: [])  # the plots take seconds
+    (labels,) = (synth.export(sequences, tmp_path / "export", skeleton=skeleton) / "annotations").iterdir()
+    report = synth.evaluate(sequences, labels, tmp_path, skeleton=skeleton)
+    assert (report["ap"], report["overall"]["pixel_error"], report["overall"]["mpjpe_mm"]) == (1, 0, 0)
+    assert report["gait"]["similarity"] == pytest.approx({"dtw": 0, "cosine": 1})
+    angles = report["gait"]["angles"]
+    assert any(row["joint"] == "ankle" for row in angles) == (skeleton[:4] in ("anat", "body", "halp", "left"))
+    assert {(row["bias"], row["sd"], round(row["r"], 9)) for row in angles} == {(0, 0, 1)}
+
+
+def write_openpose(folder, content, name):
+    """As Pose2Sim does, with NaN for a place that nobody holds."""
+    for image in content["images"]:
+        people = [each["keypoints"] for each in content["annotations"] if each["image_id"] == image["id"]]
+        people = [{"person_id": [-1], "pose_keypoints_2d": each} for each in [[np.nan] * 51, *people]]
+        path = folder / name.format(**image)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps({"version": 1.3, "people": people}))
+    return folder
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "{sequence_id:06d}_json/{sequence_id:06d}_{frame_index:06d}.json",
+        "{camera[name]}_json/{camera[name]}_{frame_index:06d}.json",
+        "train_json/{id:08d}_{frame_index:06d}.json",
+        "{sequence_id:06d}_{frame_index:012d}_keypoints.json",
+    ],
+)
+def test_files_are_read_under_pose2sims_and_openposes_names(sequences, tmp_path, name):
+    content = load(sequences)
+    found = Predictions(write_openpose(tmp_path, content, name), Dataset(sequences))
+    assert [
+        np.nan_to_num(each.keypoints).ravel().tolist() for image in content["images"] for each in found.of(image)
+    ] == [each["keypoints"] for each in content["annotations"] if each["num_keypoints"]]
+
+
+def test_a_videos_files_are_refused_when_their_images_are_in_doubt(sequences, tmp_path):
+    content, first = load(sequences), "{sequence_id:06d}_{frame_index:06d}.json"
+    write_openpose(tmp_path / "twice/pose-sync", content, first)
+    mistakes = {
+        "could be for any of": write_openpose(tmp_path / "name", content, "walk_{frame_index:06d}.json"),
+        "a frame that sequence": write_openpose(tmp_path / "late", content, "000001_9{frame_index:05d}.json"),
+        "both for image": write_openpose(tmp_path / "twice/pose", content, first).parent,
+    }
+    for message, folder in mistakes.items():
+        with pytest.raises(synth.SynthError, match=message):
+            synth.evaluate(sequences, folder, tmp_path)
+
+
+def test_real_video_is_matched_by_the_frames_of_the_original_file(sequences, tmp_path):
+    content = load(sequences)
+    real = edited(sequences, tmp_path / "real", image=lambda each: each | {"video_frame": 2 * each["frame_index"]})
+    frames = [each | {"frame_index": 2 * each["frame_index"] + odd} for each in content["images"] for odd in (0, 1)]
+    folder = write_openpose(tmp_path / "pose", content | {"images": frames}, "{camera[name]}_{frame_index:06d}.json")
+    (detection,) = Predictions(folder, Dataset(real)).of(content["images"][7])
+    assert np.nan_to_num(detection.keypoints).ravel().tolist() == content["annotations"][7]["keypoints"]
+
+
 def test_the_gait_protocol_finds_a_planted_error_among_bystanders(sequences, tmp_path):
     content, folder = load(synth.export(sequences, tmp_path / "body25", skeleton="body25")), tmp_path / "openpose"
     folder.mkdir()
@@ -108,22 +225,33 @@ def test_the_gait_protocol_finds_a_planted_error_among_bystanders(sequences, tmp
     assert (tmp_path / "out/report.html").read_text().count("data:image/png") == 2
 
 
+def by_subject(first, second, subjects):
+    moments = {subject: Moments() for subject in subjects}
+    for row, subject in enumerate(subjects):
+        moments[subject].add(first[[row]], second[[row]])
+    return list(moments.values())
+
+
 def test_bland_altman_matches_a_sum_done_by_hand():
     # Subject means 2 and 6 with 3 values each: MS between 24, MS within 1, so the variance is 23 / 3 + 1.
-    result = bland_altman(np.array([1.0, 2, 3, 5, 6, 7]), np.repeat(["a", "b"], 3))
+    result = bland_altman(by_subject(np.array([1.0, 2, 3, 5, 6, 7]), np.zeros(6), np.repeat(["a", "b"], 3)))
     assert (result["bias"], result["sd"], result["upper"]) == pytest.approx(
         (4, (26 / 3) ** 0.5, 4 + 1.96 * (26 / 3) ** 0.5)
     )
 
 
 @given(st.integers(0, 1000))
-def test_repeated_correlation_is_pingouins(seed):
+def test_the_repeated_measures_statistics_are_pingouins(seed):
     random = np.random.default_rng(seed)
     subjects = np.repeat(np.arange(4), random.integers(4, 12, 4))
     first = random.normal(5 * subjects)
     second = random.normal(first - 9 * subjects)
     expected = pingouin.rm_corr(pd.DataFrame({"a": first, "b": second, "s": subjects}), "a", "b", "s")["r"].item()
-    assert repeated_correlation(first, second, subjects) == pytest.approx(expected)
+    assert repeated_correlation(by_subject(first, second, subjects)) == pytest.approx(expected)
+    between, within = pingouin.anova(pd.DataFrame({"d": first - second, "s": subjects}), "d", "s", detailed=True)["MS"]
+    counts = np.bincount(subjects)
+    variance = within + (between - within) * 3 * counts.sum() / (counts.sum() ** 2 - counts @ counts)
+    assert bland_altman(by_subject(first, second, subjects))["sd"] == pytest.approx(variance**0.5)
 
 
 def test_planar_angles_turn_clockwise_on_the_screen():

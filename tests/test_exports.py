@@ -2,6 +2,8 @@ import json
 import runpy
 import shutil
 import subprocess
+import sys
+import tracemalloc
 
 import cv2
 import numpy as np
@@ -12,7 +14,9 @@ from pycocotools.cocoeval import COCOeval
 
 import synth
 from synth.anatomy.keypoints import KEYPOINT_SETS
+from synth.dataset import formats
 
+from .edited import edited, emptied, repeated
 from .helpers import load, refusal
 
 
@@ -100,7 +104,9 @@ def test_yolo_and_mmpose_exports_hold_the_same_labels(dataset, tmp_path):
 
 def test_crops_map_back_to_the_labels_and_flips_swap_sides(dataset):
     crops, flips = synth.open_dataset(dataset, augment=True), set()
-    for item, person in zip(crops, load(dataset)["annotations"], strict=True):
+    for item, person in zip(
+        crops, (each for each in load(dataset)["annotations"] if each["num_keypoints"]), strict=True
+    ):
         back = item["keypoints"].numpy() @ item["to_image"].numpy()[:, :2].T + item["to_image"].numpy()[:, 2]
         order = [0, *(index + (1 if index % 2 else -1) for index in range(1, 17))] if item["flipped"] else slice(None)
         shown = item["visibility"].numpy() > 0
@@ -127,3 +133,109 @@ def test_previews_can_be_filtered(dataset, tmp_path):
         > 0
     )
     assert "did you mean 'light'" in refusal("preview", dataset, "--where", "lihgt=low")
+
+
+def test_sigmas_are_mmposes_and_reach_every_format(dataset, tmp_path):
+    coco = [26, 25, 25, 35, 35, 79, 79, 72, 72, 62, 62, 107, 107, 87, 87, 89, 89]
+    published = {
+        "coco": coco,
+        "halpe26": [*coco, 26, 26, 66, 79, 79, 79, 79, 79, 79],
+        "mpii16": [89, 83, 107, 107, 83, 89, 26, 26, 26, 26, 62, 72, 179, 179, 72, 62],
+    }
+    for name, thousandths in published.items():
+        yolo, mmpose = (synth.export(dataset, tmp_path / name / kind, kind, name) for kind in ("yolo", "mmpose"))
+        assert (
+            yaml.safe_load((yolo / "data.yaml").read_text())["kpt_oks_sigmas"]
+            == runpy.run_path(mmpose / "dataset_info.py")["dataset_info"]["sigmas"]
+            == load(mmpose)["categories"][0]["sigmas"]
+            == [each / 1000 for each in thousandths]
+        )
+
+
+def test_people_without_keypoints_keep_their_box_and_get_no_crop(dataset, tmp_path):
+    small = edited(dataset, tmp_path / "small", person=lambda each: emptied(each) if each["id"] % 2 else each)
+    stored = load(small)["annotations"]
+    exported = load(synth.export(small, tmp_path / "out", skeleton="halpe26"))["annotations"]
+    assert [each["bbox"] for each in exported] == [each["bbox"] for each in stored]
+    assert {(each["num_keypoints"], any(each["keypoints"])) for each in exported[::2]} == {(0, False)}
+    for occluded in "keep", "drop":
+        boxes = synth.open_dataset(small, occluded=occluded).column("box").tolist()
+        assert boxes == [each["bbox"] for each in stored if each["num_keypoints"]]
+
+
+@pytest.mark.parametrize("splits", [["train"], ["train", "test"], ["val"], ["test"], ["val", "test"]])
+def test_no_trainer_validates_on_its_training_images(dataset, tmp_path, splits):
+    copy = edited(dataset, tmp_path / "copy", splits=splits)
+    out = synth.export(copy, tmp_path / "yolo", "yolo")
+    settings = yaml.safe_load((out / "data.yaml").read_text())
+    found = {
+        split: {file.name for file in (out / settings[split]).iterdir()} if settings.get(split) else set()
+        for split in ("train", "val", "test")
+    }
+    stored = {split: {file.name for file in copy.glob(f"images/{split}/*") if split in splits} for split in found}
+    assert not found["train"] & found["val"]
+    assert (found["train"] | found["val"], found["test"]) == (stored["train"] | stored["val"], stored["test"])
+    assert bool(found["train"]) == bool(found["train"] and found["val"]) == ("train" in splits)
+    assert len(list(out.glob("labels/val/*"))) == len(found["val"])
+
+    lines = (synth.export(copy, tmp_path / "mmpose", "mmpose") / "README.md").read_text().splitlines()
+    exec("\n".join(line[4:] for line in lines if line.startswith("    ")), config := {})
+    for split in found:
+        loader = config[f"{split}_dataloader"]
+        assert loader["dataset"]["ann_file"].endswith(f"_{split}.json") if split in splits else loader is None
+
+
+def test_images_held_out_for_yolo_are_of_other_subjects_where_there_are_enough(dataset, tmp_path):
+    def subject(each):
+        return each | {"source": each["source"] | {"subject": f"subject-{each['image_id'] % 6}"}}
+
+    many = edited(repeated(dataset, tmp_path / "repeated", 60), tmp_path / "many", person=subject)
+    out = synth.export(many, tmp_path / "yolo", "yolo")
+    train, val = ({int(file.stem) % 6 for file in out.glob(f"images/{split}/*")} for split in ("train", "val"))
+    assert val
+    assert not train & val
+    assert "by subject" in (out / "README.md").read_text()
+
+
+def test_checksums_may_be_missing_or_in_any_order(dataset, tmp_path):
+    copy = edited(dataset, tmp_path / "copy")
+    listed = (dataset / "checksums.sha256").read_text().splitlines(keepends=True)
+    (copy / "checksums.sha256").write_text("".join(reversed(listed)))
+    first = synth.export(copy, tmp_path / "reversed")
+    (copy / "checksums.sha256").unlink()
+    second = synth.export(copy, tmp_path / "missing")
+    assert (first / "checksums.sha256").read_text() == (second / "checksums.sha256").read_text()
+    subprocess.run(["sha256sum", "--quiet", "-c", "checksums.sha256"], cwd=second, check=True)
+    next(copy.glob("images/val/*")).unlink()
+    with pytest.raises(synth.SynthError, match="jpg is missing"):
+        synth.export(copy, tmp_path / "incomplete")
+    assert not (tmp_path / "incomplete").exists()
+
+
+def test_a_format_is_one_file_and_listing_them_imports_nothing_heavy(tmp_path):
+    package = shutil.copytree(formats.__path__[0], tmp_path / "more_formats")
+    (package / "csv.py").write_text("import numpy")
+    script = "import sys, more_formats, synth.cli.datasets; print(more_formats.ExportFormat, 'numpy' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed == "typing.Literal['coco', 'csv', 'mmpose', 'yolo'] False\n"
+
+
+def test_memory_does_not_grow_with_the_labels(dataset, tmp_path, monkeypatch):
+    monkeypatch.setattr("synth.evaluation.report.BATCH_IMAGES", 20)
+    monkeypatch.setattr("synth.evaluation.scoring.MOST_CHECKED", 20)
+    commands = {
+        "export": lambda source: synth.export(source, source / "yolo", "yolo"),
+        "preview": lambda source: synth.preview(source, count=1),
+        "open_dataset": synth.open_dataset,
+        "evaluate": lambda source: synth.evaluate(source, source / "annotations/person_keypoints_train.json", source),
+    }
+    first, few, many = (repeated(dataset, tmp_path / str(size), size) for size in (20, 100, 400))
+    for name, command in commands.items():
+        command(first)
+        peaks = []
+        for source in few, many:
+            tracemalloc.start()
+            command(source)
+            peaks.append(tracemalloc.get_traced_memory()[1])
+            tracemalloc.stop()
+        assert (peaks[1] - peaks[0]) / 300 < 500, name  # an image's labels take over 10,000 bytes

@@ -1,13 +1,13 @@
 """Commands on finished datasets."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
 import synth
 from synth.cli import options as o
-from synth.config.choices import ExportFormat
+from synth.dataset.formats import ExportFormat
 from synth.reporting import progress
 
 app = typer.Typer()
@@ -41,13 +41,38 @@ def validate(dataset: o.DatasetFolder) -> None:
 
 @app.command()
 def export(
-    dataset: o.DatasetFolder,
+    datasets: Annotated[list[Path], typer.Argument(help="The folder of one dataset, or of several to merge.")],
     out: o.Out,
     format: ExportFormat = "coco",
-    skeleton: o.Skeleton = "coco",
+    skeleton: Annotated[str | None, get_args(o.Skeleton)[1]] = None,
     occluded: o.Occluded = "keep",
+    real: Annotated[
+        list[Path] | None, typer.Option(help="A COCO keypoint file of photographs to add. May be repeated.")
+    ] = None,
+    real_images: Annotated[
+        list[Path] | None, typer.Option(help="The folder of each real file's pictures, if not images/ beside it.")
+    ] = None,
+    different_people: Annotated[
+        bool, typer.Option("--different-people", help="Nobody was recorded for two of the datasets.")
+    ] = False,
+    mix_conventions: Annotated[
+        bool, typer.Option("--mix-conventions", help="Keep anatomical keypoints beside those that annotators clicked.")
+    ] = False,
 ) -> None:
-    """Write a dataset in a trainer's format, for any skeleton."""
+    """Write datasets in a trainer's format, for any skeleton.
+
+    The skeleton is coco by default, or coco-annotator with real photographs.
+    """
     with progress.shown():
-        synth.export(dataset, out, format, skeleton, occluded)
+        synth.export(
+            datasets,
+            out,
+            format,
+            skeleton,
+            occluded,
+            real=real or (),
+            real_images=real_images or (),
+            different_people=different_people,
+            mix_conventions=mix_conventions,
+        )
     print(f"Exported to {out}. Its README.md says how to train on it.")

@@ -2,18 +2,20 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
+from typing import Any
 
 import orjson
 
 from synth.anatomy.keypoints import KeypointSet
-from synth.dataset.layout import FORMAT_VERSION, Record
+from synth.dataset.layout import FORMAT_VERSION
+from synth.dataset.records import CocoAnnotation, CocoImage, Licence
 from synth.storage.store import Store
 
 
-def category(points: KeypointSet) -> Record:
+def _category(points: KeypointSet) -> dict[str, Any]:
     return {
         "id": 1,
         "name": "person",
@@ -27,9 +29,9 @@ def category(points: KeypointSet) -> Record:
 
 @contextmanager
 def coco_writer(
-    target: Store, points: KeypointSet, dropped: tuple[str, ...] = ()
-) -> Iterator[Callable[[Record, list[Record]], None]]:
-    """Gives the function that adds an image with its annotations, which it numbers from 1."""
+    target: Store, points: KeypointSet, dropped: tuple[str, ...] = (), licences: Sequence[Licence] = ()
+) -> Iterator[Callable[[CocoImage, Sequence[CocoAnnotation]], None]]:
+    """Opens a COCO file, and yields a function that adds an image with its annotations, numbering those from 1."""
     info = {
         "description": "Synthetic people from motion capture",
         "format_version": FORMAT_VERSION,
@@ -39,10 +41,11 @@ def coco_writer(
     images, ids = count(), count(1)
     with target.writer() as file, tempfile.TemporaryFile() as later:
         file.write(
-            orjson.dumps({"info": info, "licenses": [], "categories": [category(points)]})[:-1] + b',\n"images":['
+            orjson.dumps({"info": info, "licenses": licences, "categories": [_category(points)]})[:-1]
+            + b',\n"images":['
         )
 
-        def add(image: Record, annotations: list[Record]) -> None:
+        def add(image: CocoImage, annotations: Sequence[CocoAnnotation]) -> None:
             file.write((b",\n" if next(images) else b"\n") + orjson.dumps(image))
             for annotation, number in zip(annotations, ids, strict=False):
                 later.write((b",\n" if number > 1 else b"\n") + orjson.dumps(annotation | {"id": number}))

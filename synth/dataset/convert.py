@@ -30,11 +30,12 @@ def _words(text: str) -> list[str]:
 
 
 def find_skeleton(name: str) -> KeypointSet:
-    """By its name, or from a list of keypoints, given directly or in a text file."""
+    """The skeleton that a user means: by its name, or as a list of keypoints, given directly or in a text file."""
     return parse_skeleton(skeleton_text(name))
 
 
 def skeleton_text(name: str) -> str:
+    """A file of keypoints as a list with commas, which can be sent to a service. Anything else is left as it is."""
     if "," in name or name in KEYPOINT_SETS or not Path(name).is_file():
         return name
     text = Path(name).read_text(encoding="utf-8-sig", errors="replace")
@@ -44,6 +45,7 @@ def skeleton_text(name: str) -> str:
 
 
 def parse_skeleton(text: str) -> KeypointSet:
+    """A skeleton from its name, however it is spelt, or from a list of keypoints with commas. It reads no file."""
     short = "".join(_words(text)).replace("_", "").replace("openpose", "").replace("human36m", "h36m")
     for key, points in KEYPOINT_SETS.items():
         if short in (key.replace("-", ""), key.rstrip("0123456789"), f"{key}17"):
@@ -64,7 +66,7 @@ def parse_skeleton(text: str) -> KeypointSet:
 
 
 def dropped_causes(occluded: str) -> tuple[str, ...]:
-    """From `keep`, `drop` or a list of causes."""
+    """The causes of occlusion that `--occluded` drops, from `keep`, `drop` or a list of causes."""
     causes = {"keep": [], "drop": list(OCCLUDING)}.get(occluded.strip().lower(), _words(occluded))
     if not set(causes) <= set(OCCLUDING):
         raise SynthError(
@@ -96,7 +98,7 @@ def select(annotation: Annotation, image: ImageRecord, points: KeypointSet) -> A
 
 
 def drop(annotation: Annotation, causes: tuple[str, ...]) -> Annotation:
-    """Trainers treat v = 1 like v = 2, so a keypoint that is not to be learnt must be (0, 0, 0)."""
+    """An annotation with (0, 0, 0) for the keypoints that these causes hide, since trainers treat v = 1 like v = 2."""
     flat = list(annotation["keypoints"])
     for row, cause in enumerate(annotation["occlusion"]):
         if cause in causes:
@@ -107,6 +109,7 @@ def drop(annotation: Annotation, causes: tuple[str, ...]) -> Annotation:
 def read_as(
     dataset: Dataset, split: str, points: KeypointSet, dropped: tuple[str, ...] = ()
 ) -> Iterator[AnnotatedImage]:
+    """Each image of a split with its people, in any skeleton, without the keypoints that the `dropped` causes hide."""
     stored = points.name in ("coco", "anatomical", ANNOTATOR.name)
     for image, annotations in dataset.read(split, points.name if stored else "anatomical"):
         yield image, [drop(each if stored else select(each, image, points), dropped) for each in annotations]

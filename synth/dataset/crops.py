@@ -1,20 +1,24 @@
 """People as a PyTorch dataset of crops."""
 
+import json
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import cv2
 import numpy as np
 import torch
 
 from synth.anatomy.keypoints import KeypointSet
-from synth.dataset.convert import dropped_causes, find_skeleton, read_as
-from synth.dataset.layout import Dataset, Record
+from synth.dataset.convert import drop, dropped_causes, find_skeleton, read_as
+from synth.dataset.layout import Dataset
+from synth.dataset.records import Annotation, CocoRow
 from synth.geometry.arrays import Array, single
 from synth.reporting.errors import SynthError
 
 PADDING = 1.25
+_NAMES = ("file_name", "subject", "trial")
 _REDUCED = {1: cv2.IMREAD_COLOR, 2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4}
 
 
@@ -39,18 +43,27 @@ def crop(path: Path, transform: Array, size: tuple[int, int]) -> torch.Tensor:
 
 
 def read_image(path: Path, factor: int = 1) -> Array:
+    """An image's BGR pixels, reduced by a factor of 1, 2 or 4."""
     image = cv2.imread(str(path), _REDUCED[factor])
     if image is None:
         raise SynthError(f"{path} is missing or not an image.")
     return image
 
 
+def _mapped(file: IO[bytes], layout: np.dtype) -> Array:
+    file.flush()
+    return np.asarray(np.memmap(file, layout, "r")) if file.tell() else np.empty(0, layout)
+
+
 class Crops(torch.utils.data.Dataset[dict[str, Any]]):
-    """One item for each person. Augmentation is a function of `seed`, `epoch` and the index alone."""
+    """One item for each person. Augmentation is a function of `seed`, `epoch` and the index alone.
+
+    Boxes and keypoints are kept in a memory-mapped temporary file, which a DataLoader's forked workers share.
+    """
 
     def __init__(
         self,
-        rows: Iterable[tuple[Record, list[Record]]],
+        rows: Iterable[CocoRow],
         folder: Path,
         points: KeypointSet,
         size: tuple[int, int],
@@ -59,24 +72,40 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
     ) -> None:
         self.folder, self.points, self.size, self.augment = folder, points, size, augment
         self.seed, self.epoch = seed, 0
-        self.people = [
-            {
-                "file_name": image["file_name"],
-                "image_id": image["id"],
-                "box": np.array(each["bbox"], float),
-                "keypoints": np.array(each["keypoints"], np.float32).reshape(-1, 3),
-                "source": each.get("source", {}),
-            }
-            for image, annotations in rows
-            for each in annotations
-        ]
+        shape = len(points.names), 3
+        layout = np.dtype([("image_id", "i8"), ("box", "f8", 4), ("keypoints", "f4", shape), ("names", "i8", 2)])
+        with tempfile.TemporaryFile() as numbers, tempfile.TemporaryFile() as text:
+            for image, people in rows:
+                for person in people:
+                    source, start = cast(Annotation, person).get("source"), text.tell()
+                    ids = (source["subject"], source["trial"]) if source else ("", "")
+                    text.write(json.dumps([image["file_name"], *ids]).encode())
+                    row = image["id"], person["bbox"], np.reshape(person["keypoints"], shape), (start, text.tell())
+                    numbers.write(np.array(row, layout).tobytes())
+            self._people, self._text = _mapped(numbers, layout), _mapped(text, np.dtype("u1"))
 
     def __len__(self) -> int:
-        return len(self.people)
+        return len(self._people)
+
+    def _names(self, person: np.void) -> dict[str, str]:
+        return dict(zip(_NAMES, json.loads(self._text[slice(*person["names"])].tobytes()), strict=True))
 
     def column(self, key: str) -> Array:
-        """Everyone's `image_id`, `box` or `keypoints`, in the image."""
-        return np.array([person[key] for person in self.people])
+        """Everyone's `image_id`, `box` (N, 4) or `keypoints` (N, K, 3) in the image, read-only.
+
+        It also gives their `file_name`, `subject` or `trial`. The last two are empty for photographs.
+        """
+        if key in _NAMES:
+            return np.array([self._names(person)[key] for person in self._people])
+        return self._people[key]
+
+    @property
+    def people(self) -> list[dict[str, Any]]:
+        return [
+            {"image_id": int(each["image_id"]), "file_name": names["file_name"], "source": names}
+            for each in self._people
+            for names in [self._names(each)]
+        ]
 
     @property
     def flags(self) -> Array:
@@ -84,7 +113,7 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
         return self.column("keypoints")[..., 2]
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        person, flip = self.people[index], False
+        person, flip = self._people[index], False
         transform = crop_transform(person["box"], self.size)
         if self.augment:
             random = np.random.default_rng([self.seed, self.epoch, index])
@@ -97,12 +126,12 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
         inside = ((positions > -0.5) & (positions < np.array(self.size) - 0.5)).all(1)
         visibility = (keypoints[:, 2] * inside).astype(np.int64)
         return {
-            "image": crop(self.folder / person["file_name"], transform, self.size),
+            "image": crop(self.folder / self._names(person)["file_name"], transform, self.size),
             "keypoints": torch.from_numpy(single(positions * (visibility > 0)[:, None])),
             "visibility": torch.from_numpy(visibility),
             "to_image": torch.from_numpy(cv2.invertAffineTransform(transform)),
             "flipped": flip,
-            "image_id": person["image_id"],
+            "image_id": int(person["image_id"]),
         }
 
 
@@ -115,10 +144,26 @@ def open_dataset(
     augment: bool = False,
     seed: int = 0,
 ) -> Crops:
-    """Items hold `image`, `keypoints` in the crop, `visibility` (COCO's v), `to_image`, `flipped` and `image_id`.
+    """A split as a PyTorch dataset, with one crop for each person who has keypoints.
 
-    With `augment`, crops are zoomed, turned, shifted and mirrored; set `epoch` on the result for new ones.
+    An item holds `image` (RGB from 0 to 1, channels first), `keypoints` (K, 2) in the crop's pixels, `visibility`
+    (COCO's v), `to_image` (the 2×3 map from the crop's pixels to the image's), `flipped` and `image_id`.
+
+    Args:
+        dataset: A dataset's folder.
+        split: `train`, `val` or `test`.
+        skeleton: A skeleton's name, or a list of keypoints.
+        occluded: `keep`, `drop`, or the causes of occlusion to drop. The people are the same either way.
+        size: The crop's width and height in pixels.
+        augment: Zooms, turns, shifts and mirrors the crops. Set `epoch` on the result for new ones.
+        seed: Decides the augmentation.
+
+    Example:
+        >>> loader = torch.utils.data.DataLoader(synth.open_dataset("ds", augment=True), 32, shuffle=True)
     """
-    source, points = Dataset(dataset), find_skeleton(skeleton)
-    rows = read_as(source, split, points, dropped_causes(occluded))
+    source, points, dropped = Dataset(dataset), find_skeleton(skeleton), dropped_causes(occluded)
+    rows = (
+        (image, [drop(person, dropped) for person in people if person["num_keypoints"]])
+        for image, people in read_as(source, split, points)
+    )
     return Crops(rows, Path(source.root.url) / "images" / split, points, size, augment, seed)

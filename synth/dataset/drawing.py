@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from synth.anatomy.keypoints import COCO, KeypointSet
-from synth.dataset.layout import Record
+from synth.anatomy.keypoints import COCO, POINTS, KeypointSet
+from synth.dataset.records import CocoAnnotation
 from synth.geometry.arrays import Array
 
 COLOURS = {"left": (255, 190, 40), "right": (30, 150, 255)}
@@ -16,14 +16,17 @@ _SHIFT = 4
 
 
 def decode(jpeg: bytes) -> Array:
+    """An image file's pixels, as BGR bytes."""
     return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
 
 
 def encode(image: Array, quality: int = 90) -> bytes:
+    """BGR pixels as a JPEG file."""
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def side_colour(*names: str) -> tuple[int, int, int]:
+    """The BGR colour of a keypoint, or of the line between two."""
     sides = {name.split("_")[0] for name in names}
     return COLOURS.get(sides.pop(), MIDLINE) if len(sides) == 1 else MIDLINE
 
@@ -39,9 +42,9 @@ def _mark(image: Array, point: Array, colour: tuple[int, int, int], visible: boo
 
 
 def labelled(
-    jpeg: bytes, annotations: Sequence[Record], box: tuple[int, int] = TILE, points: KeypointSet = COCO
+    jpeg: bytes, annotations: Sequence[CocoAnnotation], box: tuple[int, int] = TILE, points: KeypointSet = COCO
 ) -> Array:
-    """The image, scaled to fit a box, with the first of each annotation's keypoints that the set names."""
+    """An image scaled to fit `box`, with each person's skeleton. Keypoints beyond those of `points` are not drawn."""
     image = decode(jpeg)
     scale = min(box[0] / image.shape[1], box[1] / image.shape[0])
     image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
@@ -67,12 +70,13 @@ def labelled(
                     found[row],
                     side_colour(points.names[row]),
                     found[row, 2] == 2,
-                    radius * (0.6 if points.sigmas[row] < 0.04 else 1),
+                    radius * (0.6 if POINTS[points.names[row]].sigma < 0.04 else 1),
                 )
     return image
 
 
 def contact_sheet(tiles: Sequence[Array], columns: int = 4) -> bytes:
+    """A JPEG of images in a grid, each at most `TILE` in size, above a legend."""
     columns = min(columns, len(tiles))
     width, height = TILE[0] + 4, TILE[1] + 4
     sheet = np.full((-(-len(tiles) // columns) * height + 30, columns * width, 3), PAPER, np.uint8)

@@ -1,5 +1,6 @@
 """A dataset on disk: where its files are, and reading them a record at a time."""
 
+import codecs
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +10,12 @@ import ijson
 import orjson
 
 from synth.dataset.description import Description
-from synth.dataset.records import AnnotatedImage, ImageRecord
+from synth.dataset.records import AnnotatedImage, CocoImage
 from synth.reporting.errors import SynthError, refuse_newer
 from synth.storage.store import Store
 
 FORMAT_VERSION = 1
+SPLITS = ("train", "val", "test")
 DESCRIPTION, CHECKSUMS = "dataset.json", "checksums.sha256"
 ANNOTATION_FILES = {
     "coco": "annotations/person_keypoints_{}.json",
@@ -24,15 +26,18 @@ ANNOTATION_FILES = {
 Record = Any
 
 
-def image_path(split: str, image: ImageRecord) -> str:
+def image_path(split: str, image: CocoImage) -> str:
+    """Where an image is, relative to its dataset."""
     return f"images/{split}/{image['file_name']}"
 
 
-def map_path(kind: str, split: str, image: ImageRecord) -> str:
+def map_path(kind: str, split: str, image: CocoImage) -> str:
+    """Where an image's depth, parts or surface map is, relative to its dataset."""
     return f"{kind}/{split}/{Path(image['file_name']).stem}.png"
 
 
 def records(file: Store, section: str) -> Iterator[Any]:
+    """The entries of one list, such as `images`, in one of a dataset's COCO files."""
     with file.open() as stream:
         try:
             yield from ijson.items(stream, f"{section}.item", use_float=True)
@@ -40,8 +45,20 @@ def records(file: Store, section: str) -> Iterator[Any]:
             raise SynthError(f"{file} is not complete JSON. Copy or download the dataset again.") from None
 
 
+def user_records(path: Path, prefix: str) -> Iterator[Any]:
+    """The values under an ijson prefix, such as `images.item`, in a JSON file that another program wrote."""
+    try:
+        with path.open("rb") as stream:
+            stream.seek(3 * (stream.read(3) == codecs.BOM_UTF8))
+            yield from ijson.items(stream, prefix, use_float=True)
+    except (ijson.JSONError, UnicodeDecodeError) as error:
+        raise SynthError(f"{path} is not JSON in UTF-8: {str(error).splitlines()[0][:80].rstrip('.')}.") from None
+    except OSError as error:
+        raise SynthError(f"{path} cannot be read: {error.strerror}.") from None
+
+
 def joined_records(file: Store) -> Iterator[AnnotatedImage]:
-    """Each image with its annotations. Our files list both in the same order."""
+    """Each image of one of a dataset's COCO files with its annotations. Our files list both in the same order."""
     annotations = records(file, "annotations")
     waiting = next(annotations, None)
     for image in records(file, "images"):
@@ -55,11 +72,14 @@ def joined_records(file: Store) -> Iterator[AnnotatedImage]:
 
 
 class Dataset:
+    """A finished dataset, in a folder or in a store. Its labels are streamed, and never held in memory."""
+
     def __init__(self, root: Store | Path | str) -> None:
         self.root = root if isinstance(root, Store) else Store.at(root)
 
     @cached_property
     def description(self) -> Description:
+        """The content of `dataset.json`."""
         try:
             description: Description = (self.root / DESCRIPTION).read_json()
             version = description["format_version"]
@@ -73,15 +93,29 @@ class Dataset:
         return description
 
     @property
+    def sizes(self) -> dict[str, int]:
+        """The number of images in each split that has any."""
+        return {split: counts["images"] for split, counts in self.description["counts"]["splits"].items()}
+
+    @property
     def splits(self) -> list[str]:
-        return list(self.description["counts"]["splits"])
+        """The names of the splits that have images."""
+        return list(self.sizes)
 
     def annotation_file(self, split: str, kind: str = "anatomical") -> Store:
+        """A split's COCO file of one of the kinds in `ANNOTATION_FILES`."""
         if split not in self.splits:
             raise SynthError(f"{self.root} has no {split} split. It has {', '.join(self.splits)}.")
         if kind not in self.description["annotation_files"]:
-            raise SynthError(f"{self.root} has no {kind} keypoints: its body model has no regressor for them.")
+            raise SynthError(f"{self.root} has no {kind} keypoints, which only images rendered with Anny have.")
         return self.root / ANNOTATION_FILES[kind].format(split)
 
+    def image_file(self, split: str, image: CocoImage) -> Store:
+        """Where one of its images is."""
+        if "/" in image["file_name"]:
+            raise SynthError(f"{self.root} is damaged: {image['file_name']} is not a file in images/{split}.")
+        return self.root / image_path(split, image)
+
     def read(self, split: str, kind: str = "anatomical") -> Iterator[AnnotatedImage]:
+        """Each image of a split with its people, as stored."""
         return joined_records(self.annotation_file(split, kind))

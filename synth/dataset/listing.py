@@ -15,6 +15,7 @@ Fingerprint = tuple[str, int]
 
 
 def fingerprint(data: bytes) -> Fingerprint:
+    """The SHA-256 and size of a file with this content."""
     return hashlib.sha256(data).hexdigest(), len(data)
 
 
@@ -25,16 +26,17 @@ class Listing:
         self.root, self._write, self._note = root, write, note
 
     def add(self, path: str, known: Fingerprint | None = None, borrowed: bool = False) -> None:
-        """A borrowed file is sent from the dataset that the folder is an export of."""
+        """Lists a file. A `borrowed` one is not in the folder, and is sent from the dataset that it is an export of."""
         checksum, size = known or (file_digest(self.root / path), (self.root / path).size())
         self._write(f"{checksum}  {path}\n".encode())
         self.note(path, size, borrowed)
 
     def note(self, path: str, size: int, borrowed: bool = False) -> None:
+        """Lists a file in the manifest alone."""
         self._note(orjson.dumps([path, size, borrowed]) + b"\n")
 
     def put(self, path: str, data: bytes, early: bool = False) -> None:
-        """`early` is for files by the thousand; see `Store.write_early`."""
+        """Writes and lists a file. `early` is quicker for files by the thousand; see `Store.write_early`."""
         file = self.root / path
         (file.write_early if early else file.write)(data)
         self.add(path, fingerprint(data))
@@ -42,6 +44,7 @@ class Listing:
 
 @contextmanager
 def listing(root: Store, manifest: Store | None) -> Iterator[Listing]:
+    """Opens a folder's list of files, which appears only when the block ends without an error."""
     with ExitStack() as stack:
         note = stack.enter_context(manifest.writer()).write if manifest else len
         with (root / CHECKSUMS).writer() as checksums:
@@ -51,7 +54,7 @@ def listing(root: Store, manifest: Store | None) -> Iterator[Listing]:
 
 
 def read_checksums(root: Store) -> Iterator[tuple[str, str]]:
-    """Each path and its checksum, in the order of the images."""
+    """Each path that a folder's checksums list, with its SHA-256."""
     with (root / CHECKSUMS).open() as lines:
         for line in lines:
             checksum, _, path = line.decode(errors="replace").rstrip().partition("  ")

@@ -11,33 +11,37 @@ from typing import Any
 from synth.config.userfiles import suggest
 from synth.dataset import drawing
 from synth.dataset.convert import find_skeleton, read_as
-from synth.dataset.layout import Dataset, Record, image_path
+from synth.dataset.layout import Dataset, image_path
+from synth.dataset.records import Annotation, AppearanceFields, Conditions, ImageRecord
 from synth.reporting.errors import SynthError
 from synth.reporting.pages import Section, data_url, html_page
 from synth.storage.files import write_bytes
 
 MOST_IMAGES = 500
+_APPEARANCE = AppearanceFields.__optional_keys__
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge,
 }  # fmt: skip
 
 
-def facts(split: str, image: Record, annotations: list[Record]) -> Record:
-    """What images can be chosen by."""
-    lead, conditions = annotations[0] if annotations else {}, dict(image["conditions"])
-    look = {key: lead.get(key, "") for key in ("skin_tone", "hair", "top", "bottom")}
-    return {"split": split, "camera": image["camera"]["name"], **conditions.pop("effects"), **conditions, **look}
+def conditions_of(image: ImageRecord, annotations: list[Annotation]) -> dict[str, Any]:
+    """An image's conditions, camera name and sensor effects, with the appearance of its first person."""
+    conditions: dict[str, Any] = dict(image["conditions"])
+    appearance = {key: value for each in annotations[:1] for key, value in each.items() if key in _APPEARANCE}
+    return {"camera": image["camera"]["name"], **conditions.pop("effects", {}), **conditions, **appearance}
 
 
-def _holds(condition: str, known: Record) -> bool:
+def _holds(condition: str, known: dict[str, Any]) -> bool:
     parts = re.fullmatch(r"\s*(\w+)\s*(?:(!=|<=|>=|=|<|>)=?\s*(.*?)\s*)?", condition.lower())
+    if parts and parts[1] not in known and parts[1] in _APPEARANCE | Conditions.__optional_keys__:
+        return False
     if not parts or parts[1] not in known:
         raise SynthError(
             f"Unknown condition '{condition}'; "
             f"{suggest(parts[1] if parts else condition, known)} Write it as light=low or distance>5."
         )
     key, sign, wanted = parts[1], parts[2] or "=", parts[3] or "true"
-    if isinstance(known[key], bool | str):
+    if not isinstance(known[key], int | float) or isinstance(known[key], bool):
         return sign in ("=", "!=") and _COMPARISONS[sign](str(known[key]).lower(), wanted)
     try:
         return _COMPARISONS[sign](known[key], float(wanted))
@@ -52,20 +56,32 @@ def preview(
     count: int = 16,
     skeleton: str = "coco",
 ) -> list[Path]:
-    """Writes a contact sheet (.jpg) and a gallery (.html) of images that meet every condition.
+    """Draws the labels on some of a dataset's images. Returns the paths of a contact sheet and an HTML gallery.
 
-    By default they go beside the dataset.
+    Args:
+        dataset: A dataset's folder.
+        out: The contact sheet's path, by default `DATASET-preview.jpg`. The gallery goes beside it.
+        where: Conditions that every image must meet, such as "light=low", "occluder" or "distance>5".
+        count: How many images to show, at most 500.
+        skeleton: A skeleton's name, or a list of keypoints.
+
+    Example:
+        >>> sheet, gallery = synth.preview("ds", where=["split=test", "elevation>40"])
     """
     source, points = Dataset(dataset), find_skeleton(skeleton)
     rows = ((split, *row) for split in source.splits for row in read_as(source, split, points))
-    matching = (row for row in rows if all(_holds(condition, facts(*row)) for condition in where))
+    matching = (
+        row
+        for row in rows
+        if all(_holds(condition, {"split": row[0]} | conditions_of(*row[1:])) for condition in where)
+    )
     chosen = heapq.nsmallest(
         min(count, MOST_IMAGES), matching, key=lambda row: zlib.crc32(row[1]["file_name"].encode())
     )
     if not chosen:
         raise SynthError(f"No image of {dataset} meets {' and '.join(where)}.")
     chosen.sort(key=lambda row: row[1]["id"])
-    jpegs = [(source.root / image_path(split, image)).read() for split, image, _ in chosen]
+    jpegs = [source.image_file(split, image).read() for split, image, _ in chosen]
 
     def drawn(box: tuple[int, int]) -> list[Any]:
         return [drawing.labelled(jpeg, row[2], box, points) for jpeg, row in zip(jpegs, chosen, strict=True)]

@@ -56,6 +56,7 @@ class SequenceFields(TypedDict, total=False):
     sequence_id: int
     frame_index: int
     time: float
+    video_frame: int  # in a dataset of real video: the frame of the original file, from 0
 
 
 class Origin(TypedDict):
@@ -63,6 +64,14 @@ class Origin(TypedDict):
 
     source: int
     id: int | str
+
+
+class Licence(TypedDict):
+    """An entry of an export's `licenses`, with the number of the source that it comes from."""
+
+    id: int
+    name: str
+    source: int
 
 
 class CocoImage(TypedDict):

@@ -1,120 +1,195 @@
 """The protocol of Wade et al. (2023) on sequences: planar joint angles through each stride."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise, product
+from typing import Any
 
 import numpy as np
 
 from synth.anatomy.angles import PLANAR, planar_angle
-from synth.anatomy.keypoints import KEYPOINT, KeypointSet
+from synth.anatomy.keypoints import KeypointSet
 from synth.config.tables import SIDES
-from synth.dataset.layout import Record
-from synth.dataset.records import camera_of
-from synth.evaluation.agreement import bland_altman, repeated_correlation, similarity
-from synth.evaluation.predictions import Detections
-from synth.evaluation.scoring import Rows, match
+from synth.dataset.records import AnnotatedImage, camera_of
+from synth.evaluation.agreement import Moments, bland_altman, repeated_correlation, similarity
+from synth.evaluation.predictions import Detection, Predictions
+from synth.evaluation.scoring import match
 from synth.evaluation.tracking import follow, smooth
 from synth.geometry.arrays import Array, length
 
 STRIDE_POINTS, FEWEST_FRAMES = 101, 10
 LONGEST_STRIDE = 2.5
 """Seconds."""
+MOST_PLOTTED = 500
+"""Strides of each joint in each view. The statistics use them all."""
 VIEWS = ("camera_side", "occluded_side", "frontal")
 _JOINTS = ("shoulder", "hip", "knee", "ankle", "mtp")
-_STAND_INS = {"mtp": ("big_toe", "small_toe"), "ankle": ("foot",)}
-"""As in the paper, a skeleton without an MTP joint has it between its toes."""
+_SUBSTITUTES = {"mtp": ("big_toe", "small_toe"), "ankle": ("foot",)}
+"""As in the paper, a skeleton without an MTP joint has it between its toes. The truth then has it there too."""
 Tracks = dict[tuple[str, str], Array]
 
 
 @dataclass(frozen=True)
 class Stride:
+    """One joint's angle in degrees, at 101 points from a heel strike to the next."""
+
     subject: str
     view: str
     joint: str
     predicted: Array
     truth: Array
-    offset: Array
-    """The joint's distance from the truth, as a share of the height from hips to shoulders."""
+    position_error: float
+    """The joint's mean distance from the truth, as a share of the height from hips to shoulders."""
 
 
-def _rows_of(points: KeypointSet, side: str, joint: str) -> list[int]:
-    names = (
-        [f"{side}_{joint}"]
-        if f"{side}_{joint}" in points.names
-        else [f"{side}_{name}" for name in _STAND_INS.get(joint, ())]
-    )
-    return [points.names.index(name) for name in names if name in points.names]
+class GaitAgreement:
+    """Running statistics of strides and sequences, by view and joint."""
+
+    def __init__(self) -> None:
+        self.plotted: dict[tuple[str, str], list[Stride]] = defaultdict(list)
+        self.similarities: list[dict[str, float]] = []
+        self._subjects: dict[tuple[str, str], dict[str, Moments]] = defaultdict(lambda: defaultdict(Moments))
+        self._position_errors: dict[tuple[str, str], list[float]] = defaultdict(list)
+
+    def add(self, stride: Stride) -> None:
+        """Counts one more stride."""
+        key = stride.view, stride.joint
+        self._subjects[key][stride.subject].add(stride.predicted, stride.truth)
+        self._position_errors[key].append(stride.position_error)
+        if len(self.plotted[key]) < MOST_PLOTTED:
+            self.plotted[key].append(stride)
+
+    def table(self) -> list[dict[str, Any]]:
+        """A row for each view and joint, in degrees."""
+        return [
+            {"view": view, "joint": joint, "subjects": len(subjects), "strides": len(errors)}
+            | bland_altman(subjects)
+            | {"r": repeated_correlation(subjects), "position_error": float(np.mean(errors))}
+            for view, joint in product(VIEWS, PLANAR)
+            if (errors := self._position_errors.get((view, joint)))
+            for subjects in [list(self._subjects[view, joint].values())]
+        ]
+
+    def mean_similarity(self) -> dict[str, float]:
+        """`dtw` and `cosine` over the sequences, or nothing if no subject could be followed."""
+        found = self.similarities
+        return {key: float(np.mean([each[key] for each in found])) for key in ("dtw", "cosine") if found}
+
+
+@dataclass(frozen=True, slots=True)
+class _Person:
+    """What the protocol needs of an annotation. `bearing` is from the person to the camera: ahead + i × left."""
+
+    track_id: int
+    subject: str
+    keypoints: Array
+    size: float
+    bearing: complex
+    events: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class _Walk:
     """The subject through one sequence. Tracks are in pixels, by side and joint."""
 
-    annotations: list[Record | None]
-    azimuths: Array
+    frames: list[_Person | None]
     rate: float
     predicted: Tracks
     true: Tracks
     confidence: Tracks
 
 
-def analyse(
-    rows: Rows, anatomical: Rows, detections: Detections, points: KeypointSet
-) -> tuple[list[Stride], list[dict[str, float]]]:
-    """The strides of every sequence, and the similarity of each one's movement."""
-    strides, similarities = [], []
-    for _, members in groupby(zip(rows, anatomical, strict=True), key=lambda pair: pair[0][0]["sequence_id"]):
-        own, full = map(list, zip(*members, strict=True))
-        walk = _walk(own, full, detections, points) if len(own) >= FEWEST_FRAMES else None
+def analyse_gait(rows: Iterable[AnnotatedImage], predictions: Predictions, points: KeypointSet) -> GaitAgreement:
+    """Compares predictions with the labels in the same skeleton, holding one sequence in memory at a time."""
+    result = GaitAgreement()
+    for _, images in groupby(rows, key=lambda row: row[0]["sequence_id"]):
+        frames = [(row[0]["time"], _people(row, points), predictions.of(row[0])) for row in images]
+        walk = _walk(*_evenly_spaced(frames), points) if len(frames) >= FEWEST_FRAMES else None
         if walk is None or not walk.predicted:
             continue
-        strides += [stride for side in SIDES for stride in _strides(walk, side)]
+        for side in SIDES:
+            for stride in _strides(walk, side):
+                result.add(stride)
         a, b, weights = (np.stack(list(tracks.values()), 1) for tracks in (walk.predicted, walk.true, walk.confidence))
         both = np.isfinite(a + b).all((1, 2))
         if both.sum() > 2:
             window = max(2, round(0.25 * walk.rate))
-            similarities.append(similarity(a[both], b[both], np.nan_to_num(weights[both]).clip(1e-6), window))
-    return strides, similarities
+            result.similarities.append(similarity(a[both], b[both], np.nan_to_num(weights[both]).clip(1e-6), window))
+    return result
 
 
-def _walk(rows: Rows, anatomical: Rows, detections: Detections, points: KeypointSet) -> _Walk | None:
-    """None if whoever was followed is nobody in the labels."""
-    images = [image for image, _ in rows]
-    rate = 1 / np.median(np.diff([image["time"] for image in images]))
-    found = follow([detections.get(image["id"], []) for image in images], rate)
-    votes = [rows[frame][1][row]["track_id"] for frame, each in found.items() for row in match(rows[frame][1], [each])]
+def _evenly_spaced(
+    frames: list[tuple[float, list[_Person], list[Detection]]],
+) -> tuple[list[list[_Person]], list[list[Detection]], float]:
+    """The people and detections at each step of the sequence's frame rate, with nobody where a frame is missing."""
+    gaps = np.diff([frame[0] for frame in frames])
+    step = float(np.median(gaps))
+    steps = np.cumsum([0, *np.floor(gaps / step + 0.25).clip(1).astype(int)]).tolist()
+    at = dict(zip(steps, frames, strict=True))
+    filled = [at.get(index, (0, [], [])) for index in range(steps[-1] + 1)]
+    return [frame[1] for frame in filled], [frame[2] for frame in filled], 1 / step
+
+
+def _columns(points: KeypointSet, side: str, joint: str) -> list[int]:
+    """The keypoints whose mean is a joint."""
+    names = (joint,) if f"{side}_{joint}" in points.names else _SUBSTITUTES.get(joint, ())
+    return [points.names.index(f"{side}_{name}") for name in names if f"{side}_{name}" in points.names]
+
+
+def _people(row: AnnotatedImage, points: KeypointSet) -> list[_Person]:
+    """Which way someone faces is taken from their hips, or from their knees in a skeleton without hips."""
+    eye, people = camera_of(row[0]).eye[:2] @ (1, 1j), []
+    pair = [(_columns(points, side, "hip") or _columns(points, side, "knee") or [0])[0] for side in ("left", "right")]
+    for each in row[1]:
+        left, right = np.array(each["keypoints_3d"])[pair, :2] @ (1, 1j)
+        bearing = np.exp(1j * np.angle((eye - (left + right) / 2) * np.conj(-1j * (left - right))))
+        keypoints, events = np.reshape(each["keypoints"], (-1, 3)), tuple(e["name"] for e in each.get("events", ()))
+        size = max(each["bbox"][2:])
+        people.append(_Person(each["track_id"], each["source"]["subject"], keypoints, size, bearing, events))
+    return people
+
+
+def _walk(
+    people: list[list[_Person]], detections: list[list[Detection]], rate: float, points: KeypointSet
+) -> _Walk | None:
+    """None if whoever was followed is nobody in the labels.
+
+    The truth is made of the same keypoints as the prediction, over the same frames, and passes through the same
+    smoother. So all that differs between them is the estimator's.
+    """
+    found = follow(detections, rate)
+    votes = Counter(
+        people[frame][row].track_id
+        for frame, detection in found.items()
+        for row in match([each.keypoints for each in people[frame]], [each.size for each in people[frame]], [detection])
+    )
     if not votes:
         return None
-    track = max(set(votes), key=votes.count)
-    subject = [next((each for each in people if each["track_id"] == track), None) for _, people in anatomical]
-    camera, absent = camera_of(images[0]), np.full((len(KEYPOINT), 2), np.nan)
-    truth = np.array([camera.project(np.array(each["keypoints_3d"]))[0] if each else absent for each in subject])
-    raw = np.full((len(images), len(points.names), 3), np.nan)
+    subject = [next((each for each in frame if each.track_id == votes.most_common(1)[0][0]), None) for frame in people]
+    truth = np.array([each.keypoints if each else np.zeros((len(points.names), 3)) for each in subject], float)
+    raw = np.full_like(truth, np.nan)
     raw[list(found)] = [each.keypoints for each in found.values()]
-    height = float(np.nanmedian(np.ptp(truth[..., 1], axis=1)))
-    seen = {key: raw[:, columns].mean(1) for key in product(SIDES, _JOINTS) if (columns := _rows_of(points, *key))}
-    return _Walk(
-        annotations=subject,
-        azimuths=np.radians([image["conditions"]["azimuth"] for image in images]),
-        rate=rate,
-        predicted={key: smooth(values[:, :2], rate, height) for key, values in seen.items()},
-        true={key: truth[:, KEYPOINT["_".join(key)]] for key in seen},
-        confidence={key: values[:, 2] for key, values in seen.items()},
-    )
+    unlabelled = truth[..., 2] == 0
+    raw[unlabelled] = truth[unlabelled] = np.nan
+    walk, height = _Walk(subject, rate, {}, {}, {}), float(np.median([each.size for each in subject if each]))
+    for key in product(SIDES, _JOINTS):
+        if columns := _columns(points, *key):
+            seen, true = raw[:, columns].mean(1), truth[:, columns, :2].mean(1)
+            walk.predicted[key], walk.confidence[key] = smooth(seen[:, :2], rate, height), seen[:, 2]
+            walk.true[key] = smooth(np.where(np.isfinite(walk.predicted[key]), true, np.nan), rate, height)
+    return walk
 
 
 def _strides(walk: _Walk, side: str) -> Iterator[Stride]:
     strikes = {
-        frame: each["source"]["subject"]
-        for frame, each in enumerate(walk.annotations)
-        if each and any(event["name"] == f"{side}_heel_strike" for event in each["events"])
+        frame: each.subject for frame, each in enumerate(walk.frames) if each and f"{side}_heel_strike" in each.events
     }
     sign = SIDES[side]
     for start, stop in pairwise(strikes):
         frames, evenly = np.arange(start, stop + 1), np.linspace(start, stop, STRIDE_POINTS)
-        across, ahead = np.sin(walk.azimuths[frames]).mean(), np.cos(walk.azimuths[frames]).mean()
+        bearing = np.mean([each.bearing for each in walk.frames[start : stop + 1] if each])
+        ahead, across = bearing.real, bearing.imag
         view = "frontal" if ahead > 0.8 else VIEWS[int(sign * across < 0)] if abs(across) > 0.8 else None
         if view is None or stop - start > LONGEST_STRIDE * walk.rate:
             continue
@@ -127,46 +202,21 @@ def _strides(walk: _Walk, side: str) -> Iterator[Stride]:
                     for tracks in (walk.predicted, walk.true)
                 )
                 predicted += 360 * np.round((true - predicted) / 360)
-                offset = _offset(walk, side, joint)[frames]
-                curves = [np.interp(evenly, frames, values) for values in (predicted, true, offset)]
-                if np.isfinite(curves[:2]).all():
-                    yield Stride(strikes[start], view, joint, *curves)
+                predicted, true = (np.interp(evenly, frames, values) for values in (predicted, true))
+                if np.isfinite(predicted + true).all():
+                    yield Stride(
+                        strikes[start], view, joint, predicted, true, _position_error(walk, side, joint, frames)
+                    )
 
 
-def _offset(walk: _Walk, side: str, joint: str) -> Array:
-    trunks = [walk.true[each, "hip"] - walk.true[each, "shoulder"] for each in SIDES if (each, "shoulder") in walk.true]
-    height = np.abs(np.mean(trunks, axis=0)[:, 1]) if trunks else np.nan
-    return length(walk.predicted[side, joint] - walk.true[side, joint]) / height
+def _position_error(walk: _Walk, side: str, joint: str, frames: Array) -> float:
+    """NaN in a skeleton without shoulders and hips."""
+    sides = [each for each in SIDES if {(each, "shoulder"), (each, "hip")} <= walk.true.keys()]
+    trunks = [walk.true[each, "hip"][frames, 1] - walk.true[each, "shoulder"][frames, 1] for each in sides]
+    height = np.abs(np.mean(trunks, axis=0)) if trunks else np.nan
+    return float(np.mean(length(walk.predicted[side, joint][frames] - walk.true[side, joint][frames]) / height))
 
 
 def _angle(points: list[Array], joint: str, turn: float, view: str) -> Array:
     angle = turn * planar_angle(*points)
     return angle if view == "frontal" else {"hip": angle, "knee": -angle, "ankle": angle - 90}[joint]
-
-
-def by_view_and_joint(strides: list[Stride]) -> dict[tuple[str, str], list[Stride]]:
-    groups = defaultdict(list)
-    for stride in sorted(strides, key=lambda each: (VIEWS.index(each.view), list(PLANAR).index(each.joint))):
-        groups[stride.view, stride.joint].append(stride)
-    return groups
-
-
-def agreement_table(strides: list[Stride]) -> list[Record]:
-    """In degrees."""
-    table = []
-    for (view, joint), members in by_view_and_joint(strides).items():
-        predicted, truth, offset = (
-            np.concatenate([getattr(each, name) for each in members]) for name in ("predicted", "truth", "offset")
-        )
-        subjects = np.repeat([each.subject for each in members], STRIDE_POINTS)
-        row = {"view": view, "joint": joint, "subjects": len(set(subjects)), "strides": len(members)}
-        table.append(
-            row
-            | bland_altman(predicted - truth, subjects)
-            | {"r": repeated_correlation(predicted, truth, subjects), "position_error": float(offset.mean())}
-        )
-    return table
-
-
-def mean_similarity(similarities: list[dict[str, float]]) -> dict[str, float]:
-    return {key: float(np.mean([each[key] for each in similarities])) for key in ("dtw", "cosine") if similarities}

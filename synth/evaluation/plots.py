@@ -5,8 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from synth.anatomy.angles import PLANAR
-from synth.dataset.layout import Record
-from synth.evaluation.gait import STRIDE_POINTS, VIEWS, Stride, by_view_and_joint
+from synth.evaluation.gait import STRIDE_POINTS, VIEWS, GaitAgreement
 from synth.reporting.pages import png
 
 
@@ -21,13 +20,15 @@ def _grid(xlabel: str) -> tuple[Figure, dict[tuple[str, str], Axes]]:
     return figure, panels
 
 
-def agreement_plots(strides: list[Stride], table: list[Record]) -> tuple[bytes, bytes]:
-    """Bland-Altman plots, and the error through the stride."""
+def agreement_plots(gait: GaitAgreement) -> tuple[bytes, bytes]:
+    """Two PNG files: Bland-Altman plots, and the error through the stride."""
     (scatter, scatter_panels), (course, course_panels) = (
         _grid("mean of the two angles, degrees"),
         _grid("% of the stride"),
     )
-    for (key, members), row in zip(by_view_and_joint(strides).items(), table, strict=True):
+    for row in gait.table():
+        key = row["view"], row["joint"]
+        members = gait.plotted[key]
         predicted, truth = (np.array([getattr(each, name) for each in members]) for name in ("predicted", "truth"))
         error = predicted - truth
         scatter_panels[key].plot(((predicted + truth) / 2).ravel(), error.ravel(), ".", markersize=2, alpha=0.4)

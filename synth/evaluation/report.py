@@ -1,90 +1,87 @@
 """Scores any estimator's predictions on a dataset."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import orjson
 
-from synth.anatomy.keypoints import ANATOMICAL, KeypointSet
+from synth.anatomy.keypoints import KeypointSet
 from synth.dataset.convert import read_as
-from synth.dataset.layout import Dataset, Record, records
-from synth.evaluation import scoring
-from synth.evaluation.page import gait_sections, tables, worst
-from synth.evaluation.predictions import Detections, read_predictions, skeleton_of
-from synth.evaluation.scoring import Rows
+from synth.dataset.layout import Dataset
+from synth.dataset.records import AnnotatedImage
+from synth.evaluation.page import WorstPredictions, gait_sections, tables
+from synth.evaluation.precision import AveragePrecision
+from synth.evaluation.predictions import Predictions
+from synth.evaluation.scoring import Breakdown, MixUpCheck, measure
+from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.reporting.pages import Section, html_page
 from synth.storage.files import write_bytes
 
 FORMAT_VERSION = 1
-_NEEDED = (
-    "id", "image_id", "category_id", "iscrowd", "bbox", "area", "keypoints", "num_keypoints", "keypoints_3d",
-    "occlusion", "track_id", "source", "events", "top", "bottom", "skin_tone",
-)  # fmt: skip
-"""Of each annotation, since all are held in memory."""
+BATCH_IMAGES = 500
 
 
 def evaluate(
     dataset: str | Path, predictions: str | Path, out: str | Path, split: str | None = None, skeleton: str | None = None
-) -> Record:
-    """Writes report.json and report.html, and returns the former.
+) -> dict[str, Any]:
+    """Scores an estimator against a dataset's labels. Writes report.json and report.html, and returns the former.
 
-    By default it scores the splits that the predictions are for.
+    Args:
+        dataset: A dataset's folder.
+        predictions: A COCO results file, or a folder of OpenPose files as OpenPose or Pose2Sim writes them.
+        out: The folder for the report.
+        split: The split to score. By default, all those that the predictions are for.
+        skeleton: The predictions' skeleton. By default, the usual one for that many keypoints.
+
+    Example:
+        >>> report = synth.evaluate("ds", "predictions.json", "report", split="test")
+        >>> report["ap"], report["by_joint"]["left_knee"]["pixel_error"]
     """
-    source, detections = Dataset(dataset), read_predictions(Path(predictions))
-    points = skeleton_of(detections, skeleton)
-    split_of = _splits(source, detections, split, predictions)
-    splits = list(dict.fromkeys(split_of.values()))
+    source = Dataset(dataset)
+    found = Predictions(Path(predictions), source)
+    points, splits = found.skeleton(skeleton), found.splits(split)
+    images = sum(source.sizes[name] for name in splits)
+    precision, breakdown, worst = AveragePrecision(points), Breakdown(points), WorstPredictions(source, points)
+    mix_ups = MixUpCheck(points, batches=-(-images // BATCH_IMAGES))
+    has_sequences = False
+    with progress.task("Scoring", images, "images") as advance:
+        for name in splits:
+            remaining = read_as(source, name, points)
+            while rows := list(islice(remaining, BATCH_IMAGES)):
+                detections = {image["id"]: found.of(image) for image, _ in rows}
+                errors = measure(rows, detections, points)
+                precision.add(rows, detections)
+                breakdown.add(errors)
+                mix_ups.add(errors, detections)
+                worst.add(errors, name)
+                has_sequences |= "sequence_id" in rows[0][0]
+                advance(len(rows))
+    if not breakdown.people:
+        raise SynthError(f"Nobody in {' or '.join(splits)} has keypoints. People under 32×32 pixels get none.")
+    mix_ups.check()
 
-    def read(wanted: KeypointSet) -> Rows:
-        rows = (row for name in splits for row in read_as(source, name, wanted))
-        return [
-            (image, [{key: value for key, value in each.items() if key in _NEEDED} for each in annotations])
-            for image, annotations in rows
-        ]
+    headline = precision.result()
+    report: dict[str, Any] = {"format_version": FORMAT_VERSION, **headline, "skeleton": points.name, "splits": splits}
+    report |= {"images": images, "people": breakdown.people, **breakdown.result()}
+    summary = f"{breakdown.people} people in {images} images of {', '.join(splits)}; {points.convention}."
+    sections = [Section("Average precision", summary, [headline]), *tables(report)]
+    if has_sequences:
+        from synth.evaluation.gait import analyse_gait  # its libraries take seconds to load
 
-    rows = read(points)
-    errors = scoring.measure(rows, detections, points)
-    scoring.check_plausible(errors, [row for row in rows if detections.get(row[0]["id"])], points)
-    report: Record = {"format_version": FORMAT_VERSION, **scoring.average_precision(rows, detections, points)}
-    headline = [{key: value for key, value in report.items() if key != "format_version"}]
-    report |= {
-        "skeleton": points.name,
-        "splits": splits,
-        "images": len(rows),
-        "people": len(errors.sizes),
-        **scoring.breakdown(errors, points),
-    }
-
-    summary = f"{len(errors.sizes)} people in {len(rows)} images of {', '.join(splits)}; {points.convention}."
-    sections = [Section("Average precision", summary, headline), *tables(report)]
-    if source.description["job"]["sequence"]:
-        from synth.study import gait  # its libraries take seconds to load
-
-        strides, similarities = gait.analyse(rows, read(ANATOMICAL), detections, points)
-        report["gait"] = {"angles": gait.agreement_table(strides), "similarity": gait.mean_similarity(similarities)}
-        sections += gait_sections(report["gait"], strides)
-    sections.append(worst(source, split_of, rows, errors, points))
+        gait = analyse_gait(_rows(source, splits, points, images), found, points)
+        report["gait"] = {"angles": gait.table(), "similarity": gait.mean_similarity()}
+        sections += gait_sections(gait)
     write_bytes(Path(out) / "report.json", orjson.dumps(report, option=orjson.OPT_INDENT_2))
-    write_bytes(Path(out) / "report.html", html_page("Evaluation", sections))
+    write_bytes(Path(out) / "report.html", html_page("Evaluation", [*sections, worst.section()]))
     return report
 
 
-def _splits(dataset: Dataset, detections: Detections, split: str | None, path: str | Path) -> dict[int, str]:
-    """The split of each image to be scored."""
-    everywhere = {
-        image["id"]: name
-        for name in dataset.splits
-        for image in records(dataset.annotation_file(name, "coco"), "images")
-    }
-    if foreign := sorted(detections.keys() - everywhere.keys()):
-        raise SynthError(
-            f"{path} has image ids that {dataset.root} does not, such as {foreign[0]}. "
-            "Use the ids in its annotation files."
-        )
-    touched = {everywhere[image] for image, found in detections.items() if found}
-    if split and dataset.annotation_file(split) and split not in touched:
-        raise SynthError(
-            f"The image ids in {path} belong to {' and '.join(sorted(touched))}, not to {split}. "
-            "Predict on that split, or change --split."
-        )
-    return {image: name for image, name in everywhere.items() if name in ({split} if split else touched)}
+def _rows(dataset: Dataset, splits: list[str], points: KeypointSet, total: int) -> Iterator[AnnotatedImage]:
+    with progress.task("Comparing angles", total, "images") as advance:
+        for split in splits:
+            for row in read_as(dataset, split, points):
+                yield row
+                advance(1)

@@ -1,22 +1,18 @@
 """Matches detections to people, and measures their errors."""
 
-import contextlib
-import io
-import itertools
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import pairwise
+from typing import Any, TypedDict
 
 import numpy as np
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 from scipy.optimize import linear_sum_assignment
 
 from synth.anatomy.keypoints import KeypointSet
-from synth.dataset.layout import Record
-from synth.dataset.preview import facts
-from synth.dataset.records import CAUSES
+from synth.dataset.preview import conditions_of
+from synth.dataset.records import CAUSES, VISIBLE, AnnotatedImage, Annotation, ImageRecord
 from synth.evaluation.predictions import Detection, Detections
 from synth.geometry.arrays import Array, length, spread
 from synth.reporting.errors import SynthError
@@ -26,165 +22,164 @@ PCK_SHARE = 0.1
 FARTHEST_MATCH = 0.5
 MOST_CHECKED = 1000
 """People enough to tell that keypoints are in another order."""
-_AP_NAMES = ("ap", "ap50", "ap75", "ap_medium", "ap_large", "ar")
+_CATEGORIES = ("scene", "light", "top", "bottom", "skin_tone", "baggy", "unusual_pose", "occluder", "group")
 _BANDS = {"distance": (3, 6, 12), "elevation": (-10, 15, 40)}
-Rows = list[tuple[Record, list[Record]]]
+Rows = list[tuple[Any, list[Any]]]
+
+
+class Summary(TypedDict):
+    """Of a group of labelled keypoints. One that was not found is wrong for PCK, and left out of the two errors."""
+
+    keypoints: int
+    found: float | None
+    pck: float | None
+    pixel_error: float | None
+    mpjpe_mm: float | None
 
 
 @dataclass(frozen=True)
 class Errors:
-    """For each person (N) and keypoint (K). An error is NaN where nothing was predicted."""
+    """Of some people (N) and their keypoints (K). `predicted` (N, K, 2) and `metres` are NaN where none was found."""
 
-    image_ids: Array
-    conditions: list[Record]
-    sizes: Array
-    causes: Array
-    labelled: Array
-    truth: Array
+    images: list[ImageRecord]
+    people: list[Annotation]
     predicted: Array
     metres: Array
 
     @cached_property
-    def pixels(self) -> Array:
-        return length(self.predicted - self.truth)
+    def truth(self) -> Array:
+        """(N, K, 3) x, y and COCO's v."""
+        return np.reshape([person["keypoints"] for person in self.people], (*self.metres.shape, 3))
 
-    def summary(self, chosen: Array | bool = True) -> Record:
-        """A keypoint that was not predicted is wrong for PCK, and left out of the means."""
-        counted = self.labelled & chosen
-        pixels, metres = self.pixels[counted], self.metres[counted]
-        correct = (self.pixels <= PCK_SHARE * self.sizes[:, None])[counted]
+    @cached_property
+    def sizes(self) -> Array:
+        """(N, 1) the longer side of each box."""
+        return np.reshape([max(person["bbox"][2:]) for person in self.people], (-1, 1))
+
+    @cached_property
+    def pixels(self) -> Array:
+        """(N, K) distances from the truth, NaN where a keypoint is unlabelled or was not found."""
+        return np.where(self.truth[..., 2] > 0, length(self.predicted - self.truth[..., :2]), np.nan)
+
+
+def match(truths: Sequence[Array], sizes: Sequence[float], detections: list[Detection]) -> dict[int, Detection]:
+    """The detection of each person that has one, by the median distance of their keypoints as a share of their size."""
+    costs = np.full((len(truths), len(detections)), FARTHEST_MATCH)
+    for row, column in np.ndindex(costs.shape):
+        apart = length(detections[column].keypoints[:, :2] - truths[row][:, :2])[truths[row][:, 2] > 0]
+        if len(apart := apart[np.isfinite(apart)]):
+            costs[row, column] = min(np.median(apart) / sizes[row], FARTHEST_MATCH)
+    pairs = zip(*linear_sum_assignment(costs), strict=True)
+    return {row: detections[column] for row, column in pairs if costs[row, column] < FARTHEST_MATCH}
+
+
+def measure(rows: list[AnnotatedImage], detections: Detections, points: KeypointSet) -> Errors:
+    """The errors of everyone who has keypoints. 3D predictions are compared about the middle of the hips."""
+    images, people, predicted, metres = [], [], [], []
+    missing = Detection(np.full((len(points.names), 3), np.nan), 0)
+    hips = [index for index, name in enumerate(points.names) if name in ("left_hip", "right_hip")] or slice(None)
+    for image, everyone in rows:
+        labelled = [person for person in everyone if person["num_keypoints"]]
+        truths = [np.reshape(person["keypoints"], (-1, 3)) for person in labelled]
+        matched = match(truths, [max(person["bbox"][2:]) for person in labelled], detections.get(image["id"], []))
+        for row, person in enumerate(labelled):
+            found = matched.get(row, missing)
+            along_camera = person["keypoints_3d"] @ np.transpose(image["camera"]["R"])
+            offsets = (missing.keypoints if found.keypoints_3d is None else found.keypoints_3d) - along_camera
+            images.append(image)
+            people.append(person)
+            predicted.append(found.keypoints[:, :2])
+            metres.append(length(offsets - offsets[hips].mean(0)))
+    shape = len(people), len(points.names)
+    return Errors(images, people, np.reshape(predicted, (*shape, 2)), np.reshape(metres, shape))
+
+
+def _groups(image: ImageRecord, person: Annotation) -> Iterator[tuple[str, str]]:
+    """Each condition that results are broken down by, with its value."""
+    known = conditions_of(image, [person])
+    yield from ((key, str(known[key]).lower()) for key in _CATEGORIES if key in known)
+    for key, edges in _BANDS.items():
+        if key in known:
+            names = [f"under {edges[0]}", *(f"{a} to {b}" for a, b in pairwise(edges)), f"over {edges[-1]}"]
+            yield key, names[np.searchsorted(edges, known[key])]
+    if "azimuth" in known:
+        yield "angle", ("front", "side", "back")[np.searchsorted((45, 135), abs(known["azimuth"]))]
+
+
+class Breakdown:
+    """Running sums of the errors by joint, cause of occlusion and condition, whose size does not grow."""
+
+    def __init__(self, points: KeypointSet) -> None:
+        self.people, self._names = 0, points.names
+        self._joints, self._causes = np.zeros((len(points.names), 6)), np.zeros((len(CAUSES), 6))
+        self._conditions: dict[str, dict[str, Any]] = defaultdict(lambda: defaultdict(float))
+
+    def add(self, errors: Errors) -> None:
+        """Counts some more people."""
+        labelled, pixels = errors.truth[..., 2] > 0, errors.pixels
+        counts = labelled, np.isfinite(pixels), pixels <= PCK_SHARE * errors.sizes, np.isfinite(errors.metres)
+        terms = np.nan_to_num(np.stack([*counts, pixels, errors.metres], -1)) * labelled[..., None]
+        self.people += len(errors.people)
+        self._joints += terms.sum(0)
+        for image, person, own in zip(errors.images, errors.people, terms, strict=True):
+            np.add.at(self._causes, [CAUSES.index(cause) for cause in person["occlusion"]], own)
+            total = own.sum(0)
+            for key, value in _groups(image, person):
+                self._conditions[key][value] += total
+
+    def result(self) -> dict[str, Any]:
+        """The report's `overall`, `by_visibility`, `by_cause`, `by_joint` and `by_condition`."""
+        visible, occluded = self._causes[VISIBLE], np.delete(self._causes, VISIBLE, 0).sum(0)
         return {
-            "keypoints": int(counted.sum()),
-            "found": _mean(np.isfinite(pixels)),
-            "pck": _mean(correct),
-            "pixel_error": _mean(pixels),
-            "mpjpe_mm": _mean(1000 * metres),
+            "overall": _summary(self._joints.sum(0)),
+            "by_visibility": {"visible": _summary(visible), "occluded": _summary(occluded)},
+            "by_cause": dict(zip(CAUSES[:-1], map(_summary, self._causes[:-1]), strict=True)),
+            "by_joint": dict(zip(self._names, map(_summary, self._joints), strict=True)),
+            "by_condition": {
+                key: {value: _summary(groups[value]) for value in sorted(groups)}
+                for key, groups in self._conditions.items()
+            },
         }
 
 
-def _mean(values: Array) -> float | None:
-    known = values[np.isfinite(values)]
-    return float(known.mean()) if known.size else None
-
-
-def match(annotations: list[Record], detections: list[Detection]) -> dict[int, Detection]:
-    """By the median distance of their keypoints, as a share of the box."""
-    costs = np.full((len(annotations), len(detections)), FARTHEST_MATCH)
-    for row, annotation in enumerate(annotations):
-        truth = np.reshape(annotation["keypoints"], (-1, 3))
-        for column, detection in enumerate(detections):
-            apart = length(detection.keypoints[:, :2] - truth[:, :2])[truth[:, 2] > 0]
-            if np.isfinite(apart).any():
-                costs[row, column] = min(np.nanmedian(apart) / max(annotation["bbox"][2:]), FARTHEST_MATCH)
+def _summary(sums: Array) -> Summary:
+    labelled, found, correct, found_3d, pixels, metres = sums.tolist()
     return {
-        row: detections[column]
-        for row, column in zip(*linear_sum_assignment(costs), strict=True)
-        if costs[row, column] < FARTHEST_MATCH
+        "keypoints": int(labelled),
+        "found": found / labelled if labelled else None,
+        "pck": correct / labelled if labelled else None,
+        "pixel_error": pixels / found if found else None,
+        "mpjpe_mm": 1000 * metres / found_3d if found_3d else None,
     }
 
 
-def measure(rows: Rows, detections: Detections, points: KeypointSet) -> Errors:
-    """3D predictions are in metres along the camera's axes, and are compared about the middle of the hips."""
-    people, missing = [], Detection(np.full((len(points.names), 3), np.nan), 0)
-    hips = [index for index, name in enumerate(points.names) if name in ("left_hip", "right_hip")] or slice(None)
-    for image, annotations in rows:
-        matched = match(annotations, detections.get(image["id"], []))
-        for row, annotation in enumerate(annotations):
-            found, truth = matched.get(row, missing), np.reshape(annotation["keypoints"], (-1, 3))
-            along_camera = annotation["keypoints_3d"] @ np.transpose(image["camera"]["R"])
-            offsets = (missing.keypoints if found.keypoints_3d is None else found.keypoints_3d) - along_camera
-            causes = [CAUSES.index(cause) for cause in annotation["occlusion"]]
-            people.append(
-                (
-                    image["id"],
-                    _conditions(image, annotation),
-                    max(annotation["bbox"][2:]),
-                    causes,
-                    truth[:, 2] > 0,
-                    truth[:, :2],
-                    found.keypoints[:, :2],
-                    length(offsets - offsets[hips].mean(0)),
-                )
+class MixUpCheck:
+    """Predictions for other images, or in another skeleton, would pass for a poor estimator, so they are an error."""
+
+    def __init__(self, points: KeypointSet, batches: int) -> None:
+        self._points, self._from_each = points, -(-MOST_CHECKED // batches)
+        self._found = self._images = 0
+        self._distances: list[Array] = []
+
+    def add(self, errors: Errors, detections: Detections) -> None:
+        """Keeps, for a few people, the distance from each predicted keypoint to each true one."""
+        found = np.flatnonzero(np.isfinite(errors.predicted[..., 0]).any(1))
+        self._found += len(found)
+        self._images += len({image["id"] for image in errors.images if detections.get(image["id"])})
+        for person in spread(found, self._from_each):
+            truth = errors.truth[person]
+            apart = length(errors.predicted[person, :, None] - truth[:, :2]) / errors.sizes[person]
+            self._distances.append(np.where(truth[:, 2] > 0, apart, np.nan))
+
+    def check(self) -> None:
+        """Raises if the predictions miss the people, or fit them far better with their keypoints in another order."""
+        advice = "Check that they were made from these images, in pixels, and name their skeleton with --skeleton."
+        if self._found < 0.25 * self._images or not self._found:
+            raise SynthError(f"Hardly any prediction lies on a person. {advice}")
+        costs = np.ma.median(np.ma.masked_invalid(self._distances), axis=0).filled(0)
+        best = costs[linear_sum_assignment(costs)].mean()
+        if np.trace(costs) / len(costs) > max(2.5 * best, best + 0.04):
+            raise SynthError(
+                "The predictions fit far better in another order than "
+                f"{self._points.name}'s, so they use another skeleton. {advice}"
             )
-    if not people:
-        raise SynthError("That split has no people in it.")
-    ids, conditions, *columns = zip(*people, strict=True)
-    return Errors(np.array(ids), list(conditions), *map(np.array, columns))
-
-
-def _conditions(image: Record, annotation: Record) -> Record:
-    known = facts("", image, [annotation])
-    chosen = {
-        key: known[key]
-        for key in ("scene", "light", "top", "bottom", "skin_tone", "baggy", "unusual_pose", "occluder", "group")
-    }
-    for key, edges in _BANDS.items():
-        names = [
-            f"under {edges[0]}",
-            *(f"{a} to {b}" for a, b in itertools.pairwise(edges)),
-            f"over {edges[-1]}",
-        ]
-        chosen[key] = names[np.searchsorted(edges, known[key])]
-    return chosen | {"angle": ("front", "side", "back")[np.searchsorted((45, 135), abs(known["azimuth"]))]}
-
-
-def breakdown(errors: Errors, points: KeypointSet) -> Record:
-    joints = np.arange(len(points.names))
-    by_condition = {}
-    for key in errors.conditions[0]:
-        values = np.array([str(each[key]).lower() for each in errors.conditions])
-        by_condition[key] = {str(value): errors.summary((values == value)[:, None]) for value in np.unique(values)}
-    return {
-        "overall": errors.summary(),
-        "by_visibility": {"visible": errors.summary(errors.causes == 0), "occluded": errors.summary(errors.causes > 0)},
-        "by_cause": {cause: errors.summary(errors.causes == index) for index, cause in enumerate(CAUSES[:-1])},
-        "by_joint": {name: errors.summary(joints == index) for index, name in enumerate(points.names)},
-        "by_condition": by_condition,
-    }
-
-
-def average_precision(
-    rows: Iterable[tuple[Record, list[Record]]], detections: Detections, points: KeypointSet
-) -> dict[str, float | None]:
-    """COCO's, by pycocotools."""
-    truth, results = COCO(), []
-    content: dict[str, list[Any]] = {"images": [], "annotations": [], "categories": [{"id": 1}]}
-    for image, annotations in rows:
-        content["images"].append({"id": image["id"]})
-        content["annotations"] += [dict(annotation) for annotation in annotations]
-        results += [
-            {
-                "image_id": image["id"],
-                "category_id": 1,
-                "keypoints": np.nan_to_num(each.keypoints).ravel().tolist(),
-                "score": each.score,
-            }
-            for each in detections.get(image["id"], [])
-        ]
-    truth.dataset = content | {"info": {}}
-    with contextlib.redirect_stdout(io.StringIO()):
-        truth.createIndex()
-        scorer = COCOeval(truth, truth.loadRes(results), "keypoints")
-        scorer.params.kpt_oks_sigmas = np.array(points.sigmas)
-        scorer.evaluate()
-        scorer.accumulate()
-        scorer.summarize()
-    return {name: float(value) if value >= 0 else None for name, value in zip(_AP_NAMES, scorer.stats, strict=False)}
-
-
-def check_plausible(errors: Errors, rows: Rows, points: KeypointSet) -> None:
-    """A mix-up would pass for a poor estimator, so it is an error."""
-    advice = "Check that they were made from these images, in pixels, and name their skeleton with --skeleton."
-    found = np.isfinite(errors.predicted[..., 0]).any(1)
-    if found.sum() < 0.25 * len(set(errors.image_ids.tolist()) & {image["id"] for image, _ in rows}):
-        raise SynthError(f"Hardly any prediction lies on a person. {advice}")
-    some = spread(np.flatnonzero(found), MOST_CHECKED)
-    apart = length(errors.predicted[some, :, None] - errors.truth[some, None]) / errors.sizes[some, None, None]
-    apart = np.ma.masked_invalid(np.where(errors.labelled[some, None], apart, np.nan))
-    costs = np.ma.median(apart, axis=0).filled(0)
-    best = costs[linear_sum_assignment(costs)].mean()
-    if np.trace(costs) / len(costs) > max(2.5 * best, best + 0.04):
-        raise SynthError(
-            "The predictions fit far better in another order than "
-            f"{points.name}'s, so they use another skeleton. {advice}"
-        )
