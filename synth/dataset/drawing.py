@@ -1,6 +1,7 @@
 """Draws labels on images: left is blue and right orange; visible is a dot and occluded a ring."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -48,31 +49,24 @@ def labelled(
     image = decode(jpeg)
     scale = min(box[0] / image.shape[1], box[1] / image.shape[0])
     image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    draw_people(image, annotations, points, scale)
+    return image
+
+
+def draw_people(image: Array, annotations: Sequence[Mapping[str, Any]], points: KeypointSet, scale: float = 1) -> None:
+    """Draws each person's `keypoints`, at a size that suits their `bbox`, on an image that is resized by `scale`."""
     for annotation in annotations:
         found = np.reshape(annotation["keypoints"], (-1, 3))[: len(points.names)].astype(float)
         found[:, :2] = (found[:, :2] + 0.5) * scale - 0.5
         for a, b in points.edges:
             if found[a, 2] and found[b, 2]:
-                cv2.line(
-                    image,
-                    _fixed(found[a]),
-                    _fixed(found[b]),
-                    side_colour(points.names[a], points.names[b]),
-                    1,
-                    cv2.LINE_AA,
-                    _SHIFT,
-                )
+                colour = side_colour(points.names[a], points.names[b])
+                cv2.line(image, _fixed(found[a]), _fixed(found[b]), colour, 1, cv2.LINE_AA, _SHIFT)
         radius = np.clip(max(annotation["bbox"][2:]) * scale / 70, 1.5, 4)
         for row in np.argsort(found[:, 2]):
             if found[row, 2]:
-                _mark(
-                    image,
-                    found[row],
-                    side_colour(points.names[row]),
-                    found[row, 2] == 2,
-                    radius * (0.6 if POINTS[points.names[row]].sigma < 0.04 else 1),
-                )
-    return image
+                size = radius * (0.6 if POINTS[points.names[row]].sigma < 0.04 else 1)  # the face's points lie close
+                _mark(image, found[row], side_colour(points.names[row]), found[row, 2] == 2, size)
 
 
 def contact_sheet(tiles: Sequence[Array], columns: int = 4) -> bytes:
