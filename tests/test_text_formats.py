@@ -134,7 +134,7 @@ def test_a_file_reads_the_same_however_it_was_saved(read, rows, gaps, style, enc
     for gap in gaps:
         points[gap] = np.nan
     table = rows(points)
-    recording = read(text([*table[:blank], [], *table[blank:]], *style), encoding)
+    recording = read(text([["Walking, 3 May"], *table[:blank], [], *table[blank:]], *style), encoding)
     assert np.allclose(recording.points, points, atol=1e-3, equal_nan=True)
     assert (recording.labels, recording.rate, recording.warnings) == (LABELS, 100, ())
     assert recording.parameter("POINT", "UNITS") == ["mm"]
@@ -218,6 +218,7 @@ def with_cell(value, column=3):
 REFUSED = {
     "line 36: '1,055' in column 4": with_cell("1,055"),
     "line 36: '12 mm' in column 4": with_cell("12 mm"),
+    "line 36: it has no frame number": with_cell("", 0),
     "jump by": text([*nexus()[:-8], [10**9, 0, *POINTS[0].ravel().tolist()]]),
     "frame 11 follows frame 40": text(trc() + body(POINTS)),
     "commas also mark decimals": text(trc(), ",").replace(".", ","),

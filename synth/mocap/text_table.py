@@ -139,6 +139,8 @@ class TextTable:
                 values.fromlist([self._value(row, column, decimal_point) for column in wanted])
             clock.append(self._value(row, 0, decimal_point) if numbered else len(clock) // 2)
             clock.append(self._value(row, 1, decimal_point) if timed else math.nan)
+            if not math.isfinite(clock[-2]):
+                raise self._error("it has no frame number")
             if len(values) > most:
                 raise self._error("most rows up to here have far fewer cells than the header")
             self.advance()
@@ -180,7 +182,7 @@ class TextTable:
         step = steps.min() if len(steps) else 1
         if (numbers[-1] - numbers[0]) / step > most:
             raise SynthError(f"{self.path}: its frame numbers jump by {steps.max():g}. Export each part separately.")
-        return np.nan_to_num((numbers - numbers[0]) / step).round().astype(int), int(step)
+        return ((numbers - numbers[0]) / step).round().astype(int), int(step)
 
     def _full_row(self, width: int, complete: bool) -> list[str]:
         """The current row, with a cell for every column. `complete` says that the header promises no later row."""
