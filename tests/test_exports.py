@@ -1,9 +1,9 @@
+import gc
 import json
 import runpy
 import shutil
 import subprocess
 import sys
-import tracemalloc
 
 import cv2
 import numpy as np
@@ -14,7 +14,7 @@ from pycocotools.cocoeval import COCOeval
 
 import synth
 from synth.anatomy.keypoints import KEYPOINT_SETS
-from synth.dataset import formats
+from synth.dataset import formats, layout
 
 from .edited import edited, emptied, repeated
 from .helpers import load, refusal
@@ -221,22 +221,29 @@ def test_a_format_is_one_file_and_listing_them_imports_nothing_heavy(tmp_path):
     assert printed == "typing.Literal['coco', 'csv', 'mmpose', 'yolo'] False\n"
 
 
-def test_memory_does_not_grow_with_the_labels(dataset, tmp_path, monkeypatch):
-    monkeypatch.setattr("synth.evaluation.report.BATCH_IMAGES", 20)
-    monkeypatch.setattr("synth.evaluation.scoring.MOST_CHECKED", 20)
-    commands = {
-        "export": lambda source: synth.export(source, source / "yolo", "yolo"),
-        "preview": lambda source: synth.preview(source, count=1),
-        "open_dataset": synth.open_dataset,
-        "evaluate": lambda source: synth.evaluate(source, source / "annotations/person_keypoints_train.json", source),
+@pytest.mark.parametrize("command", ["export", "preview", "open_dataset", "evaluate"])
+def test_no_command_keeps_the_labels_that_it_has_read(dataset, tmp_path, monkeypatch, command):
+    class Counted(dict):
+        """Stands for an annotation's `source`, which every copy of the annotation shares."""
+
+        alive = 0
+
+        def __del__(self):
+            Counted.alive -= 1
+
+    def counted(file, read=layout.joined_records):
+        for image, people in read(file):
+            Counted.alive += len(people)
+            yield image, [person | {"source": Counted(person["source"])} for person in people]
+        gc.collect()
+        at_the_end.append(Counted.alive)
+
+    source, at_the_end = repeated(dataset, tmp_path / "many", 200), []
+    monkeypatch.setattr(layout, "joined_records", counted)
+    monkeypatch.setattr("synth.evaluation.report.BATCH_IMAGES", 10)
+    arguments = {
+        "export": (tmp_path / "out", "yolo"),
+        "evaluate": (source / "annotations/person_keypoints_train.json", tmp_path),
     }
-    first, few, many = (repeated(dataset, tmp_path / str(size), size) for size in (2, 60, 180))
-    for name, command in commands.items():
-        command(first)
-        peaks = []
-        for source in few, many:
-            tracemalloc.start()
-            command(source)
-            peaks.append(tracemalloc.get_traced_memory()[1])
-            tracemalloc.stop()
-        assert (peaks[1] - peaks[0]) / 120 < 2000, name  # an image's labels take over 10,000 bytes
+    getattr(synth, command)(source, *arguments.get(command, ()))
+    assert max(at_the_end) < 50

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from synth.anatomy.angles import PLANAR, planar_angle
-from synth.anatomy.keypoints import KeypointSet
+from synth.anatomy.keypoints import COCO, KeypointSet
 from synth.config.tables import SIDES
 from synth.dataset.records import AnnotatedImage, camera_of
 from synth.evaluation.agreement import Moments, bland_altman, repeated_correlation, similarity
@@ -25,6 +25,7 @@ MOST_PLOTTED = 500
 """Strides of each joint in each view. The statistics use them all."""
 VIEWS = ("camera_side", "occluded_side", "frontal")
 _JOINTS = ("shoulder", "hip", "knee", "ankle", "mtp")
+_HIPS = [COCO.names.index("left_hip"), COCO.names.index("right_hip")]
 _SUBSTITUTES = {"mtp": ("big_toe", "small_toe"), "ankle": ("foot",)}
 """As in the paper, a skeleton without an MTP joint has it between its toes. The truth then has it there too."""
 Tracks = dict[tuple[str, str], Array]
@@ -100,11 +101,16 @@ class _Walk:
     confidence: Tracks
 
 
-def analyse_gait(rows: Iterable[AnnotatedImage], predictions: Predictions, points: KeypointSet) -> GaitAgreement:
-    """Compares predictions with the labels in the same skeleton, holding one sequence in memory at a time."""
+def analyse_gait(
+    rows: Iterable[tuple[AnnotatedImage, AnnotatedImage]], predictions: Predictions, points: KeypointSet
+) -> GaitAgreement:
+    """Compares predictions with the labels in the same skeleton, holding one sequence in memory at a time.
+
+    Each image comes in that skeleton and in COCO's, whose hips tell which way a person faces.
+    """
     result = GaitAgreement()
-    for _, images in groupby(rows, key=lambda row: row[0]["sequence_id"]):
-        frames = [(row[0]["time"], _people(row, points), predictions.of(row[0])) for row in images]
+    for _, images in groupby(rows, key=lambda pair: pair[0][0]["sequence_id"]):
+        frames = [(row[0]["time"], _people(row, coco), predictions.of(row[0])) for row, coco in images]
         walk = _walk(*_evenly_spaced(frames), points) if len(frames) >= FEWEST_FRAMES else None
         if walk is None or not walk.predicted:
             continue
@@ -137,12 +143,10 @@ def _columns(points: KeypointSet, side: str, joint: str) -> list[int]:
     return [points.names.index(f"{side}_{name}") for name in names if f"{side}_{name}" in points.names]
 
 
-def _people(row: AnnotatedImage, points: KeypointSet) -> list[_Person]:
-    """Which way someone faces is taken from their hips, or from their knees in a skeleton without hips."""
+def _people(row: AnnotatedImage, coco: AnnotatedImage) -> list[_Person]:
     eye, people = camera_of(row[0]).eye[:2] @ (1, 1j), []
-    pair = [(_columns(points, side, "hip") or _columns(points, side, "knee") or [0])[0] for side in ("left", "right")]
-    for each in row[1]:
-        left, right = np.array(each["keypoints_3d"])[pair, :2] @ (1, 1j)
+    for each, with_hips in zip(row[1], coco[1], strict=True):
+        left, right = np.array(with_hips["keypoints_3d"])[_HIPS, :2] @ (1, 1j)
         bearing = np.exp(1j * np.angle((eye - (left + right) / 2) * np.conj(-1j * (left - right))))
         keypoints, events = np.reshape(each["keypoints"], (-1, 3)), tuple(e["name"] for e in each.get("events", ()))
         size = max(each["bbox"][2:])

@@ -79,9 +79,11 @@ def evaluate(
     return report
 
 
-def _rows(dataset: Dataset, splits: list[str], points: KeypointSet, total: int) -> Iterator[AnnotatedImage]:
+def _rows(
+    dataset: Dataset, splits: list[str], points: KeypointSet, total: int
+) -> Iterator[tuple[AnnotatedImage, AnnotatedImage]]:
     with progress.task("Comparing angles", total, "images") as advance:
         for split in splits:
-            for row in read_as(dataset, split, points):
-                yield row
+            for pair in zip(read_as(dataset, split, points), dataset.read(split, "coco"), strict=True):
+                yield pair
                 advance(1)
