@@ -8,6 +8,7 @@ from scipy import sparse
 from synth.anatomy.skeleton import JOINT, SEGMENT
 from synth.appearance import tube
 from synth.appearance.description import Garment
+from synth.appearance.mannequin import mannequin_weights
 from synth.appearance.parts import Part, RestBody
 from synth.appearance.tailoring import Cut, cut
 from synth.appearance.tube import Tube
@@ -73,18 +74,17 @@ def _hang_on_limbs(
     return moves
 
 
-def _sew(rest_body: RestBody, name: str, piece: Cut, points: Points, ease: Array, garment: Garment) -> Part:
-    """Smooth away the body's detail, stand the cloth off it, and turn the hems in to the skin."""
-    anchors = piece.sample @ rest_body.vertices
-    for _ in range(3):
-        points = piece.smoothing @ points
-    points = points + vertex_normals(points, piece.faces) * ease[:, None]
+def _sew(rest_body: RestBody, name: str, piece: Cut, moves: Points, ease: Array, garment: Garment) -> Part:
+    """Move the cloth off the mannequin, by `moves` and by `ease` along its normals. Turn the hems in to the skin."""
+    anchors, coordinates = piece.sample @ rest_body.vertices, rest_body.coordinates
+    moves = moves + piece.sample @ vertex_normals(rest_body.mannequin, rest_body.body.faces) * ease[:, None]
+    points = piece.sample @ rest_body.mannequin + moves
     rim, ends = np.unique(piece.border, return_inverse=True)
     ends = ends.reshape(-1, 2) + len(points)
     (a, b), (c, d) = piece.border.T, ends.T
     turned = np.concatenate([np.c_[b, a, c], np.c_[b, c, d]])
     rows = np.r_[np.arange(len(points)), rim]
-    uv = rest_body.coordinates.uv[name][piece.skin_faces]
+    uv = coordinates.uv[name][piece.skin_faces]
     at_vertex = np.empty((len(points), 2))
     at_vertex[piece.faces] = uv
     shade = np.r_[np.where(np.isin(np.arange(len(points)), rim), 0.8, 1), np.full(len(rim), 0.45)]
@@ -95,42 +95,36 @@ def _sew(rest_body: RestBody, name: str, piece: Cut, points: Points, ease: Array
         tint=np.repeat(shade[:, None], 3, 1),
         texture=garment.texture,
     )
-    return Part(name, mesh, sparse.csr_array(piece.sample @ rest_body.body.skinning)[rows], anchors[rows])
+    return Part(name, mesh, (piece.sample @ mannequin_weights(coordinates))[rows], anchors[rows])
 
 
 def top(rest_body: RestBody, piece: Cut, garment: Garment, random: np.random.Generator) -> Part:
     coordinates, loose = rest_body.coordinates, garment.looseness
-    points, height = piece.sample @ rest_body.vertices, piece.sample @ coordinates.vertices[:, 2]
+    points, height = piece.sample @ rest_body.mannequin, piece.sample @ coordinates.vertices[:, 2]
     trunk = smoothstep(piece.sample @ coordinates.arm, 0.35, 0.05)
     chest = smoothstep(height, 0.47, 0.38) * trunk
-    bust = (chest * smoothstep(height, 0.17, 0.27))[:, None]
-    for _ in range(30):  # the mesh is dense there, and cloth shows none of its detail
-        points += bust * (piece.smoothing @ points - points)
     levels = np.linspace(rest_body.height(0.46), rest_body.height(-0.02), 16)
     hull = Tube.upright(points[trunk > 0.8], levels, 0.6 * (1 - loose) ** 3 + 0.03)
     outward, gap, around = hull.gap(points)
     folds = _folds(random, around, height, (5, 12), 12)
     drape = smoothstep(height, 0.4, 0.15) * loose * rest_body.scale * (0.012 + 0.006 * folds)
-    moves = outward * (chest * (gap.clip(0, 0.07) + drape))[:, None]
+    moves = outward * (chest * (gap.clip(-0.01, 0.07) + drape))[:, None]
     moves += _hang_on_limbs(rest_body, piece, points, "arm", garment, random)
     over_waistband = 0.015 * smoothstep(height, 0.26, 0.12) * trunk
-    return _sew(
-        rest_body, "top", piece, points + moves, (0.005 + 0.008 * loose) * rest_body.scale + over_waistband, garment
-    )
+    return _sew(rest_body, "top", piece, moves, (0.005 + 0.008 * loose) * rest_body.scale + over_waistband, garment)
 
 
 def bottom(rest_body: RestBody, piece: Cut, garment: Garment, random: np.random.Generator) -> Part:
     garment = replace(garment, looseness=0) if garment.skirt else garment
-    points, height = piece.sample @ rest_body.vertices, piece.sample @ rest_body.coordinates.vertices[:, 2]
-    seat = smoothstep(height, rest_body.coordinates.crotch - 0.01, rest_body.coordinates.crotch + 0.07) * smoothstep(
-        height, 0.09, 0.0
-    )
-    levels = np.linspace(rest_body.height(0.15), rest_body.height(rest_body.coordinates.crotch), 10)
-    outward, gap, _ = Tube.upright(points, levels, 0.5).gap(points)
-    moves = outward * (0.85 * seat * gap.clip(0, 0.035))[:, None]
-    moves += _hang_on_limbs(rest_body, piece, points, "leg", garment, random)
+    points, height = piece.sample @ rest_body.mannequin, piece.sample @ rest_body.coordinates.vertices[:, 2]
+    moves = _hang_on_limbs(rest_body, piece, points, "leg", garment, random)
     ease = (0.004 + 0.007 * garment.looseness * smoothstep(height, 0.03, -0.1)) * rest_body.scale
-    return _sew(rest_body, "bottom", piece, points + moves, ease, garment)
+    return _sew(rest_body, "bottom", piece, moves, ease, garment)
+
+
+def underlayer(rest_body: RestBody, name: str, piece: Cut, garment: Garment) -> Part:
+    """A top or bottom that lies close enough to the mannequin to go under a user's own garment."""
+    return _sew(rest_body, name, piece, np.zeros(3), np.array([0.002 * (name == "top")]), garment)
 
 
 def skirt(rest_body: RestBody, garment: Garment, random: np.random.Generator) -> Part:

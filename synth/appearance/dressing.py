@@ -16,6 +16,11 @@ from synth.surfaces.mesh import Mesh, vertex_normals
 from synth.surfaces.rays import MeshIntersector
 from synth.surfaces.textures import Texture
 
+COVERED, PARTLY_COVERED = 0.97, 0.4
+"""Shares of the torso or pelvis under a user's garments. Below the first, a generated garment is worn too; above the
+second, it is worn underneath."""
+WAIST = 0.1
+"""Where the torso begins, in metres above the hips: just under the navel."""
 _GREY = Texture("plain", colours=((0.62, 0.66, 0.72),) * 3)
 PLAIN_APPEARANCE = Appearance(
     (0.8, 0.66, 0.56), (0.3, 0.2, 0.1), "cropped", Texture("hair", colours=((0.3, 0.25, 0.2),) * 3), 0,
@@ -35,17 +40,22 @@ def dress(body: Body, shape: Shape, appearance: Appearance) -> tuple[Part, ...]:
         clothes.top_cut(rest_body, appearance.top, appearance.bottom.skirt, random),
         clothes.bottom_cut(rest_body, appearance.bottom),
     )
-    has_top, has_bottom = (_covers(rest_body, parts, region) for region in private_regions(rest_body))
-    if not has_top:
+    torso, pelvis = (_coverage(rest_body, parts, region) for region in private_regions(rest_body))
+    under_top = np.zeros(len(covered), bool)
+    if torso < PARTLY_COVERED:
         parts.append(clothes.top(rest_body, top, appearance.top, random))
-        covered |= top.depth > UNDERLAP
-    if not has_bottom:
+        under_top = top.depth > 1.5 * UNDERLAP
+    elif torso < COVERED:
+        parts.append(clothes.underlayer(rest_body, "top", top, appearance.top))
+    if pelvis < PARTLY_COVERED:
         trousers = clothes.bottom(rest_body, bottom, appearance.bottom, random)
-        under_top = np.zeros(len(trousers.anchors), bool)
-        under_top[: bottom.sample.shape[0]] = (bottom.sample @ top.depth > 1.5 * UNDERLAP) & (not has_top)
-        parts.append(_without(trousers, under_top))
+        hidden = np.zeros(len(trousers.anchors), bool)
+        hidden[: bottom.sample.shape[0]] = bottom.sample @ under_top > 0.5
+        parts.append(_without(trousers, hidden))
         parts += [clothes.skirt(rest_body, appearance.bottom, random)] if appearance.bottom.skirt else []
-        covered |= bottom.depth > UNDERLAP
+    elif pelvis < COVERED:
+        parts.append(clothes.underlayer(rest_body, "bottom", bottom, appearance.bottom))
+    covered |= ((top.depth > UNDERLAP) & (torso < COVERED)) | ((bottom.depth > UNDERLAP) & (pelvis < COVERED))
     if "shoes" not in worn:
         parts.append(clothes.shoes(rest_body, appearance.shoes))
         covered |= clothes.shoe_depth(rest_body) > 0.012
@@ -54,28 +64,25 @@ def dress(body: Body, shape: Shape, appearance: Appearance) -> tuple[Part, ...]:
     for proxy in proxies:
         covered |= proxy.hidden[body.skin]
     private = np.any(private_regions(rest_body), axis=0)
-    covered[body.faces[private[body.faces].any(1)]] = (
-        True  # whatever a garment shows when it moves, it is never this skin
-    )
+    covered[body.faces[private[body.faces].any(1)]] = True  # so that no pose can show this skin
     return (*_skin(rest_body, appearance, covered), *parts)
 
 
 def private_regions(rest_body: RestBody) -> tuple[Array, Array]:
-    """The skin of the torso and of the pelvis, which every outfit covers."""
-    height, trunk = rest_body.coordinates.vertices[:, 2], rest_body.coordinates.arm < 0.05
-    return trunk & (height > 0.16) & (height < 0.39), trunk & (height < 0.06) & (
-        height > rest_body.coordinates.crotch - 0.03
-    )
+    """Which vertices of the skin are on the torso, and which on the pelvis. Every outfit covers both."""
+    coordinates = rest_body.coordinates
+    height = np.where(coordinates.arm < 0.05, coordinates.vertices[:, 2], np.inf)
+    return (height > WAIST) & (height < 0.39), (height > coordinates.crotch - 0.03) & (height < 0.06)
 
 
-def _covers(rest_body: RestBody, parts: list[Part], region: Array) -> bool:
-    """Is there opaque cloth over all of a region? Where a user's garment leaves any bare, ours is worn too."""
+def _coverage(rest_body: RestBody, parts: list[Part], region: Array) -> float:
+    """The share of a region's vertices that have opaque cloth of a user's garment over them."""
     meshes = [part.mesh for part in parts if part.name == "clothes"]
     if not meshes:
-        return False
-    normals = vertex_normals(rest_body.vertices, rest_body.body.faces)[region]
-    hits = MeshIntersector(meshes).cast(rest_body.vertices[region] - 0.015 * normals, normals)
-    return bool(np.mean(hits.distance < 0.35) > 0.97)
+        return 0
+    normals = vertex_normals(rest_body.mannequin, rest_body.body.faces)[region]
+    hits = MeshIntersector(meshes).cast(rest_body.mannequin[region] - 0.015 * normals, normals)
+    return float(np.mean(hits.distance < 0.35))
 
 
 def _skin(rest_body: RestBody, appearance: Appearance, covered: Array) -> list[Part]:

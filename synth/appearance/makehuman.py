@@ -2,22 +2,27 @@
 
 import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 
+from synth.appearance.mannequin import PRIVATE_DETAIL, detail_sites, mannequin_weights
 from synth.appearance.parts import CLOSE_CLOTHING, Part, RestBody
 from synth.body.model import blend
-from synth.geometry.arrays import Array, length
+from synth.geometry.arrays import Array, Points, dot, length, smoothstep
 from synth.surfaces.colour import to_linear
-from synth.surfaces.mesh import Mesh
+from synth.surfaces.mesh import Mesh, vertex_normals
+from synth.surfaces.smoothing import fairing
 from synth.surfaces.textures import PLAIN, Texture, pixels
 
 BASE_VERTICES = 19158
 SKIRT_HELPER = (18002, 18722)
+CLEARANCE = 0.005
+"""The least distance of a garment from the mannequin, in metres."""
 _AXES = [2, 0, 1]
 """MakeHuman's (x, y, z) is left, up and forward."""
 
@@ -99,14 +104,40 @@ def wear(rest_body: RestBody, proxy: Proxy) -> Part:
     """The proxy on this body, named for what it is by where it lies."""
     body = rest_body.body
     base = blend(body.base_stack, rest_body.shape.coefficients)
+    base[body.skin] = rest_body.mannequin
     ends, made_for = proxy.scales[:, :2].astype(int), proxy.scales[:, 2]
     spans = np.abs(base[ends[:, 0], range(3)] - base[ends[:, 1], range(3)])
     vertices = proxy.sample @ base + proxy.offsets * np.where(made_for > 0, spans / np.maximum(made_for, 1e-9), 0.1)
     weights = np.maximum(proxy.sample @ body.base_weights, 0)
     middle, top = np.percentile(vertices[:, 2], (50, 100)) / rest_body.scale
     name = "hair" if middle > 0.35 and top > 0.72 else "shoes" if middle < -0.65 else "clothes"
-    mesh = Mesh(vertices, proxy.mesh.faces, proxy.mesh.uv, proxy.mesh.tint, proxy.mesh.texture)
+    if name == "clothes":
+        vertices, weights = _without_detail(rest_body, vertices, proxy.mesh.faces, weights)
+    mesh = replace(proxy.mesh, vertices=vertices)
     anchors = rest_body.part(name, mesh, ~body.eyeballs).anchors
     skirt = (proxy.sample[:, slice(*SKIRT_HELPER)].sum(1) > 0.5) | (length(vertices - anchors) > CLOSE_CLOTHING)
     hangs = skirt & (vertices[:, 2] < rest_body.height(rest_body.coordinates.crotch - 0.06))
     return Part(name, mesh, sparse.csr_array(weights / weights.sum(1, keepdims=True)), anchors, hangs)
+
+
+def _without_detail(rest_body: RestBody, vertices: Points, faces: Array, weights: Array) -> tuple[Points, Array]:
+    """A garment's vertices and skinning weights, outside the mannequin and smoothed over its detail sites.
+
+    Its maker may have modelled anatomical detail into it, or bound it to a helper mesh that has some.
+    """
+    mannequin, coordinates = rest_body.mannequin, rest_body.coordinates
+    tree, normals = KDTree(mannequin, balanced_tree=False), vertex_normals(mannequin, rest_body.body.faces)
+
+    def pushed_out(points: Points) -> Points:
+        nearest = tree.query(points)[1]
+        depth = CLEARANCE - dot(points - mannequin[nearest], normals[nearest])
+        return points + normals[nearest] * np.maximum(depth, 0)[:, None]
+
+    # What is deep inside goes where the skin under it went. The nearest way out would tear the crotch open.
+    beneath = KDTree(rest_body.vertices, balanced_tree=False).query(vertices, 3)[1]
+    deep = smoothstep(length(pushed_out(vertices) - vertices), CLEARANCE, 2 * CLEARANCE)[:, None]
+    vertices = pushed_out(vertices + deep * (mannequin - rest_body.vertices)[beneath].mean(1))
+    gaps, nearest = tree.query(vertices)
+    sites = detail_sites(coordinates)[nearest] * smoothstep(gaps, CLOSE_CLOTHING, CLOSE_CLOTHING / 2)
+    vertices = pushed_out(fairing(vertices, faces, PRIVATE_DETAIL * rest_body.scale * sites)(vertices))
+    return vertices, weights + sites[:, None] * (mannequin_weights(coordinates)[nearest].toarray() - weights)

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from synth.anatomy.landmarks import REFERENCE_STATURE
 from synth.anatomy.skeleton import Pose
 from synth.appearance import tube
+from synth.appearance.mannequin import remove_detail
 from synth.appearance.tailoring import BodyCoordinates, body_coordinates
 from synth.body.model import Body, Shape
 from synth.body.skinning import skin
@@ -63,6 +64,11 @@ class RestBody:
     @cached_property
     def vertices(self) -> Points:
         return self.body.vertices(self.shape)
+
+    @cached_property
+    def mannequin(self) -> Points:
+        """The same vertices with the anatomical detail removed."""
+        return remove_detail(self.coordinates)(self.vertices)
 
     @cached_property
     def scale(self) -> float:

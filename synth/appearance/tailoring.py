@@ -12,6 +12,7 @@ from synth.anatomy.skeleton import JOINT, MOVED_BY, SEGMENT
 from synth.body.model import Body
 from synth.config.tables import SIDES
 from synth.geometry.arrays import Array, Points, dot, length
+from synth.surfaces.mesh import border_edges
 
 UNDERLAP = 0.02
 """Skin goes on this far under a hem. The rest of what a garment covers is removed, so it cannot poke through."""
@@ -27,7 +28,6 @@ class Cut:
     skin_faces: Array
     border: Array
     """(edges, 2)"""
-    smoothing: sparse.csr_array
     depth: Array
     """How far inside the piece each of the skin's vertices is, in metres; negative outside."""
 
@@ -145,11 +145,4 @@ def cut(body: Body, piece: str, *sizes: float) -> Cut:
     rows = np.tile(np.arange(len(used)), 2)
     sample = sparse.csr_array((np.r_[1 - pull, pull], (rows, np.r_[used, used[partner]])), (len(used), len(depth)))
 
-    border = edges[trimesh.grouping.group_rows(np.sort(edges, axis=1), require_count=1)]
-    on_border = np.isin(np.arange(len(used)), border)
-    links = np.concatenate([both[~on_border[both[:, 0]]], border, border[:, ::-1]])
-    degree = np.bincount(links[:, 0], minlength=len(used))
-    mean = sparse.csr_array((1 / degree[links[:, 0]], links.T), (len(used), len(used)))
-    return Cut(
-        sample, faces, skin_faces, border, sparse.csr_array(0.7 * mean + 0.3 * sparse.eye_array(len(used))), depth
-    )
+    return Cut(sample, faces, skin_faces, border_edges(faces), depth)

@@ -52,12 +52,13 @@ def _outfit(femininity: float, skirts: bool, baggy: bool, random: Random) -> tup
 
 
 def _unlike_skin(garment: Garment, skin: Colour) -> Garment:
-    """Cloth of the wearer's own colour looks like none, so it is dyed blue."""
-    first, *others = garment.texture.colours
-    if np.linalg.norm(np.subtract(first, skin)) > NEAR_SKIN or first[0] < first[2] + 0.03:
-        return garment
-    dyed = as_colour(np.multiply(first[::-1], (0.6, 0.7, 0.9)))
-    return replace(garment, texture=replace(garment.texture, colours=(dyed, *others)))
+    """Cloth of the wearer's own colour looks like none, even as a panel or an open jacket's shirt, so it is dyed blue."""
+
+    def dyed(colour: Colour) -> Colour:
+        like_skin = np.linalg.norm(np.subtract(colour, skin)) <= NEAR_SKIN and colour[0] >= colour[2] + 0.03
+        return as_colour(np.multiply(colour[::-1], (0.6, 0.7, 0.9))) if like_skin else colour
+
+    return replace(garment, texture=replace(garment.texture, colours=tuple(map(dyed, garment.texture.colours))))
 
 
 def draw_character(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import trimesh
 
 from synth.geometry.arrays import Array, Points, unit
 from synth.surfaces.textures import PLAIN, Texture
@@ -34,6 +35,12 @@ def face_normals(vertices: Points, faces: Array) -> Points:
 def vertex_normals(vertices: Points, faces: Array) -> Points:
     normals = np.repeat(face_normals(vertices, faces), 3, axis=0)
     return unit(np.stack([np.bincount(faces.ravel(), axis, len(vertices)) for axis in normals.T], 1))
+
+
+def border_edges(faces: Array) -> Array:
+    """(edges, 2) those that belong to one face only, each in that face's direction."""
+    edges = trimesh.geometry.faces_to_edges(faces)
+    return edges[trimesh.grouping.group_rows(np.sort(edges, axis=1), require_count=1)].reshape(-1, 2)
 
 
 def grid(rows: int, columns: int, closed: bool = True) -> tuple[Array, Array]:

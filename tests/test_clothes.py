@@ -1,0 +1,110 @@
+"""Cloth shows no anatomical detail. Each measure is first shown to find that detail on the bare body."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from synth.anatomy.skeleton import SEGMENT, USUAL, Pose
+from synth.appearance.dressing import PLAIN_APPEARANCE, dress
+from synth.body.library import load_body
+from synth.body.skinning import skin
+from synth.surfaces.mesh import Mesh, vertex_normals
+from synth.surfaces.rays import MeshIntersector
+
+from .helpers import BARE, scene_sampler
+
+STEP = 0.002
+ACROSS, UP = np.arange(-0.16, 0.161, STEP), np.arange(-0.06, 0.42, STEP)
+STANDING = Pose(USUAL[None].copy(), np.zeros((1, 3)))
+STRIDING = STANDING.copy()
+STRIDING.angles[0, [SEGMENT["left_thigh"], SEGMENT["right_thigh"]], 1] = -0.5, 0.2
+
+
+def relief(meshes, scale, side):
+    """How far the surface stands out to the front (1) or back (-1), over UP and ACROSS, on a body scaled to 1.7 m."""
+    y, z = np.meshgrid(ACROSS * scale, UP * scale)
+    starts = np.c_[np.full(y.size, side), y.ravel(), z.ravel()]
+    distances = MeshIntersector(meshes).cast(starts, np.tile([-side, 0.0, 0], (y.size, 1))).distance
+    return (1 - distances.clip(max=1).reshape(y.shape)) / scale
+
+
+def bumps(heights):
+    """Height above the surroundings within 2 cm, with the body's own curvature taken out."""
+    near, far = (ndimage.gaussian_filter(heights, radius / STEP) for radius in (0.007, 0.014))
+    return heights - (4 * near - far) / 3
+
+
+def groove(heights):
+    """The deepest that the midline of the pelvis lies under a ruler 4 cm long."""
+    left, middle, right = heights[(UP > -0.045) & (UP < 0.03)][:, len(ACROSS) // 2 + np.array([-10, 0, 10])].T
+    return ndimage.median_filter((left + right) / 2 - middle, 15)[7:-7].max()  # a hem's step is shorter
+
+
+def details(shape, appearance, pose):
+    """Nipple, navel, cleft and crotch, in millimetres: on the skin, and at the same places on the clothes."""
+    body = load_body()
+    scale = body.stature(shape) / 1.7
+    bare = Mesh(skin(body, shape, pose, body.vertices(shape), body.skinning), body.faces, np.zeros(0), np.ones(3))
+    dressed = [part.posed(body, shape, pose) for part in dress(body, shape, appearance)]
+    y, z = np.meshgrid(ACROSS, UP)
+    on_skin, found = bumps(relief([bare], scale, 1)), []
+    nipple = np.argmax(on_skin * (y > 0.05) * (y < 0.115) * (z > 0.26) * (z < 0.37))
+    navel = np.argmin(on_skin * (np.abs(y) < 0.02) * (z > 0.08) * (z < 0.2))
+    for meshes in [bare], dressed:
+        front, back = relief(meshes, scale, 1), relief(meshes, scale, -1)
+        found.append([bumps(front).flat[nipple], -bumps(front).flat[navel], groove(back), groove(front)])
+    return 1000 * np.array(found)
+
+
+def assert_no_detail(measures, most=(0.3, 0.5, 3.5, 3.5)):
+    bare, clothed = np.swapaxes(measures, 0, 1)
+    assert (np.median(bare, axis=0)[:3] > (1, 0.9, 20)).all()
+    assert (clothed.max(0) < most).all()
+
+
+@pytest.fixture(scope="module")
+def people(sources):
+    shots = scene_sampler(sources["walk"], scene=BARE | {"skirts": True}, stature=(1.1, 2))
+    return [shots.shot(index).people[0].character for index in range(16)]
+
+
+@pytest.mark.parametrize("looseness", [0, None], ids=["skin-tight", "as drawn"])
+def test_generated_clothes_show_no_detail(people, looseness):
+    measures = []
+    for person, pose in zip(people, [STANDING, STRIDING] * 8, strict=True):
+        appearance = replace(person.appearance, hair_style="bald")
+        if looseness is not None:
+            appearance = replace(appearance, top=replace(appearance.top, looseness=0))
+            appearance = replace(appearance, bottom=replace(appearance.bottom, looseness=0, skirt=False))
+        measures.append(details(person.shape, appearance, pose))
+    assert_no_detail(measures)
+
+
+def test_a_makehuman_suit_with_the_detail_modelled_into_it_shows_none(people, tmp_path):
+    """A copy of the skin that hangs on one vertex, so that its whole shape is in its offsets."""
+    body, shape = load_body(), people[0].shape
+    vertices = body.vertices(shape)
+    used, faces = np.unique(body.faces[(np.abs(vertices[body.faces, 2]) < 0.55).all(1)], return_inverse=True)
+    offsets = (vertices + 0.003 * vertex_normals(vertices, body.faces) - vertices[0])[used][:, [1, 2, 0]]
+    lines = [f"0 0 0 1 0 0 {x} {y} {z}" for x, y, z in 10 * offsets]
+    (tmp_path / "suit.mhclo").write_text("\n".join(["obj_file suit.obj", "verts 0", *lines]))
+    lines = [f"v {x} {y} {z}" for x, y, z in offsets] + [f"f {a}/1 {b}/1 {c}/1" for a, b, c in faces.reshape(-1, 3) + 1]
+    (tmp_path / "suit.obj").write_text("\n".join(["vt 0 0", *lines]))
+    appearance = replace(PLAIN_APPEARANCE, worn_files=(str(tmp_path / "suit.mhclo"),))
+    assert_no_detail([details(shape, appearance, pose) for pose in (STANDING, STRIDING)])
+
+
+@pytest.mark.parametrize("name", ["Crude_Female_Tshirt", "Crude_gown", "female_casualsuit01", "female_sportsuit01"])
+def test_makehumans_tight_clothes_show_no_detail(people, data, name):
+    appearance = replace(PLAIN_APPEARANCE, worn_files=tuple(map(str, data.glob(f"makehuman/clothes/{name}/*.mhclo"))))
+    assert appearance.worn_files
+    measures = [details(person.shape, appearance, STANDING) for person in people[:3]]
+    assert_no_detail(measures, most=(0.9, 0.5, 3.5, 3.5))  # the corners of their coarse facets measure 0.8 mm
+
+
+def test_no_colour_of_a_garment_is_the_wearers_own(people):
+    for appearance in (person.appearance for person in people):
+        for colour in *appearance.top.texture.colours, *appearance.bottom.texture.colours:
+            assert np.linalg.norm(np.subtract(colour, appearance.skin)) > 0.12
