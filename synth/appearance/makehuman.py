@@ -1,12 +1,14 @@
 """MakeHuman's clothes, hair and skins, which fit Anny's mesh as they are."""
 
-import itertools
+import io
 import re
+import warnings
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
+import trimesh
 from scipy import sparse
 from scipy.spatial import KDTree
 
@@ -16,13 +18,14 @@ from synth.body.model import blend
 from synth.geometry.arrays import Array, Points, dot, length, smoothstep
 from synth.surfaces.colour import to_linear
 from synth.surfaces.mesh import Mesh, vertex_normals
+from synth.surfaces.rays import MeshIntersector
 from synth.surfaces.smoothing import fairing
 from synth.surfaces.textures import PLAIN, Texture, pixels
 
 BASE_VERTICES = 19158
 SKIRT_HELPER = (18002, 18722)
-CLEARANCE = 0.005
-"""The least distance of a garment from the mannequin, in metres."""
+LIFT = (-0.01, 0.0, 0.03), (0.003, 0.007, 0.03)
+"""Heights of cloth above the mannequin, in metres, and what they become. Layers keep their order."""
 _AXES = [2, 0, 1]
 """MakeHuman's (x, y, z) is left, up and forward."""
 
@@ -66,8 +69,19 @@ def read_material(path: Path) -> tuple[Texture, Array]:
     return texture, tint
 
 
+def _read_obj(path: Path) -> tuple[Array, Array]:
+    """Triangles (faces, 3) in the file's own vertex numbers, and their corners' texture coordinates."""
+    text = "\n".join(" ".join(row) for row in _rows(path) if row[0] in ("v", "vt", "f"))  # materials would split it
+    with warnings.catch_warnings(action="ignore"):  # about vertices that no face uses
+        numbered, seamed = (
+            trimesh.load_mesh(io.StringIO(text), "obj", process=False, maintain_order=keep) for keep in (True, False)
+        )
+    return np.array(numbered.faces), np.array(getattr(seamed.visual, "uv", seamed.vertices[:, :2]))[seamed.faces]
+
+
 @lru_cache(maxsize=32)
 def read_proxy(path: Path) -> Proxy:
+    """A `.mhclo` file, with the mesh and material that it names."""
     rows = _rows(path)
     settings = _settings(rows)
     numeric = [index for index, row in enumerate(rows) if row[0].isdigit()]
@@ -79,12 +93,9 @@ def read_proxy(path: Path) -> Proxy:
     for first, last in re.findall(r"(\d+)(?: - (\d+))?", " ".join(" ".join(rows[i]) for i in numeric if i > end)):
         hidden[int(first) : int(last or first) + 1] = True
 
-    shape = _rows(_beside(path, settings["obj_file"]))
-    triangles = [(row[1], *others) for row in shape if row[0] == "f" for others in itertools.pairwise(row[2:])]
-    corners = np.array([[corner.split("/")[:2] for corner in triangle] for triangle in triangles], int) - 1
-    if corners[..., 0].max() >= len(fits):
+    faces, uv = _read_obj(_beside(path, settings["obj_file"]))
+    if faces.max() >= len(fits):
         raise ValueError("its mesh has more vertices than it fits to the body")
-    uv = np.array([row[1:3] for row in shape if row[0] == "vt"], float)[corners[..., 1]]
     texture, tint = (
         read_material(_beside(path, settings["material"])) if "material" in settings else (PLAIN, np.full(3, 0.3))
     )
@@ -95,7 +106,7 @@ def read_proxy(path: Path) -> Proxy:
         ),
         offsets=fits[:, 6:9][:, _AXES],
         scales=np.array([settings.get(f"{axis}_scale", [0, 0, 0]) for axis in "xyz"], float)[_AXES],
-        mesh=Mesh(np.zeros((0, 3)), corners[..., 0], uv, tint, texture),
+        mesh=Mesh(np.zeros((0, 3)), faces, uv, tint, texture),
         hidden=hidden,
     )
 
@@ -112,7 +123,7 @@ def wear(rest_body: RestBody, proxy: Proxy) -> Part:
     middle, top = np.percentile(vertices[:, 2], (50, 100)) / rest_body.scale
     name = "hair" if middle > 0.35 and top > 0.72 else "shoes" if middle < -0.65 else "clothes"
     if name == "clothes":
-        vertices, weights = _without_detail(rest_body, vertices, proxy.mesh.faces, weights)
+        vertices, weights = _without_detail(rest_body, replace(proxy.mesh, vertices=vertices), weights)
     mesh = replace(proxy.mesh, vertices=vertices)
     anchors = rest_body.part(name, mesh, ~body.eyeballs).anchors
     skirt = (proxy.sample[:, slice(*SKIRT_HELPER)].sum(1) > 0.5) | (length(vertices - anchors) > CLOSE_CLOTHING)
@@ -120,24 +131,32 @@ def wear(rest_body: RestBody, proxy: Proxy) -> Part:
     return Part(name, mesh, sparse.csr_array(weights / weights.sum(1, keepdims=True)), anchors, hangs)
 
 
-def _without_detail(rest_body: RestBody, vertices: Points, faces: Array, weights: Array) -> tuple[Points, Array]:
+def _without_detail(rest_body: RestBody, mesh: Mesh, weights: Array) -> tuple[Points, Array]:
     """A garment's vertices and skinning weights, outside the mannequin and smoothed over its detail sites.
 
     Its maker may have modelled anatomical detail into it, or bound it to a helper mesh that has some.
     """
-    mannequin, coordinates = rest_body.mannequin, rest_body.coordinates
+    mannequin, coordinates, vertices, faces = rest_body.mannequin, rest_body.coordinates, mesh.vertices, mesh.faces
     tree, normals = KDTree(mannequin, balanced_tree=False), vertex_normals(mannequin, rest_body.body.faces)
 
-    def pushed_out(points: Points) -> Points:
+    def heights(points: Points) -> tuple[Array, Array]:
+        """Above the mannequin, and the nearest of its vertices."""
         nearest = tree.query(points)[1]
-        depth = CLEARANCE - dot(points - mannequin[nearest], normals[nearest])
-        return points + normals[nearest] * np.maximum(depth, 0)[:, None]
+        return dot(points - mannequin[nearest], normals[nearest]), nearest
 
     # What is deep inside goes where the skin under it went. The nearest way out would tear the crotch open.
     beneath = KDTree(rest_body.vertices, balanced_tree=False).query(vertices, 3)[1]
-    deep = smoothstep(length(pushed_out(vertices) - vertices), CLEARANCE, 2 * CLEARANCE)[:, None]
-    vertices = pushed_out(vertices + deep * (mannequin - rest_body.vertices)[beneath].mean(1))
-    gaps, nearest = tree.query(vertices)
-    sites = detail_sites(coordinates)[nearest] * smoothstep(gaps, CLOSE_CLOTHING, CLOSE_CLOTHING / 2)
-    vertices = pushed_out(fairing(vertices, faces, PRIVATE_DETAIL * rest_body.scale * sites)(vertices))
-    return vertices, weights + sites[:, None] * (mannequin_weights(coordinates)[nearest].toarray() - weights)
+    deep = smoothstep(heights(vertices)[0], 0, -0.005)
+    vertices = vertices + deep[:, None] * (mannequin - rest_body.vertices)[beneath].mean(1)
+    height, nearest = heights(vertices)
+    lift = np.maximum(np.interp(height, *LIFT) - height, 0)
+    vertices = vertices + lift[:, None] * normals[nearest]
+
+    sites = detail_sites(coordinates)[nearest] * smoothstep(height, CLOSE_CLOTHING, CLOSE_CLOTHING / 2)
+    moves = fairing(vertices, faces, PRIVATE_DETAIL * rest_body.scale * sites)(vertices) - vertices
+    moves += np.maximum(LIFT[1][0] - heights(vertices + moves)[0], 0)[:, None] * normals[nearest]
+    # An outer layer, such as a bib or a lapel, moves with the innermost, or the two would cross.
+    inner = MeshIntersector([replace(mesh, vertices=vertices)]).cast(mannequin[nearest], vertices - mannequin[nearest])
+    outer = np.flatnonzero(inner.distance < 0.95)
+    moves[outer] = inner.blend(moves[faces], outer)
+    return vertices + moves, weights + sites[:, None] * (mannequin_weights(coordinates)[nearest].toarray() - weights)

@@ -32,9 +32,7 @@ def remove_detail(coordinates: BodyCoordinates) -> Filter:
     x, y, z = vertices.T
     cleft = (np.abs(y) < 0.07) & (z > coordinates.crotch - 0.06) & (z < np.where(x < 0, 0.1, 0))
     span = membrane(vertices, faces, cleft)
-    clothed = (
-        coordinates.share("neck", "left_hand", "right_hand") + coordinates.foot < 0.1
-    ) & ~coordinates.body.eyeballs
+    clothed = coordinates.share("neck", "left_hand", "right_hand", "left_foot", "right_foot") < 0.1
     radii = clothed * np.interp(_private_areas(coordinates), (0, 1), (OTHER_DETAIL, PRIVATE_DETAIL))
     smooth = fairing(span(vertices), faces, radii)
     return lambda values: smooth(span(values))

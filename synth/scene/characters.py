@@ -52,7 +52,7 @@ def _outfit(femininity: float, skirts: bool, baggy: bool, random: Random) -> tup
 
 
 def _unlike_skin(garment: Garment, skin: Colour) -> Garment:
-    """Cloth of the wearer's own colour looks like none, even as a panel or an open jacket's shirt, so it is dyed blue."""
+    """Cloth of the wearer's own colour looks like none, even in a pattern or under a jacket, so it is dyed blue."""
 
     def dyed(colour: Colour) -> Colour:
         like_skin = np.linalg.norm(np.subtract(colour, skin)) <= NEAR_SKIN and colour[0] >= colour[2] + 0.03

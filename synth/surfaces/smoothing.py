@@ -38,11 +38,11 @@ def _minimiser(energy: sparse.csr_array, hold: Array, free: Array) -> Filter:
 
 
 def fairing(vertices: Points, faces: Array, radii: Array) -> Filter:
-    """Removes bumps and dents of up to about each vertex's radius, in metres, without shrinking the mesh."""
+    """Removes bumps and dents of up to about each vertex's radius, in metres. The mesh keeps its size and borders."""
     laplacian, areas = _laplacian(vertices, faces)
     inner = ~np.isin(np.arange(len(vertices)), border_edges(faces))
     bending = laplacian @ sparse.diags_array(inner / areas) @ laplacian
-    return _minimiser(bending, areas / np.maximum(radii, 1e-3) ** 4, np.flatnonzero(radii > 1e-3))
+    return _minimiser(bending, areas / np.maximum(radii, 1e-3) ** 4, np.flatnonzero(inner & (radii > 1e-3)))
 
 
 def membrane(vertices: Points, faces: Array, region: Array) -> Filter:
