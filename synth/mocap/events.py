@@ -27,24 +27,22 @@ def find_events(
     `tracks` are the person's markers by landmark, in the file's coordinates. `alone` says that the file holds nobody
     else. Frames count from the file's first row.
     """
-    subjects = {normalise(event.subject) for event in recording.events} - {""}
-    owners = {normalise(label.rpartition(":")[0]) for label in recording.labels} - {normalise(person), ""}
+    own_name = normalise(person)
+    others = _other_subjects(recording, own_name)
     events, left_out = [], defaultdict(list)
     for stated in recording.events:
-        subject, meaning = normalise(stated.subject), _meaning(stated)
-        if subject and subject == normalise(person):
-            reason = ""
-        elif subject in owners or (subject and normalise(person) in subjects):
-            reason = "they are another subject's"
+        subject, name = normalise(stated.subject), f"{stated.context} {stated.label}".strip() or "unnamed"
+        if subject in others:
+            if alone:
+                left_out["their subject is not the person who was found"].append(name)
+        elif not (meaning := _meaning(stated)):
+            left_out["they name no heel strike or toe-off of one side"].append(name)
+        elif not alone and not (subject and subject == own_name):
+            left_out["the file does not say whose they are"].append(name)
+        elif not -0.5 < stated.frame < len(recording.points) - 0.5:
+            left_out["they lie outside the recording"].append(name)
         else:
-            reason = "" if alone else "the file does not say whose they are"
-        if not reason and meaning and -0.5 < stated.frame < len(recording.points) - 0.5:
             events.append(Event(round(stated.frame), *meaning, "file"))
-        elif reason != "they are another subject's" or alone:
-            reason = reason or (
-                "they lie outside the recording" if meaning else "they name no heel strike or toe-off of one side"
-            )
-            left_out[reason].append(f"{stated.context} {stated.label}".strip() or "unnamed")
     events += [event for event in _from_plates(recording, tracks) if event.frame < len(recording.points)]
     return tuple(dict.fromkeys(events)), tuple(
         f"Events left out because {reason}: {', '.join(f'{name} ({n})' for name, n in Counter(names).most_common(20))}."
@@ -54,6 +52,13 @@ def find_events(
 
 def read_events(recording: Recording, tracks: dict[str | None, Points]) -> tuple[Event, ...]:
     return find_events(recording, tracks, "", True)[0]
+
+
+def _other_subjects(recording: Recording, own_name: str) -> set[str]:
+    """The names that surely mean someone else. Events often keep a subject's old name, which alone proves nothing."""
+    prefixes = {normalise(label.rpartition(":")[0]) for label in recording.labels}
+    subjects = {normalise(event.subject) for event in recording.events}
+    return (prefixes | subjects if own_name in subjects else prefixes) - {own_name, ""} if own_name else set()
 
 
 def _meaning(event: StatedEvent) -> tuple[str, str] | None:
