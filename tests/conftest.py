@@ -8,10 +8,9 @@ from hypothesis import settings
 import synth
 from synth.body.library import load_body
 from synth.mocap import simulation
-from synth.scene.splits import Source
 from synth.storage.files import cache_folder
 
-from .helpers import SECRET, SMALL
+from .helpers import SECRET, SMALL, fit_one, fitted_trial
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -60,14 +59,16 @@ def samples(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def sources(samples):
-    return {name: Source(*[name] * 5, next(iter(synth.fit(path).values())).motion) for name, path in samples.items()}
+    return {name: fitted_trial(fit_one(path).motion, name) for name, path in samples.items()}
 
 
 @pytest.fixture(scope="session")
 def job_file(samples):
     path = samples["walk"].with_name("job.yaml")
+    pins = {"walk": "train", "squat": "train", "run": "val", "reach": "test"}
+    entries = [f"{{path: {samples[name].name}, split: {split}}}" for name, split in pins.items()]
     path.write_text(
-        f"recordings: [.]\ncount: 20\nsize: {list(SMALL)}\nquality: "
+        f"recordings: [{', '.join(entries)}]\ncount: 20\nsize: {list(SMALL)}\nquality: "
         f"draft\nsplits: {{train: 0.5, val: 0.25, test: 0.25}}\n"
         "hard_cases: {group: 0.3, occluder: 0.4}\ntruth: [depth, parts, surface, amodal, body]\n"
     )

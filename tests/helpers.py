@@ -13,12 +13,15 @@ import synth
 from synth.anatomy.keypoints import KEYPOINT
 from synth.geometry.camera import Camera
 from synth.labels.annotate import annotate
-from synth.mocap.c3d import read_c3d
+from synth.mocap.formats import read_recording
 from synth.mocap.simulation import write_c3d
+from synth.pipeline.job import RecordingEntry
+from synth.pipeline.scheduling import unsplit_schedule
+from synth.pipeline.signatures import TrialSignature
+from synth.scene.clip import FittedTrial
 from synth.scene.posing import pose_people
-from synth.scene.recipe import Recipe
 from synth.scene.sampler import SceneSampler
-from synth.scene.splits import Source
+from synth.scene.settings import RenderSettings
 
 SECRET = "Zqxpatient"
 SMALL = (224, 168)
@@ -74,7 +77,7 @@ def distance(a, b):
 
 
 def tracks(path):
-    recording = read_c3d(path)
+    recording = read_recording(path)
     named = {label.split(":")[-1]: recording.points[:, i].astype(float) for i, label in enumerate(recording.labels)}
     return named, recording.rate
 
@@ -103,12 +106,36 @@ def holds(folder, text):
     ]
 
 
+def walking(random):
+    """The distance between a walker's feet."""
+    return 0.4 + 0.2 * np.sin(np.arange(400) / random.uniform(8, 12)) + random.normal(0, 0.003, 400)
+
+
+def signature(stem, distances, foot_gap=None, name="", still=False, **entry):
+    """What the scan would measure in a file, without the file."""
+    foot_gap = walking(np.random.default_rng(list(stem.encode()))) if foot_gap is None else foot_gap
+    return TrialSignature(
+        entry=RecordingEntry(path=f"/{stem}.c3d", **entry),
+        content=stem,
+        person=0,
+        name=name,
+        distances={("a", str(number)): value for number, value in enumerate(distances)},
+        shank=max(distances),
+        landmarks=20,
+        lacking=None,
+        standing=still,
+        still=still,
+        foot_gap=np.float32(foot_gap),
+        rate=100,
+    )
+
+
 def fitted_trial(motion, name="trial"):
-    return Source(*[name] * 5, motion)
+    return FittedTrial(name, name, name, motion)
 
 
-def scene_sampler(*sources, **recipe):
-    return SceneSampler(Recipe(**{"scene": BARE, "splits": {"train": 1}} | recipe), list(sources))
+def scene_sampler(*trials, **settings):
+    return SceneSampler(unsplit_schedule(RenderSettings(**{"scene": BARE} | settings), list(trials)))
 
 
 def seen_from(shot, offset, focal=600, size=(640, 480)):

@@ -13,9 +13,11 @@ from synth.pipeline.job import load_job
 from .helpers import run
 
 
-def test_the_cards_job_gives_the_same_settings_again(dataset, job_file, tmp_path):
+def test_the_jobs_in_the_card_and_the_key_can_be_run_again(dataset, job_file, tmp_path):
     job = json.loads((dataset / "README.md").read_text().split("```")[1].removeprefix("json"))
     (tmp_path / "job.json").write_text(json.dumps(job | {"recordings": [str(job_file.parent)]}))
+    assert load_job(tmp_path / "job.json").settings() == load_job(job_file).settings()
+    (tmp_path / "job.json").write_text(json.dumps(json.loads(dataset.with_suffix(".key.json").read_text())["job"]))
     assert load_job(tmp_path / "job.json") == load_job(job_file)
 
 

@@ -1,3 +1,5 @@
+"""Which frames the images show."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -5,11 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth.scene.recipe import Recipe
 from synth.scene.schedule import Schedule
-from synth.scene.splits import Source, apportion
+from synth.scene.sequences import apportion
 
-from .helpers import BARE, scene_sampler
+from .helpers import fitted_trial, scene_sampler
+
+
+def repeated(trial, frames):
+    motion = trial.motion
+    return fitted_trial(replace(motion, pose=motion.pose[frames], valid=motion.valid[frames]))
 
 
 def test_hard_cases_come_at_their_rates(sources):
@@ -22,26 +28,22 @@ def test_hard_cases_come_at_their_rates(sources):
 
 
 def test_long_standing_does_not_fill_a_dataset(sources):
-    motion = sources["squat"].motion
-    frames = np.r_[np.zeros(3000, int), np.arange(280)]
-    dull = replace(motion, pose=motion.pose[frames], valid=motion.valid[frames])
-    schedule = Schedule(Recipe(scene=BARE, splits={"train": 1}), [Source(*"abcde", dull)])
-    assert np.mean([schedule.take(number).frames[0] > 3030 for number in range(200)]) > 0.6
+    schedule = scene_sampler(repeated(sources["squat"], np.r_[np.zeros(3000, int), np.arange(280)])).schedule
+    assert np.mean([schedule.clip(index).frames[0] > 3030 for index in range(200)]) > 0.6
 
 
-def test_splits_keep_subjects_apart_else_trials_else_time(sources):
-    def division(*rows):
-        return Schedule(Recipe(count=100), list(rows)).division
+def test_stills_draw_on_every_valid_frame_and_no_other(sources, monkeypatch):
+    monkeypatch.setattr("synth.scene.stills.MOST_RANGES", 20)
+    walk = sources["walk"].motion
+    valid = walk.valid & (np.arange(len(walk.valid)) % 50 > 4)
+    schedule = scene_sampler(fitted_trial(replace(walk, valid=valid)), count=3000).schedule
+    assert {schedule.clip(index).frames[0] for index in range(3000)} == set(np.flatnonzero(valid))
 
-    walk, run, squat, reach = sources.values()
-    by_subject = division(walk, replace(run, group="walk"), squat, reach)
-    assert by_subject.by == "subject"
-    assert {"walk", "run"} in [{source.trial for source, _ in rows} for rows in by_subject.frames.values()]
-    assert division(*(replace(source, group="one") for source in sources.values())).by == "trial"
-    by_time = division(walk, replace(walk, trial="copy"))
-    train, val, test = (np.concatenate([frames for _, frames in rows]) for rows in by_time.frames.values())
-    assert by_time.by == "time"
-    assert min(val.min() - train.max(), test.min() - val.max()) >= 30
+
+def test_an_image_of_a_million_loads_only_the_motion_that_it_shows(sources):
+    eager, loaded = scene_sampler(*sources.values(), count=1_000_000).schedule, []
+    lazy = Schedule(eager.settings, eager.blocks, eager._pool, lambda name: loaded.append(name) or sources[name])
+    assert {lazy.clip(lazy.locate(999_999)[0]).trial.id} == set(loaded)
 
 
 @given(st.integers(0, 10**7), st.lists(st.floats(0.01, 100), min_size=1, max_size=9))
@@ -53,8 +55,9 @@ def test_shares_add_up(total, weights):
 
 @given(st.integers(1, 1500))
 def test_sequences_have_exactly_the_count_and_consecutive_frames(sources, count):
-    schedule = Schedule(Recipe(count=count, sequence=True, scene="gait-lab"), list(sources.values()))
+    schedule = scene_sampler(*sources.values(), count=count, sequence=True, scene="gait-lab").schedule
     located = [schedule.locate(index) for index in range(count)]
+    clips = {first: schedule.clip(first) for first in {row[0] for row in located}}
     assert schedule.total == len(set(located)) == count
-    assert all(view < 2 and step < len(schedule.take(number).frames) for number, view, step in located)
-    assert all((np.diff(schedule.take(number).frames) == 1).all() for number in {row[0] for row in located})
+    assert all(view < 2 and step < len(clips[first].frames) for first, view, step in located)
+    assert all((np.diff(clip.frames) == 1).all() for clip in clips.values())

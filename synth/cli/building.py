@@ -37,7 +37,7 @@ def generate(
     hip: o.Hip = None,
     body: o.Body = None,
 ) -> None:
-    """Render a dataset. Run it again to resume."""
+    """Render a dataset. Run it again to resume, repair or extend it."""
     arguments = dict(locals())
     with progress.shown():
         synth.generate(**arguments)
@@ -53,4 +53,11 @@ def schema() -> None:
 
 
 def _announce(out: Path) -> None:
-    print(f"Dataset: {out}\nPreview: {out / 'preview.jpg'}\nKey to its subjects, to keep private: {out}.key.json")
+    from synth.dataset.layout import Dataset
+
+    description = Dataset(out).description
+    print(f"Dataset: {out}")
+    for name, split in description["counts"]["splits"].items():
+        print(f"  {name}: {split['images']} image(s) of {len(split['subjects'])} subject(s)")
+    print("Fits:", ", ".join(f"{count} {verdict}" for verdict, count in description["verdicts"].items()))
+    print(f"Preview: {out / 'preview.jpg'}\nKey to its subjects, to keep private: {out.resolve()}.key.json")

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from synth.config import choices
 
-Sources = Annotated[list[Path], Argument(help="C3D files, folders of them, or one job file.")]
+Sources = Annotated[list[Path], Argument(help="Recordings, folders of them, or one job file.")]
 DatasetFolder = Annotated[Path, Argument(help="A dataset's folder.")]
 Out = Annotated[Path, Option(help="The folder to write.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -18,8 +18,8 @@ Hip = Annotated[
     Option(case_sensitive=False, help="Hip equations; harrington by default."),
 ]
 Body = Annotated[choices.BodyName | None, Option(case_sensitive=False, help="Body model; anny by default.")]
-Count = Annotated[int | None, Option(help="Images; 1,000 by default, or every frame of a sequence.")]
-Seed = Annotated[int | None, Option(help="The same seed gives the same dataset.")]
+Count = Annotated[int | None, Option(help="Images in all; 1,000 by default, or every frame of a sequence.")]
+Seed = Annotated[int | None, Option(help="The same seed gives the same images. It does not affect the splits.")]
 Scene = Annotated[str | None, Option(help="A preset's name, or a scene file.")]
 Sequence = Annotated[bool | None, Option("--sequence", help="Consecutive frames from fixed cameras.")]
 Quality = Annotated[choices.QualityName | None, Option(help="How many samples Cycles takes.")]

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from synth.anatomy.keypoints import COCO
-from synth.dataset.layout import Record
-from synth.dataset.records import CAUSES
+from synth.dataset.description import Counts, Description, SplitCounts
+from synth.dataset.records import CAUSES, Annotation, ImageRecord
 from synth.reporting.pages import png, render_template
 
 PLOTS = "card.png"
@@ -28,12 +28,17 @@ class DatasetStatistics:
         self.causes: Counter[tuple[int, str]] = Counter()
         self.conditions: Counter[str] = Counter()
 
-    def add(self, split: str, image: Record, annotations: list[Record]) -> None:
+    def add(self, split: str, image: ImageRecord, annotations: list[Annotation]) -> None:
+        """Count one image."""
         conditions = image["conditions"]
         self.splits[split].update(images=1, annotations=len(annotations))
         self.views[int(conditions["azimuth"] + 180) // 20 % 18, int(conditions["elevation"] + 90) // 10] += 1
         self.conditions.update(
-            [conditions["scene"], f"{conditions['light']} light", *(name for name in _HARD_CASES if conditions[name])]
+            [
+                conditions["scene"],
+                f"{conditions['light']} light",
+                *(name for name in _HARD_CASES if conditions.get(name)),
+            ]
         )
         for annotation in annotations:
             self.subjects[split].add(annotation["source"]["subject"])
@@ -41,13 +46,19 @@ class DatasetStatistics:
             self.heights[int(annotation["bbox"][3]) // 20 * 20] += 1
             self.causes.update(enumerate(annotation["occlusion"][: len(COCO.names)]))
 
-    def counts(self) -> Record:
+    def counts(self) -> Counts:
+        """The sizes that dataset.json gives."""
         splits = {
-            name: dict(counts) | {"subjects": sorted(self.subjects[name])} for name, counts in self.splits.items()
+            name: SplitCounts(
+                images=own["images"], annotations=own["annotations"], subjects=sorted(self.subjects[name])
+            )
+            for name, own in self.splits.items()
         }
-        return {**sum(self.splits.values(), Counter()), "splits": splits}
+        total: Counter[str] = sum(self.splits.values(), Counter())
+        return Counts(images=total["images"], annotations=total["annotations"], splits=splits)
 
     def plots(self) -> bytes:
+        """A PNG of the viewpoints, sizes, occlusion and conditions."""
         figure = Figure(figsize=(12, 8), layout="constrained")
         (views, sizes), (hidden, conditions) = figure.subplots(2, 2)
         grid = [[self.views[azimuth, elevation] for azimuth in range(18)] for elevation in range(18)]
@@ -74,5 +85,6 @@ class DatasetStatistics:
         return png(figure)
 
 
-def card(description: Record) -> bytes:
+def card(description: Description) -> bytes:
+    """The dataset's README.md."""
     return render_template("card.md", plots=PLOTS, job_text=json.dumps(description["job"]), **description).encode()

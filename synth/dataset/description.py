@@ -1,6 +1,6 @@
 """What `dataset.json` holds."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class SplitCounts(TypedDict):
@@ -29,6 +29,9 @@ class Provenance(TypedDict):
     anatomy_verified: bool
     annotation_files: list[str]
     split_by: str
+    split_rule: NotRequired[str | None]  # equal in datasets that put any one person in the same split
+    batches: NotRequired[list[int]]  # the images of the first run, and of each extension
+    verdicts: NotRequired[dict[str, int]]
     trials: list[dict[str, Any]]
 
 

@@ -14,6 +14,7 @@ from synth.storage.store import Store
 
 
 def write_videos(files: Listing, split: str) -> None:
+    """Encode each sequence of a split from its images, once the split's annotation files are written."""
     images = records(files.root / ANNOTATION_FILES["coco"].format(split), "images")
     for number, members in groupby(images, key=lambda image: image["sequence_id"]):
         frames = list(members)

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from synth.config.userfiles import Strict, read_yaml, validate
 from synth.fitting.rules import FitOptions
+from synth.mocap.formats import find_recordings
 from synth.mocap.marker_map import MarkerMap
 from synth.reporting.errors import SynthError
 from synth.scene.presets import load_scene
-from synth.scene.recipe import Recipe
+from synth.scene.settings import RenderSettings
 
 MAX_RECORDINGS = 20_000
 JOB_SUFFIXES = (".yaml", ".yml", ".json")
@@ -19,11 +20,15 @@ Paths = str | Path | Sequence[str | Path]
 
 
 class RecordingEntry(Strict):
+    """A recording or a folder of them, with what cannot be found out from the files."""
+
     path: str
-    """A C3D file, or a folder that is searched for them."""
+    """A recording, or a folder that is searched for them."""
     static: str | None = None
     subject: str | None = None
     """Any name, the same for all of one person's recordings. It stays out of the dataset."""
+    split: Literal["train", "val", "test"] | None = None
+    """Pins the people in it to a split, with all their other recordings."""
     marker_map: MarkerMap | str | None = None
 
 
@@ -34,7 +39,9 @@ def _entries(value: Any) -> Any:
     )
 
 
-class Job(Recipe, FitOptions):
+class Job(RenderSettings, FitOptions):
+    """The content of a job file."""
+
     recordings: Annotated[
         list[RecordingEntry],
         BeforeValidator(_entries, json_schema_input_type=list[RecordingEntry | str] | str),
@@ -44,8 +51,15 @@ class Job(Recipe, FitOptions):
     """For every recording that names none."""
     marker_map: MarkerMap | str | None = None
 
+    @model_validator(mode="after")
+    def _pins_have_a_share(self) -> "Job":
+        for split in {entry.split for entry in self.recordings} - {None, *self.splits.shares}:
+            raise ValueError(f"a recording is pinned to {split}, which has no share in 'splits'")
+        return self
+
     @property
     def fit_options(self) -> FitOptions:
+        """The keys that affect fitting."""
         return FitOptions(**{name: getattr(self, name) for name in FitOptions.model_fields})
 
     def with_entry_defaults(self) -> "Job":
@@ -59,12 +73,19 @@ class Job(Recipe, FitOptions):
         return self.model_copy(update={"recordings": list(entries.values()), "static": None, "marker_map": None})
 
     def settings(self) -> dict[str, Any]:
-        """All but the files."""
+        """The job as JSON, without the keys that name files or people."""
         return self.model_dump(mode="json", exclude={"recordings", "static", "marker_map"})
+
+    def fixed_settings(self) -> dict[str, Any]:
+        """The settings that cannot change once a dataset is begun: all but `count`, and the packs' private names."""
+        return {key: value for key, value in self.settings().items() if key not in ("count", "assets")}
 
 
 def load_job(sources: Paths, **options: Any) -> Job:
-    """From one job file, or from C3D files and folders; options override. Every path in the result is a file's."""
+    """Read one job file, or make a job of recordings and folders. Options that are not None override its keys.
+
+    In the result, every entry is one file with an absolute path, and marker maps are read in.
+    """
     paths = [Path(each) for each in ([sources] if isinstance(sources, str | Path) else sources)]
     given = {
         key: str(value) if isinstance(value, Path) else value for key, value in options.items() if value is not None
@@ -75,7 +96,7 @@ def load_job(sources: Paths, **options: Any) -> Job:
     folder, origin = Path(), "The job"
     if any(path.suffix.lower() in JOB_SUFFIXES for path in paths):
         if len(paths) > 1:
-            raise SynthError("Give one job file, or C3D files and folders, not both.")
+            raise SynthError("Give one job file, or recordings and folders, not both.")
         content, folder, origin = read_yaml(paths[0]), paths[0].absolute().parent, str(paths[0])
     for settings, base in (content, folder), (given, Path()):
         if isinstance(settings.get("scene"), str):
@@ -94,20 +115,20 @@ def load_job(sources: Paths, **options: Any) -> Job:
             "static": str(located(static).resolve()) if static else None,
             "marker_map": MarkerMap.read(located(marker_map)) if isinstance(marker_map, str) else marker_map,
         }
-        entries |= {
-            path: entry.model_copy(update=shared | {"path": str(path)}) for path in _c3d_files(located(entry.path))
-        }
+        for path in _recordings(located(entry.path)):
+            split = entry.split or entries.get(path, entry).split
+            entries[path] = entry.model_copy(update=shared | {"path": str(path), "split": split})
     if len(entries) > MAX_RECORDINGS:
         raise SynthError(f"A job takes at most {MAX_RECORDINGS} recordings. Divide them between jobs.")
     return job.model_copy(update={"recordings": list(entries.values())})
 
 
-def _c3d_files(path: Path) -> list[Path]:
+def _recordings(path: Path) -> list[Path]:
     if not path.exists():
         raise SynthError(f"{path} does not exist.")
     if not path.is_dir():
         return [path.resolve()]
-    found = sorted(file.resolve() for file in path.rglob("[!.]*.[cC]3[dD]") if not file.is_dir())
+    found = sorted(file.resolve() for file in find_recordings(path))
     if not found:
-        raise SynthError(f"{path} holds no .c3d file.")
+        raise SynthError(f"{path} holds no recording: no C3D or TRC file, and no export of Motive, Nexus or QTM.")
     return found

@@ -1,9 +1,8 @@
 """Runs a job on this machine, with no broker."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,97 +10,124 @@ from filelock import FileLock, Timeout
 
 from synth.body.library import load_body
 from synth.config.choices import Device
-from synth.packs.library import read_index
-from synth.pipeline import steps
+from synth.dataset.layout import DESCRIPTION
 from synth.pipeline.job import Job, Paths, load_job
-from synth.pipeline.worker_pool import WorkerPool, usable_cores
+from synth.pipeline.orchestrator import Orchestrator, run_step
+from synth.pipeline.steps import StepResult, device_name
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
+from synth.processes.pool import WorkerPool, usable_cores
 from synth.reporting import progress
-from synth.reporting.errors import SynthError
+from synth.reporting.errors import SynthError, refuse_newer
 from synth.reporting.problems import log, report_problems
-from synth.storage.files import PARTIAL, digest, file_digest, require_empty
+from synth.storage.files import PARTIAL, file_digest, require_empty
 
 
 def generate(
     sources: Paths, out: str | Path, workers: int | None = None, device: Device = "auto", **options: Any
 ) -> Path:
-    """Makes a dataset from C3D files, folders or a job file. Options are a job's keys, and override the file's.
+    """Render a labelled dataset from marker recordings.
 
-    Called again after it was stopped, it makes only what is missing.
+    Called again with the same `out`, it finishes a run that was stopped and repairs damaged images. With a higher
+    `count` or more recordings, it extends the dataset. Skipped recordings, doubtful fits and anything unusual about
+    the splits are logged as warnings on the `synth` logger.
+
+    Args:
+        sources: Recordings, folders of them, or one job file.
+        out: The dataset's folder. The key to its subjects is written beside it, as `OUT.key.json`.
+        workers: How many processes fit and render. By default one for each core.
+        device: What Cycles renders on. `auto` takes a GPU if there is one.
+        **options: Any keys of a job file, which override the file's.
+
+    Returns:
+        The dataset's folder.
+
+    Raises:
+        SynthError: If the job is not valid, no recording can be used, or `out` holds something else.
+
+    Example:
+        >>> synth.generate("recordings/", "ds", count=1000, scene="gym", hard_cases={"occluder": 0.5})
     """
     job, out = load_job(sources, **options), Path(out)
     workspace = Workspace.local(out)
-    steps.scene_sampler.cache_clear()
-    with _claimed(workspace, job), WorkerPool(workers or usable_cores()) as pool:
-        chosen = pool.submit(steps.device_name, device)  # Blender starts while the recordings are read
-        planned = steps.plan(workspace, job)
-        load_body(job.body)
-        log.info("Rendering on %s with %d worker(s).", chosen.result(), pool.size)  # or failing, before any long step
-        _fit(pool, workspace, planned)
-        _render(pool, workspace, device)
-        steps.assemble(workspace)
+    with _claimed(workspace), WorkerPool(workers or usable_cores()) as pool:
+        chosen = pool.submit(device_name, device)  # Blender starts while the recordings are read
+        run, skipped = Orchestrator(workspace), []
+        while run.step != "finished":
+            if run.step == "fit":
+                load_body(job.body)
+                log.info(
+                    "Rendering on %s with %d worker(s).", chosen.result(), pool.size
+                )  # or fail before the long steps
+            for part, result in zip(run.due, _results(run, workspace, job, device, pool), strict=True):
+                run.record(part, result)
+                skipped += result.get("skipped", [])
+                for note in result.get("notes", []):
+                    log.warning("%s", note)
+            if run.step != "plan":
+                report_problems(skipped, run.usable_trials)
+                skipped = []
+            run.advance()
     return out
 
 
-def _fit(pool: WorkerPool, workspace: Workspace, planned: steps.Plan) -> None:
-    refusals = []
-    with progress.task("Fitting", len(planned.rendered), "trials") as advance:
-        for reason in pool.map(steps.fit, ((workspace, trial) for trial in planned.rendered)):
-            refusals += [reason] if reason else []
-            advance(1)
-    report_problems([*planned.problems.values(), *refusals], usable=len(planned.rendered) - len(refusals))
-
-
-def _render(pool: WorkerPool, workspace: Workspace, device: Device) -> None:
-    sizes = steps.layout(workspace)
-    workspace.shards.forget_incomplete()
-    missing, done = sizes.remaining(workspace.shards.finished())
-    with progress.task("Rendering", sizes.images, "images", done) as advance:
-        list(pool.map(steps.make_shard, ((workspace, number, device) for number in missing), partial(advance, 1)))
+def _results(
+    run: Orchestrator, workspace: Workspace, job: Job, device: Device, pool: WorkerPool
+) -> Iterator[StepResult]:
+    """Run the parts that are due: fits and shards in the pool, and the steps that have one part in this process."""
+    calls = ((workspace, run.step, part, None, device) for part in run.due)
+    if run.step == "shard":
+        with progress.task("Rendering", run.images, "images", run.images_done) as advance:
+            yield from pool.map(run_step, calls, partial(advance, 1))
+    elif run.step == "fit":
+        with progress.task("Fitting", run.trials, "trials", run.trials_done) as advance:
+            for result in pool.map(run_step, calls):
+                advance(1)
+                yield result
+    else:
+        yield run_step(workspace, run.step, "", job)
 
 
 @contextmanager
-def _claimed(workspace: Workspace, job: Job) -> Iterator[None]:
-    """The output folder, if it is empty or holds this very job, for this process alone."""
-    out, mark = Path(workspace.dataset.url), workspace.work / "job.json"
-    files = sorted(
-        digest(
-            [file_digest(Path(path)) if Path(path).is_file() else None for path in (entry.path, entry.static or "")],
-            entry.model_dump(include={"subject", "marker_map"}),
-        )
-        for entry in job.recordings
-    )
-    packs = [read_index(workspace.pack(name))["sha256"] for name in job.assets]
-    identity = {"format_version": FORMAT_VERSION, "job": digest(job.settings(), files, packs, version("mocap-synth"))}
-    fresh, existed = not mark.exists(), out.exists()
-    if fresh and not (out.is_dir() and [path.name for path in out.iterdir()] == [".work"]):
-        require_empty(out)
-    elif not fresh and mark.read_json() != identity:
+def _claimed(workspace: Workspace) -> Iterator[None]:
+    """Hold the output folder, which must be empty or a job's, for this process alone."""
+    out, work = Path(workspace.dataset.url), Path(workspace.work.url)
+    existed = out.exists()
+    if workspace.mark.exists():
+        refuse_newer(out, workspace.mark.read_json()["format_version"], FORMAT_VERSION)
+    elif (out / DESCRIPTION).exists():
         raise SynthError(
-            f"{out} holds a dataset from other recordings or settings, which is left as it is. Choose another --out."
+            f"{out} holds a dataset without the .work folder that extending or repairing it needs. It is left as it "
+            "is. Choose another --out; `synth export` can join the two."
         )
-    if fresh and workspace.key.exists():
-        _keep_old_key(workspace)
-    Path(workspace.work.url).mkdir(parents=True, exist_ok=True)
+    elif not (work.is_dir() and set(workspace.dataset.names()) <= {work.name, "lost+found"}):
+        require_empty(out)
+    work.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(Path(workspace.work.url) / "lock", timeout=0):
-            mark.write_json(identity)
+        with FileLock(work / "lock", timeout=0):
+            if not workspace.mark.exists():
+                _keep_old_key(workspace)
+                workspace.mark.write_json({"format_version": FORMAT_VERSION})
             for leftover in out.rglob(f".*{PARTIAL}"):
-                leftover.unlink(missing_ok=True)
+                with suppress(IsADirectoryError):
+                    leftover.unlink(missing_ok=True)
+            if not _has_images(workspace):
+                workspace.schedule.remove()  # nothing rests on it yet, so the job may still be corrected
             try:
                 yield
             except SynthError:
-                if not workspace.shards.finished():  # nothing to resume, so leave the folder free for a corrected job
-                    workspace.work.remove()
-                    workspace.key.remove()
-                    if not existed:
-                        workspace.dataset.remove()
+                if not _has_images(workspace):
+                    for made in workspace.key, workspace.work if existed else workspace.dataset:
+                        made.remove()
                 raise
     except Timeout:
         raise SynthError(f"Another process is writing {out}. Wait for it, or stop it.") from None
 
 
+def _has_images(workspace: Workspace) -> bool:
+    return bool(workspace.shards.begun()) or (workspace.dataset / DESCRIPTION).exists()
+
+
 def _keep_old_key(workspace: Workspace) -> None:
     """It may be the only key to a dataset that was moved away."""
-    path = Path(workspace.key.url)
-    path.rename(path.with_suffix(f".{file_digest(path)[:8]}.json"))
+    if (path := Path(workspace.key.url)).exists():
+        path.rename(path.with_suffix(f".{file_digest(path)[:8]}.json")).chmod(0o600)

@@ -1,108 +1,191 @@
 """Reads a job's recordings, and gives each person in them neutral ids."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
-from synth.config.userfiles import Strict
+import numpy as np
+from pydantic import BaseModel
+from scipy.cluster.hierarchy import DisjointSet
+
+from synth.geometry.arrays import median
 from synth.mocap.reading import read_trials
 from synth.pipeline.job import RecordingEntry
-from synth.pipeline.subject_matching import SubjectMatcher, TrialSignature
+from synth.pipeline.signatures import TrialSignature, find_copies
+from synth.pipeline.splits import name_position, size_position
+from synth.pipeline.subject_matching import SubjectMatcher, rows_by_key
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.storage.files import file_digest
 
 MOST_READERS = 8
+Key = TypeVar("Key", bound=Hashable)
 Fetch = Callable[[str], Path]
+"""Turns a path in a job into a file on this machine."""
 
 
-class PlannedTrial(Strict):
-    """One person in one file. Its ids are neutral; the rest may identify them."""
+class TrialIdentity(BaseModel, frozen=True):
+    """One person in one file, under the dataset's neutral ids."""
 
     id: str
     subject: str
-    group: str
-    recording: str
-    file: str
-    entry: RecordingEntry
+    content: str
+    """The file's SHA-256."""
     person: int
-    name: str
+    file: str
+    """Shared by the people in one file."""
+    fingerprint: str = ""
+    """A digest of the movement alone."""
+
+
+class PlannedTrial(TrialIdentity, frozen=True):
+    """A trial with all that the scan found out about it. This can identify the person, so it stays in the key."""
+
+    entry: RecordingEntry
+    name: str = ""
+    """The name that the file gives."""
+    recording: str
+    """Shared by the people in one file, and by copies of it."""
+    original: str
+    """Shared by copies of this trial."""
+    group: str
+    """Shared by the trials that must be in one split."""
+    position: float = 0.0
+    """From 0 to 1. It follows from who the subject is, and decides their split."""
+    resembles: str | None = None
+    """A trial of another subject who may be the same person."""
     reference: str
-    """The trial that gives the subject's shape."""
+    """The trial that gives the body's shape."""
     rendered: bool
-    """False for a static trial that only calibrates others."""
+    """False for a static trial that calibrates another."""
+
+    @property
+    def title(self) -> str:
+        """How messages refer to it."""
+        return self.entry.path + (f" (person {self.person + 1})" if self.person else "")
 
 
-def scan(entries: list[RecordingEntry], fetch: Fetch) -> tuple[list[PlannedTrial], dict[str, str]]:
-    """The trials, in an order that their files' names do not affect, and why each other file cannot be used."""
+def scan(
+    entries: list[RecordingEntry], fetch: Fetch, earlier: Sequence[TrialIdentity] = ()
+) -> tuple[list[PlannedTrial], dict[str, str]]:
+    """The trials, in an order that their files' names do not affect, and why each other file cannot be used.
+
+    Trials that are among `earlier` keep their ids. A fault of the machine, such as a full disk, raises OSError.
+    """
     found: list[TrialSignature] = []
     problems = {}
 
     def read(entry: RecordingEntry) -> list[TrialSignature] | str:
+        path = fetch(entry.path)
         try:
-            path = fetch(entry.path)
-            trials = read_trials(path, entry.marker_map)  # type: ignore[arg-type]
-            content = file_digest(path)
-            return [TrialSignature.of(entry, content, person, trial) for person, trial in enumerate(trials)]
-        except (SynthError, PermissionError) as error:
+            trials, content = read_trials(path, entry.marker_map), file_digest(path)  # type: ignore[arg-type]
+        except (FileNotFoundError, PermissionError) as error:
+            return f"{path} cannot be read: {error.strerror}."
+        except SynthError as error:
             return str(error)
+        return [TrialSignature.of(entry, content, person, trial) for person, trial in enumerate(trials)]
 
-    with (
-        progress.task("Reading recordings", len(entries), "files") as advance,
-        ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_READERS)) as pool,
-    ):
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_READERS))
+    with progress.task("Reading recordings", len(entries), "files") as advance, pool:
         for entry, result in zip(entries, pool.map(read, entries), strict=True):
             if isinstance(result, str):
                 problems[entry.path] = result
             else:
                 found += result
             advance(1)
-    planned, unplaced = plan_trials(sorted(found, key=lambda each: (each.content, each.person)))
+    planned, unplaced = plan_trials(sorted(found, key=lambda each: (each.content, each.person)), earlier)
     return planned, problems | unplaced
 
 
-def plan_trials(found: list[TrialSignature]) -> tuple[list[PlannedTrial], dict[str, str]]:
-    matcher, statics, problems = SubjectMatcher(found), {}, {}
-    for row, trial in enumerate(found):
-        static = matcher.static_for(row)
-        if trial.lacking and not trial.entry.static and static is None:
-            problems[trial.entry.path] = trial.lacking
-        else:
-            statics[row] = static
-    families, rows = matcher.families(statics), list(statics)
-    trials = [found[row] for row in rows]
-    entries = [
-        found[row].entry if static is None else found[row].entry.model_copy(update={"static": found[static].entry.path})
-        for row, static in statics.items()
-    ]
-    ids = {
-        "id": _numbered("trial", rows),
-        "subject": _numbered("subject", families.subjects[rows]),
-        "group": _numbered("group", families.groups[rows]),
-        "recording": _numbered("recording", families.recordings[rows]),
-        "file": _numbered("file", [entry.path for entry in entries]),
+def plan_trials(
+    found: list[TrialSignature], earlier: Sequence[TrialIdentity] = ()
+) -> tuple[list[PlannedTrial], dict[str, str]]:
+    """Match and number the trials. Those that need a static trial and have none are returned as problems."""
+    matcher = SubjectMatcher(found)
+    statics = matcher.static_paths
+    usable = [row for row, trial in enumerate(found) if statics[row] or not trial.lacking]
+    problems = {
+        trial.entry.path: trial.lacking for row, trial in enumerate(found) if trial.lacking and not statics[row]
     }
-    by_worth = sorted(
-        ((not trial.still, trial.landmarks, len(trial.stride)), name, subject)
-        for trial, name, subject in zip(trials, ids["id"], ids["subject"], strict=True)
+    waiting = defaultdict(list)
+    for each in reversed(earlier):
+        waiting[each.content, each.person].append(each)
+    before = {row: same.pop() for row in usable if (same := waiting[found[row].content, found[row].person])}
+
+    copies, recordings = DisjointSet(range(len(found))), DisjointSet(range(len(found)))
+    for pair in find_copies(found):
+        copies.merge(*pair)
+        recordings.merge(*pair)
+    for first, *others in rows_by_key(trial.content for trial in found):
+        for row in others:
+            recordings.merge(first, row)
+    subjects = matcher.subjects(
+        [before[row].subject if row in before else "" for row in range(len(found))], map(sorted, copies.subsets())
     )
-    references = {subject: name for _, name, subject in by_worth}
-    calibrating = {entry.static for entry in entries if entry.static != entry.path}
+    groups = [
+        kept for rows in subjects.members() if (kept := [row for row in rows if statics[row] or not found[row].lacking])
+    ]
+    group_of = {row: number for number, rows in enumerate(groups) for row in rows}
+    positions = [_position(subjects.name(rows[0]), [found[row] for row in rows]) for rows in groups]
+    doubles = matcher.doubles(groups)
+
+    people_in_file = Counter(trial.entry.path for trial in found)
+    who = {  # a stated subject keeps everyone in a file in one split, but they are still several people
+        row: (
+            group_of[row],
+            found[row].person if found[row].entry.subject and people_in_file[found[row].entry.path] > 1 else 0,
+        )
+        for row in usable
+    }
+    ids = _numbered("trial", usable, {row: each.id for row, each in before.items()}, [each.id for each in earlier])
+    subject_ids = _numbered(
+        "subject",
+        who.values(),
+        {who[row]: each.subject for row, each in before.items()},
+        [each.subject for each in earlier],
+    )
+    files = {found[row].entry.path: ids[row] for row in reversed(usable)}
+    references = matcher.shape_references(usable)
+    calibrating = {statics[row] for row in usable if statics[row] != found[row].entry.path}
     planned = [
         PlannedTrial(
-            **{key: values[index] for key, values in ids.items()},
-            entry=entry,
+            id=ids[row],
+            subject=before[row].subject if row in before else subject_ids[who[row]],
+            content=trial.content,
             person=trial.person,
+            entry=trial.entry.model_copy(update={"static": statics[row]}),
             name=trial.name,
-            reference=references[ids["subject"][index]],
-            rendered=entry.path not in calibrating,
+            file=files[trial.entry.path],
+            recording=f"recording-{recordings[row] + 1}",
+            original=f"original-{copies[row] + 1}",
+            group=f"group-{group_of[row] + 1}",
+            position=positions[group_of[row]],
+            resembles=ids[groups[doubles[group_of[row]]][0]] if group_of[row] in doubles else None,
+            fingerprint=trial.fingerprint,
+            reference=ids[references[row]],
+            rendered=not (trial.still and trial.entry.path in calibrating),
         )
-        for index, (trial, entry) in enumerate(zip(trials, entries, strict=True))
+        for row, trial in ((row, found[row]) for row in usable)
     ]
     return planned, problems
 
 
-def _numbered(prefix: str, keys: Iterable[object]) -> list[str]:
-    numbers: dict[object, int] = {}
-    return [f"{prefix}-{numbers.setdefault(key, len(numbers) + 1):03d}" for key in keys]
+def _position(name: str, trials: list[TrialSignature]) -> float:
+    shank = float(median(np.array([trial.shank for trial in trials])))
+    if name or np.isnan(shank):
+        return name_position(name or min(trial.fingerprint for trial in trials))
+    return size_position(shank)
+
+
+def _numbered(prefix: str, keys: Iterable[Key], given: dict[Key, str], taken: Iterable[str]) -> dict[Key, str]:
+    """An id for each key: the given one, or the next number after all that are taken."""
+    numbers = count(max((int(each.rpartition("-")[2]) for each in taken), default=0) + 1)
+    ids = dict(given)
+    for key in keys:
+        if key not in ids:
+            ids[key] = f"{prefix}-{next(numbers):03d}"
+    return ids

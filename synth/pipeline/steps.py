@@ -1,155 +1,177 @@
-"""The four steps of a job. Each can be run again, anywhere, and gives the same result."""
+"""The five steps of a job. Each reads its input from the workspace, and can be run again on any machine."""
 
-import io
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from synth.body.library import load_body
-from synth.body.motion import Motion
 from synth.config.tables import table
 from synth.dataset import assembly
+from synth.dataset.description import Provenance
 from synth.dataset.layout import ANNOTATION_FILES
 from synth.dataset.records import Labels
+from synth.dataset.shards import ShardEntry
 from synth.labels.annotate import annotate
 from synth.packs.library import Assets, read_index
+from synth.pipeline import growth, version1
+from synth.pipeline.assignment import pins
 from synth.pipeline.job import Job
 from synth.pipeline.motion_cache import fit_planned
-from synth.pipeline.scan import PlannedTrial, scan
+from synth.pipeline.plan import Plan
+from synth.pipeline.repair import set_aside_faults
+from synth.pipeline.scan import scan
+from synth.pipeline.scheduling import unsplit_schedule, update_schedule
+from synth.pipeline.stored_schedule import ShardIndex, StoredSchedule, trial_loader
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
 from synth.render.threads import hold_to_one_thread
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
+from synth.scene.pack_usage import usable_packs
 from synth.scene.posing import pose_people
 from synth.scene.sampler import SceneSampler
-from synth.scene.splits import Source
 
 if TYPE_CHECKING:
     from synth.render.renderer import Renderer
 
-_NEUTRAL = ("marker_set", "frames", "rate", "marker_rms_mm", "valid_share", "rejected_share", "joint_centres")
-"""The part of a fit's report that a dataset may show."""
+_PUBLISHED = (
+    "marker_set",
+    "frames",
+    "rate",
+    "marker_rms_mm",
+    "valid_share",
+    "rejected_share",
+    "joint_centres",
+    "verdict",
+)
+"""The part of a fit's report that a dataset may show. Its warnings and labels can name a person."""
+Tick = Callable[[], None]
+"""Called as a step makes progress, to show that it is alive."""
 
 
-@dataclass(frozen=True)
-class Plan:
-    job: Job
-    trials: dict[str, PlannedTrial]
-    problems: dict[str, str]
-    packs: dict[str, str]
-    """The checksum of each pack of assets."""
+class StepResult(TypedDict):
+    """What a step tells the orchestrator, as JSON. The texts are for the user, and can name files and people."""
 
-    @property
-    def rendered(self) -> list[str]:
-        return [name for name, trial in self.trials.items() if trial.rendered]
+    skipped: NotRequired[list[str]]
+    notes: NotRequired[list[str]]
+    to_fit: NotRequired[list[str]]
+    scheduled: NotRequired[int]
+    batches: NotRequired[list[int]]
 
 
-def plan(workspace: Workspace, job: Job) -> Plan:
-    """Step 1: read the recordings, and write the key."""
-    packs = {name: read_index(workspace.pack(name))["sha256"] for name in job.assets}
-    trials, problems = scan(job.recordings, workspace.fetch)
+def plan(workspace: Workspace, job: Job) -> StepResult:
+    """Step 1: check the job against any dataset that is there, read the recordings, and write the key."""
+    job, planned = growth.check_settings(workspace, job), Plan.read(workspace)
+    if not (workspace.uploads and planned and planned.job == job):  # uploads never change, but a user's files may
+        planned = _scan(workspace, job)
+    workspace.revise()
+    stored = StoredSchedule.read(workspace)
+    scheduled = {trial.id for trial in stored.trials} if stored else set()
+    return {
+        "to_fit": [name for name in planned.rendered if name not in scheduled],
+        "scheduled": len(scheduled),
+        "skipped": list(planned.problems.values()),
+        "notes": [*_used_packs(workspace, job)[1], *planned.notes()],
+    }
+
+
+def _scan(workspace: Workspace, job: Job) -> Plan:
+    files, packs = growth.JobFiles.read(workspace, job), growth.pack_checksums(workspace, job)
+    if not workspace.schedule.exists() and workspace.shards.begun():
+        version1.take_over(workspace, job, files)
+    stored = StoredSchedule.read(workspace) or StoredSchedule()
+    growth.check_recordings(workspace, stored, files)
+    trials, problems = scan(job.recordings, workspace.fetch, stored.trials)
+    trials += growth.unread_trials(stored, trials, job, files)
     if not trials:
         raise SynthError("\n\n".join(problems.values()))
-    roles, known = [trial.model_dump(exclude={"entry", "name"}) for trial in trials], workspace.work / "trials.json"
-    if known.exists() and known.read_json() != roles:
-        raise SynthError(
-            "The recordings now sort into other subjects than when this job began. Put them back as they were."
-        )
-    known.write_json(roles)
-    content = {
-        "job": job.model_dump(mode="json"),
-        "trials": [trial.model_dump(mode="json") for trial in trials],
-        "problems": problems,
-        "packs": packs,
-    }
-    workspace.key.write_json({"format_version": FORMAT_VERSION} | content)
-    read_plan.cache_clear()
-    return read_plan(workspace)
+    fixed = {trial.id: trial.windows for trial in stored.trials}
+    pins(trials, fixed)
+    for file in map(
+        workspace.quality, {name.removesuffix(".json") for name in (workspace.work / "fits").names()} - fixed.keys()
+    ):
+        file.remove()  # until a trial is scheduled, its id may pass to another
+    planned = Plan(
+        job=job, trials={trial.id: trial for trial in trials}, problems=problems, packs=packs, inputs=files.inputs
+    )
+    workspace.mark.write_json({"format_version": FORMAT_VERSION})
+    planned.write(workspace)
+    return planned
 
 
 @lru_cache(maxsize=4)
-def read_plan(workspace: Workspace) -> Plan:
-    key = workspace.key.read_json()
-    trials = {trial["id"]: PlannedTrial(**trial) for trial in key["trials"]}
-    return Plan(Job(**key["job"]), trials, key["problems"], key["packs"])
+def _plan(workspace: Workspace, _revision: bytes) -> Plan:
+    if planned := Plan.read(workspace):
+        return planned
+    raise SynthError(f"The key {workspace.key} has gone. Run the job again, which writes it anew.")
 
 
-def fit(workspace: Workspace, trial: str) -> str | None:
-    """Step 2. Returns the reason if the fit is refused, which may name the file and so is not stored here."""
-    if workspace.motion(trial).exists() and workspace.quality(trial).exists():
-        return None
-    planned = read_plan(workspace)
+def _used_packs(workspace: Workspace, job: Job) -> tuple[list[Path], list[str]]:
+    """The folders of the job's packs that it can draw on, and notes on what it cannot use."""
+    names, notes = usable_packs(job, job.body, {name: read_index(workspace.pack(name)) for name in job.assets})
+    return [workspace.pack(name) for name in names], notes
+
+
+def _stored(workspace: Workspace) -> StoredSchedule:
+    if stored := StoredSchedule.read(workspace):
+        return stored
+    raise SynthError(f"{workspace.schedule} has gone. Run the job again.")
+
+
+def fit(workspace: Workspace, name: str) -> StepResult:
+    """Step 2: fit one trial. A refusal is not an error, since the other trials go on."""
+    if workspace.quality(name).exists() and workspace.quality(name).read_json():
+        return {}
+    planned = _plan(workspace, workspace.revision())
     load_body(planned.job.body)  # its failure is the job's, not the trial's
-    own = planned.trials[trial]
+    trial = planned.trials[name]
     try:
-        fitted = fit_planned(own, planned.trials[own.reference], planned.job.fit_options, workspace.fetch)
+        fitted = fit_planned(trial, planned.trials[trial.reference], planned.job.fit_options, workspace.fetch)
     except SynthError as error:
-        workspace.quality(trial).write_json({})
-        return str(error)
-    workspace.motion(trial).write(fitted.motion.to_bytes())
-    workspace.quality(trial).write_json({key: fitted.report[key] for key in _NEUTRAL})
-    return None
+        workspace.quality(name).write_json({})
+        return {"skipped": [str(error)]}
+    workspace.motion(name).write(fitted.motion.to_bytes())
+    workspace.quality(name).write_json({key: fitted.report[key] for key in _PUBLISHED if key in fitted.report})
+    return {"notes": [f"Check {trial.title}: {warning}" for warning in fitted.report.get("warnings", [])]}
 
 
-def _fitted(workspace: Workspace) -> dict[str, dict[str, Any]]:
-    return {
-        trial: quality for trial in read_plan(workspace).rendered if (quality := workspace.quality(trial).read_json())
-    }
+def schedule(workspace: Workspace, tick: Tick = lambda: None) -> StepResult:
+    """Step 3: fix the splits and what each new image draws on, and find the images that must be made again."""
+    planned = _plan(workspace, workspace.revision())
+    stored, skipped, notes = update_schedule(workspace, planned, tick)
+    workspace.revise()
+    notes += set_aside_faults(workspace, stored, stored.open(workspace, planned.job), tick)
+    return {"batches": stored.batches, "skipped": skipped, "notes": notes}
 
 
 @lru_cache(maxsize=2)
-def scene_sampler(workspace: Workspace) -> SceneSampler:
-    """Once every trial has been fitted or refused."""
-    planned = read_plan(workspace)
-    sources = [
-        Source(
-            trial.id,
-            trial.subject,
-            trial.group,
-            trial.recording,
-            trial.file,
-            Motion.load(io.BytesIO(workspace.motion(trial.id).read())),
-        )
-        for trial in map(planned.trials.__getitem__, _fitted(workspace))
-    ]
-    if not sources:
-        raise SynthError("None of the recordings could be fitted.")
-    folders = [workspace.pack(name) for name in planned.packs]
-    if [read_index(folder)["sha256"] for folder in folders] != list(planned.packs.values()):
+def _sampler(workspace: Workspace, revision: bytes) -> tuple[SceneSampler, ShardIndex]:
+    job, stored = _plan(workspace, revision).job, _stored(workspace)
+    if growth.pack_checksums(workspace, job) != stored.packs:
         raise SynthError(
             "An asset pack has changed since this job began. Restore it, or start the job in a new folder."
         )
-    return SceneSampler(planned.job, sources, Assets.from_packs(folders))
+    assets = Assets.from_packs(_used_packs(workspace, job)[0])
+    return SceneSampler(stored.open(workspace, job), assets), ShardIndex(stored.batches)
 
 
-@dataclass(frozen=True)
-class Layout:
-    images: int
-    shard_size: int
-
-    @property
-    def shards(self) -> int:
-        return -(-self.images // self.shard_size)
-
-    def indices(self, shard: int) -> range:
-        return range(shard * self.shard_size, min((shard + 1) * self.shard_size, self.images))
-
-    def remaining(self, finished: set[int]) -> tuple[list[int], int]:
-        """The shards that are still to be made, and how many images the others hold."""
-        missing = sorted(set(range(self.shards)) - finished)
-        return missing, self.images - sum(len(self.indices(number)) for number in missing)
+def scene_sampler(workspace: Workspace) -> SceneSampler:
+    """The sampler of a job that has been scheduled."""
+    return _sampler(workspace, workspace.revision())[0]
 
 
-def layout(workspace: Workspace) -> Layout:
-    """Small jobs get small shards, to keep every worker busy to the end."""
-    total = scene_sampler(workspace).schedule.total
-    return Layout(total, min(max(total // 100, 2), 20))
+def trial_run(workspace: Workspace, count: int) -> SceneSampler:
+    """A sampler for `count` images with a scheduled job's settings and trials, all in train. It stores nothing."""
+    settings, trials = scene_sampler(workspace).settings.model_copy(update={"count": count}), _stored(workspace).trials
+    load = trial_loader(workspace, settings, trials)
+    return SceneSampler(unsplit_schedule(settings, [load(trial.id) for trial in trials]))
 
 
 @cache
 def renderer(device: str) -> "Renderer":
+    """This process's Blender, which is started on the first call."""
     try:
         hold_to_one_thread()
         from synth.render.renderer import Renderer
@@ -161,39 +183,76 @@ def renderer(device: str) -> "Renderer":
 
 
 def device_name(device: str) -> str:
+    """What Cycles renders on when it is asked for `device`."""
     return renderer(device).blender_scene.device
 
 
-def make_shard(
-    workspace: Workspace, number: int, device: str = "auto", tick: Callable[[], None] = lambda: None
-) -> None:
-    """Step 3. `tick` is called for each image."""
+def make_shard(workspace: Workspace, number: int, device: str = "auto", tick: Tick = lambda: None) -> StepResult:
+    """Step 4: render and label the images of one shard that are not there yet. `tick` is called for each image."""
     if workspace.shards.has(number):
-        return
-    shots, job = scene_sampler(workspace), read_plan(workspace).job
+        return {}
+    sampler, index = _sampler(workspace, workspace.revision())
+    kept = workspace.shards.sound_entries(number)
+    done = {entry["image"]["id"] - 1 for entry in kept}
 
     def images() -> Iterator[tuple[str, bytes, Labels]]:
-        for index in layout(workspace).indices(number):
-            shot = shots.shot(index)
-            people = pose_people(shot)
-            yield (
-                shot.split,
-                renderer(device).jpeg(shot, people, job.quality),
-                annotate(shot, people, job.truth),
-            )
+        for image in index.images(number):
+            if image not in done:
+                shot = sampler.shot(image)
+                people = pose_people(shot)
+                jpeg = renderer(device).jpeg(shot, people, sampler.settings.quality)
+                yield shot.split, jpeg, annotate(shot, people, sampler.settings.truth)
             tick()
 
-    workspace.shards.write(number, images())
+    workspace.shards.write(number, images(), kept)
+    return {}
 
 
-def assemble(workspace: Workspace, tick: Callable[[], None] = lambda: None) -> None:
-    """Step 4."""
-    planned, sizes, fitted = read_plan(workspace), layout(workspace), _fitted(workspace)
+def assemble(workspace: Workspace, tick: Tick = lambda: None) -> StepResult:
+    """Step 5: join the shards into annotation files, check them, and write the card and dataset.json."""
+    planned, stored = _plan(workspace, workspace.revision()), _stored(workspace)
+    index = ShardIndex(stored.batches)
+    with progress.task("Assembling", stored.images(), "images") as advance:
+
+        def entries(split: str) -> Iterator[ShardEntry]:
+            for images in (block.indices for block in stored.blocks if block.split == split):
+                for entry in workspace.shards.entries(range(index.shard(images[0]), index.shard(images[-1]) + 1)):
+                    if entry["image"]["id"] - 1 in images:
+                        yield entry
+                        advance(1)
+                        tick()
+
+        splits = {split: (n, entries(split)) for split in planned.job.splits.shares if (n := stored.images(split))}
+        description = assembly.assemble(
+            workspace.dataset, workspace.manifest, splits, _provenance(workspace, planned, stored)
+        )
+    unseen = [trial["id"] for trial in description["trials"] if not trial["annotations"]]
+    return {"notes": [f"No image shows {planned.titles(unseen)}. A higher count would add some."] * bool(unseen)}
+
+
+def _provenance(workspace: Workspace, planned: Plan, stored: StoredSchedule) -> Provenance:
     job, body = planned.job, table(f"bodies/{planned.job.body}")
-    packs = [read_index(workspace.pack(name)) for name in planned.packs]
-    facts = {
-        "job": job.settings()
-        | {"recordings": [{"path": name, "subject": planned.trials[name].subject} for name in fitted]},
+    packs = [read_index(folder) for folder in _used_packs(workspace, job)[0]]
+    scheduled = {trial.id for trial in stored.trials}
+    reports = {name: workspace.quality(name).read_json() for name in scheduled.union(planned.rendered)}
+    trials = [
+        {
+            "id": trial.id,
+            "subject": trial.subject,
+            "fingerprint": planned.trials[trial.id].fingerprint or None,
+            "verdict": "unchecked",
+        }
+        | reports[trial.id]
+        for trial in stored.trials
+    ]
+    refused = len(planned.problems) + sum(not report for report in reports.values())
+    recordings = [
+        {"path": trial.id, "subject": trial.subject}
+        | ({"split": min(trial.windows)} if stored.split_by in ("subject", "none") else {})
+        for trial in stored.trials
+    ]
+    return {
+        "job": job.settings() | {"recordings": recordings, "assets": [pack["name"] for pack in packs]},
         "versions": {
             name: version(name) for name in ("mocap-synth", "bpy", "anny", "numpy", "scipy", "opencv-python-headless")
         },
@@ -208,15 +267,9 @@ def assemble(workspace: Workspace, tick: Callable[[], None] = lambda: None) -> N
         "annotation_files": [
             kind for kind in ANNOTATION_FILES if kind != "coco-annotator" or len(load_body(job.body).annotator)
         ],
-        "split_by": scene_sampler(workspace).schedule.division.by,
-        "trials": [{"id": name, "subject": planned.trials[name].subject} | quality for name, quality in fitted.items()],
+        "split_by": stored.split_by,
+        "split_rule": stored.split_rule,
+        "batches": stored.batches,
+        "verdicts": {"good": 0, "check": 0, "refused": refused, **Counter(trial["verdict"] for trial in trials)},
+        "trials": trials,
     }
-    with progress.task("Assembling", sizes.images, "images") as advance:
-
-        def entries() -> Iterator[dict[str, Any]]:
-            for number in range(sizes.shards):
-                yield from workspace.shards.entries([number])
-                advance(len(sizes.indices(number)))
-                tick()
-
-        assembly.assemble(workspace.dataset, workspace.manifest, entries(), sizes.images, facts)

@@ -1,5 +1,6 @@
 """Where a job's files are. The store is the truth: every step reads its input here and leaves its result here."""
 
+import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,11 +8,14 @@ from synth.dataset.shards import Shards
 from synth.packs.library import INDEX, pack_folder, read_index
 from synth.storage.store import Store
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Of the key and of `.work`."""
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """The locations of one job's dataset, key and working files."""
+
     dataset: Store
     key: Store
     """The job with its files' names, and which trial is whose. It is never inside the dataset."""
@@ -20,32 +24,60 @@ class Workspace:
 
     @classmethod
     def local(cls, out: Path) -> "Workspace":
+        """For a dataset on this machine, with its key beside it."""
         return cls(Store.at(out.resolve()), Store.at(f"{out.resolve()}.key.json"))
 
     @property
     def work(self) -> Store:
-        """What resuming needs. It holds no name, and downloads leave it out."""
+        """What resuming, repairing and extending need. It holds no name, and downloads leave it out."""
         return self.dataset / ".work"
 
     @property
     def shards(self) -> Shards:
-        return Shards(self.dataset, self.work / "shards")
+        """The labels of the images that are done."""
+        return Shards(self.dataset, self.work)
+
+    @property
+    def mark(self) -> Store:
+        """Says that the folder is a job's, and in which format."""
+        return self.work / "job.json"
+
+    @property
+    def schedule(self) -> Store:
+        """The splits, and what each image draws on."""
+        return self.work / "schedule.json"
+
+    def pool(self, first_image: int) -> Store:
+        """The pool of the block that begins with this image."""
+        return self.work / f"pools/{first_image}.npz"
+
+    def revision(self) -> bytes:
+        """Changes when the key or the schedule does, so that workers can keep what they have read until then."""
+        return (self.work / "revision").read()
+
+    def revise(self) -> None:
+        """Tell the workers that the key or the schedule has changed."""
+        (self.work / "revision").write(secrets.token_hex(8).encode())
 
     @property
     def manifest(self) -> Store:
+        """The finished dataset's files and their sizes."""
         return self.work / "manifest.jsonl"
 
     def motion(self, trial: str) -> Store:
+        """A trial's fitted motion."""
         return self.work / f"motions/{trial}.npz"
 
     def quality(self, trial: str) -> Store:
-        """Written after the motion, or alone and empty if the fit was refused."""
+        """The nameless part of a fit's report. It is written after the motion, or alone and empty for a refusal."""
         return self.work / f"fits/{trial}.json"
 
     def fetch(self, path: str) -> Path:
+        """The file on this machine for a path in the job."""
         return (self.uploads / path).local_path() if self.uploads else Path(path)
 
     def pack(self, name: str) -> Path:
+        """The folder on this machine for an asset pack that the job names."""
         if self.uploads is None:
             return pack_folder(name)
         remote = self.uploads / name / "pack"

@@ -1,7 +1,6 @@
-"""Who is in a take, and where: the lead, those who were recorded with them, and bystanders."""
+"""Who is in a clip, and where: the main person, those who were recorded with them, and bystanders."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -12,11 +11,10 @@ from synth.anatomy.skeleton import Pose
 from synth.body.library import load_body
 from synth.geometry.arrays import Array, Points, length, spread, unit
 from synth.geometry.camera import Camera
+from synth.scene.clip import Clip, FittedTrial
 from synth.scene.furniture import yaw
-from synth.scene.recipe import Recipe
-from synth.scene.schedule import Clip, FramePool
+from synth.scene.settings import RenderSettings
 from synth.scene.shot import Character, Person
-from synth.scene.splits import Source
 
 PERSONAL_SPACE = 0.42
 """Between two people's skeletons, in metres: enough for both bodies and baggy clothes."""
@@ -26,16 +24,11 @@ ATTEMPTS = 60
 Random = np.random.Generator
 
 
-@lru_cache(maxsize=64)
-def keypoints_of(source: Source) -> Points:
-    return source.motion.keypoints().astype(np.float32)
-
-
 @dataclass(frozen=True, eq=False)
 class PlacedMotion:
-    """A source's frames, scaled about the origin, turned about the vertical and moved."""
+    """Frames of a trial, scaled about the origin, turned about the vertical (radians) and moved (metres)."""
 
-    source: Source
+    trial: FittedTrial
     frames: Array
     scale: float = 1.0
     turn: float = 0.0
@@ -44,7 +37,7 @@ class PlacedMotion:
     def points(self, frames: Array | None = None) -> Points:
         """Keypoints (N, 3) through its own frames, or the given ones."""
         chosen = spread(self.frames if frames is None else frames, 40)
-        return (self.scale * keypoints_of(self.source)[chosen] @ yaw(self.turn).T + self.shift).reshape(-1, 3)
+        return (self.scale * self.trial.keypoints[chosen] @ yaw(self.turn).T + self.shift).reshape(-1, 3)
 
     def skeleton(self) -> Points:
         """Points all along the limbs and trunk."""
@@ -52,31 +45,32 @@ class PlacedMotion:
         return np.concatenate([self.points(), np.linspace(joints[:, :, 0], joints[:, :, 1], 5)[1:-1].reshape(-1, 3)])
 
     def person(self, character: Character, step: int, track: int) -> Person:
-        frame, motion = int(self.frames[step]), self.source.motion
+        """The character in the pose of frame number `step` of its frames."""
+        frame, motion = int(self.frames[step]), self.trial.motion
         pose = motion.pose[[frame]]
         if self.turn:
             turned = Rotation.from_rotvec([0, 0, self.turn]) * Rotation.from_rotvec(pose.angles[:, 0])
             pose.angles[:, 0] = turned.as_rotvec()
         pose = Pose(pose.angles, self.scale * pose.position @ yaw(self.turn).T + self.shift)
-        source = {"subject": self.source.subject, "trial": self.source.trial, "frame": frame}
+        source = {"subject": self.trial.subject, "trial": self.trial.id, "frame": frame}
         since = self.frames[step - 1] if step else frame - 1  # a sequence may skip frames
         events = tuple((name, origin) for at, name, origin in motion.events if since < at <= frame)
         return Person(character, pose, motion.measured[frame], source, track, events)
 
 
-def draw_scale(recipe: Recipe, source: Source, random: Random) -> float:
-    """Scaling the whole motion about a point on the floor keeps planted feet planted."""
-    if recipe.stature is None:
+def draw_scale(settings: RenderSettings, trial: FittedTrial, random: Random) -> float:
+    """The factor that brings a trial to a stature in the job's range. Scaled about the floor, feet do not slide."""
+    if settings.stature is None:
         return 1.0
-    return float(random.uniform(*recipe.stature)) / load_body(source.motion.body).stature(source.motion.shape)
+    return float(random.uniform(*settings.stature)) / load_body(trial.motion.body).stature(trial.motion.shape)
 
 
-def companions(clip: Clip, lead: PlacedMotion, pool: FramePool) -> list[PlacedMotion]:
+def companions(clip: Clip, lead: PlacedMotion) -> list[PlacedMotion]:
     """The others in the same file, where they really were, unless they would touch."""
     placements = [lead]
-    for source in pool.sources:
-        if source.file == clip.source.file and source is not clip.source and source.motion.valid[clip.frames].all():
-            placement = PlacedMotion(source, clip.frames, lead.scale)
+    for partner in clip.partners:
+        if partner.motion.valid[clip.frames].all():
+            placement = PlacedMotion(partner, clip.frames, lead.scale)
             moments = (
                 [replace(each, frames=frame[None]) for each in (placement, *placements)]
                 for frame in spread(clip.frames, 200)
@@ -87,24 +81,24 @@ def companions(clip: Clip, lead: PlacedMotion, pool: FramePool) -> list[PlacedMo
 
 
 def bystanders(
-    recipe: Recipe, pool: FramePool, placements: list[PlacedMotion], cameras: list[Camera], random: Random
+    settings: RenderSettings, clip: Clip, placements: list[PlacedMotion], cameras: list[Camera], random: Random
 ) -> list[PlacedMotion]:
     """People from any trial of the split, set down so that they overlap the first in the picture."""
     centre = placements[0].points().mean(0) * (1, 1, 0)
     ahead = unit((centre - cameras[0].eye) * (1, 1, 0))
-    wanted = random.integers(min(recipe.group_size), max(recipe.group_size) + 1)
+    wanted = random.integers(min(settings.group_size), max(settings.group_size) + 1)
     everyone = list(placements)
     for attempt in range(ATTEMPTS):
-        if len(everyone) >= wanted:
+        if len(everyone) >= wanted or clip.stranger is None:
             break
-        source, frame = pool.draw(random.random())
+        trial, frame = clip.stranger(random.random())
         placement = PlacedMotion(
-            source, np.array([frame]), draw_scale(recipe, source, random), random.uniform(0, 2 * np.pi)
+            trial, np.array([frame]), draw_scale(settings, trial, random), random.uniform(0, 2 * np.pi)
         )
         offset = random.uniform(-1.2, 2.2) * ahead + random.normal(0, 0.55) * np.cross(ahead, [0, 0, 1])
         spot = centre + offset * (1 + 2 * attempt / ATTEMPTS)
         placement = replace(placement, shift=spot - placement.points().mean(0) * (1, 1, 0))
-        on_steps = any((each.source.motion.support > 0).any() for each in (placement, placements[0]))
+        on_steps = any((each.trial.motion.support > 0).any() for each in (placement, placements[0]))
         to_camera = min(length(placement.points() - camera.eye).min() for camera in cameras)
         if not on_steps and to_camera > NEAREST_BYSTANDER and _apart(placement, everyone):
             everyone.append(placement)

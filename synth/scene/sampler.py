@@ -1,4 +1,4 @@
-"""Recipe, fitted trials and index to Shot. Nothing else goes in, so any worker makes the same one."""
+"""Draws everything that an image shows. Only the schedule and the index go in, so every worker draws the same."""
 
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
@@ -11,12 +11,11 @@ from synth.geometry.camera import Camera
 from synth.packs.library import Assets
 from synth.scene import camera_placement, footing
 from synth.scene.characters import draw_character
-from synth.scene.placed_motion import PlacedMotion, bystanders, companions, draw_scale, keypoints_of
+from synth.scene.clip import Clip
+from synth.scene.placed_motion import PlacedMotion, bystanders, companions, draw_scale
 from synth.scene.places import build_place
-from synth.scene.recipe import Recipe
-from synth.scene.schedule import Clip, Schedule
+from synth.scene.schedule import Schedule
 from synth.scene.shot import Character, Effects, Person, Place, Shot
-from synth.scene.splits import Source
 
 MOST_TRACKS = 10
 LOWEST_VIEW_OF_A_SKIRT = 0.5
@@ -27,7 +26,7 @@ Random = np.random.Generator
 @dataclass(frozen=True, eq=False)
 class _Setup:
     clip: Clip
-    cast: list[tuple[PlacedMotion, Character]]
+    people: list[tuple[PlacedMotion, Character]]
     place: Place
     cameras: list[Camera]
     effects: Effects
@@ -35,46 +34,49 @@ class _Setup:
 
 
 class SceneSampler:
-    def __init__(self, recipe: Recipe, sources: list[Source], assets: Assets | None = None) -> None:
-        self.recipe, self.assets = recipe, assets or Assets()
-        self.schedule = Schedule(recipe, sources)
+    """Turns a schedule's clips into shots, by drawing their people, place, cameras and sensor effects."""
+
+    def __init__(self, schedule: Schedule, assets: Assets | None = None) -> None:
+        self.schedule, self.settings, self.assets = schedule, schedule.settings, assets or Assets()
         self._cached_setup = lru_cache(maxsize=2)(self._set_up)
 
     def shot(self, index: int) -> Shot:
-        number, view, step = self.schedule.locate(index)
-        setup = self._cached_setup(number)
+        """What the image with this index shows."""
+        first, view, step = self.schedule.locate(index)
+        setup = self._cached_setup(first)
         clip, camera = setup.clip, setup.cameras[view]
         people = tuple(
-            placement.person(who, step, MOST_TRACKS * number + n) for n, (placement, who) in enumerate(setup.cast, 1)
+            placement.person(who, step, MOST_TRACKS * clip.number + n)
+            for n, (placement, who) in enumerate(setup.people, 1)
         )
         sequence: dict[str, Any] = {}
-        if self.recipe.sequence:
-            rate = clip.source.motion.rate
+        if self.settings.sequence:
+            rate = clip.trial.motion.rate
             sequence = {
-                "sequence_id": number * len(setup.cameras) + view + 1,
+                "sequence_id": clip.number * len(setup.cameras) + view + 1,
                 "frame_index": step,
                 "time": round(clip.frames[step] / rate, 6),
             }
-        seed = int(np.random.default_rng([self.recipe.seed, 4, index]).integers(2**31))
+        seed = int(np.random.default_rng([*clip.seed, 4, index]).integers(2**31))
         conditions = _conditions(setup, camera, people[0])
         return Shot(index, clip.split, seed, people, setup.place, camera, setup.effects, conditions, sequence)
 
-    def _set_up(self, number: int) -> _Setup:
-        recipe, scene, clip = self.recipe, self.recipe.scene, self.schedule.clip(number)
-        chance, who, where, view, crowd = np.random.default_rng([recipe.seed, 3, number]).spawn(5)
-        hard = {name: bool(chance.random() < rate) for name, rate in recipe.hard_cases.model_dump().items()}
-        lead = PlacedMotion(clip.source, clip.frames, draw_scale(recipe, clip.source, who))
-        placements, pool = [lead], self.schedule.pools[clip.split]
-        if hard["group"] or recipe.sequence:
-            placements += companions(clip, lead, pool)
+    def _set_up(self, first: int) -> _Setup:
+        settings, scene, clip = self.settings, self.settings.scene, self.schedule.clip(first)
+        chance, who, where, view, crowd = np.random.default_rng([*clip.seed, 3, clip.number]).spawn(5)
+        hard = {name: bool(chance.random() < rate) for name, rate in settings.hard_cases.model_dump().items()}
+        lead = PlacedMotion(clip.trial, clip.frames, draw_scale(settings, clip.trial, who))
+        placements = [lead]
+        if hard["group"] or settings.sequence:
+            placements += companions(clip, lead)
         cameras = self._cameras(clip, placements, hard["extreme_view"], view)
-        if hard["group"] and not recipe.sequence:
-            placements += bystanders(recipe, pool, placements, cameras, crowd)
+        if hard["group"] and not settings.sequence:
+            placements += bystanders(settings, clip, placements, cameras, crowd)
         skirts = scene.skirts and min(camera.eye[2] for camera in cameras) > LOWEST_VIEW_OF_A_SKIRT
-        cast = [
+        people = [
             (
                 placement,
-                draw_character(placement.source.motion, placement.scale, skirts, hard["baggy"], self.assets, who),
+                draw_character(placement.trial.motion, placement.scale, skirts, hard["baggy"], self.assets, who),
             )
             for placement in placements
         ]
@@ -83,32 +85,32 @@ class SceneSampler:
         setting = scene.places[where.choice(len(weights), p=weights / weights.sum())]
         points = np.concatenate([placement.points() for placement in placements])
         place, occluded = build_place(setting, points, cameras, self.assets, hard["occluder"], where)
-        supports = footing.supports(clip.source.motion, keypoints_of(clip.source), lead.scale, where)
+        supports = footing.supports(clip.trial.motion, clip.trial.keypoints, lead.scale, where)
         effects = (
             camera_placement.draw_effects(hard["low_light"], view)
             if scene.sensor_effects
             else Effects(exposure=-2.5 * hard["low_light"])
         )
         hard |= {"occluder": occluded, "group": len(placements) > 1, "unusual_pose": clip.unusual}
-        hard["extreme_view"] &= cameras[0].name == "roaming" and not recipe.sequence
-        return _Setup(clip, cast, replace(place, meshes=(*place.meshes, *supports)), cameras, effects, hard)
+        hard["extreme_view"] &= cameras[0].name == "roaming" and not settings.sequence
+        return _Setup(clip, people, replace(place, meshes=(*place.meshes, *supports)), cameras, effects, hard)
 
     def _cameras(self, clip: Clip, placements: list[PlacedMotion], extreme: bool, random: Random) -> list[Camera]:
-        scene, size, motion = self.recipe.scene, self.recipe.size, clip.source.motion
+        scene, size, motion = self.settings.scene, self.settings.size, clip.trial.motion
         if scene.rig or scene.calibration:
             path = np.concatenate(
-                [placement.points(clip.whole[placement.source.motion.valid[clip.whole]]) for placement in placements]
+                [placement.points(clip.whole[placement.trial.motion.valid[clip.whole]]) for placement in placements]
             )
             placed = [
-                camera_placement.placed_camera(settings, size, path, footing.travel(motion, clip.whole))
-                for settings in scene.rig
+                camera_placement.placed_camera(camera, size, path, footing.travel(motion, clip.whole))
+                for camera in scene.rig
             ]
             return placed + [
-                camera_placement.calibrated_camera(settings, motion.source_to_world) for settings in scene.calibration
+                camera_placement.calibrated_camera(camera, motion.source_to_world) for camera in scene.calibration
             ]
         lowest = 0.12 + placements[0].scale * np.nan_to_num(motion.support).max()
         ranges = scene.cameras
-        if self.recipe.sequence:  # the whole path stays in view
+        if self.settings.sequence:  # the whole path stays in view
             ranges, extreme = ranges.model_copy(update={"cut_off": 0, "fill": (0.5, 0.7)}), False
         heading, people = (
             footing.facing(motion.pose.angles[clip.frames, 0]),
@@ -130,7 +132,7 @@ def _conditions(setup: _Setup, camera: Camera, lead: Person) -> dict[str, Any]:
         "field_of_view": round(
             float(2 * np.degrees(np.arctan(max(camera.width, camera.height) / 2 / camera.K[0, 0]))), 1
         ),
-        "people": len(setup.cast),
+        "people": len(setup.people),
         **hard,
         "effects": asdict(setup.effects),
     }

@@ -1,139 +1,119 @@
-"""Which frame of which trial each image shows."""
+"""Which frame of which trial each image shows. Images are known by their index, which is their id less one."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from pydantic import BaseModel
 
-from synth.geometry.arrays import Array, runs, spread, to_matrices
-from synth.scene.recipe import DEFAULT_COUNT, MAX_IMAGES, Recipe
-from synth.scene.splits import Source, apportion, divide
+from synth.geometry.arrays import Array
+from synth.scene.clip import Clip, FittedTrial
+from synth.scene.sequences import SequencePool
+from synth.scene.settings import RenderSettings
+from synth.scene.stills import StillPool
 
-POSE_WIDTH = 0.6
-"""Poses count as alike within about this distance, in radians over all joints."""
-UNUSUAL_SHARE = 0.1
-MOST_CANDIDATES, MOST_COMPARED = 20_000, 1500
-_GOLDEN = (5**0.5 - 1) / 2
-
-
-class FramePool:
-    """The frames of one split. Rare poses are drawn more often, so standing about does not fill a dataset."""
-
-    def __init__(self, frames: list[tuple[Source, Array]]) -> None:
-        self.frames = frames
-        self.sources = [source for source, _ in frames]
-
-    @cached_property
-    def _candidates(self) -> tuple[Array, Array, Array]:
-        """Source and frame of each, the running total of their weights, and the rarest of them."""
-        most = max(20, MOST_CANDIDATES // len(self.frames))
-        picked = [spread(frames, most) for _, frames in self.frames]
-        rows = np.concatenate([np.c_[np.full(len(frames), index), frames] for index, frames in enumerate(picked)])
-        features = np.concatenate(
-            [_features(source, frames) for source, frames in zip(self.sources, picked, strict=True)]
-        )
-        others = features[spread(np.arange(len(rows)), MOST_COMPARED)]
-        crowding = np.concatenate(
-            [
-                np.exp(-cdist(part, others, "sqeuclidean") / POSE_WIDTH**2).sum(1)
-                for part in np.array_split(features, len(rows) // 2000 + 1)
-            ]
-        )
-        weights = 1 / (crowding + 1 + 0.002 * len(others))
-        weights /= np.bincount(rows[:, 0], weights)[rows[:, 0]] ** 0.6  # nor does one lively trial crowd out the rest
-        oddness = np.linalg.norm(features - np.average(features, axis=0, weights=weights), axis=1)
-        rare = np.argsort(-oddness, kind="stable")[: max(1, int(UNUSUAL_SHARE * len(rows)))]
-        return rows, np.cumsum(weights.round(9)) / weights.round(9).sum(), rare
-
-    def draw(self, position: float, unusual: bool = False) -> tuple[Source, int]:
-        """`position` runs from 0 to 1."""
-        rows, cumulative, rare = self._candidates
-        row = rare[int(position * len(rare))] if unusual else min(np.searchsorted(cumulative, position), len(rows) - 1)
-        index, frame = rows[row]
-        return self.sources[index], int(frame)
+Pool = StillPool | SequencePool
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+"""Steps of this length around a circle cover it evenly, however many are taken."""
 
 
-def _features(source: Source, frames: Array) -> Array:
-    angles = source.motion.pose.angles[frames]
-    return np.c_[2 * to_matrices(angles[:, 0])[:, 2], angles[:, 1:].reshape(len(frames), -1)]
+class Block(BaseModel, frozen=True):
+    """Consecutive images of one split that draw on one pool. A dataset grows by getting more blocks."""
 
-
-@dataclass(frozen=True, eq=False)
-class Clip:
-    """People, place and cameras that stay the same: one moment, or the frames of a sequence."""
-
-    number: int
     split: str
-    source: Source
-    frames: Array
-    whole: Array
-    """All the frames that its cameras are placed to see."""
-    unusual: bool = False
+    first: int
+    """The index of its first image."""
+    images: int
+    salt: int
+    """A number that follows from the recordings, so that other recordings get other people and places."""
+    first_sequence: int = 0
+    """How many sequence clips come before it."""
+
+    @property
+    def indices(self) -> range:
+        """Of its images."""
+        return range(self.first, self.first + self.images)
 
 
 class Schedule:
-    def __init__(self, recipe: Recipe, sources: list[Source]) -> None:
-        self.recipe = recipe
-        self.views = max(1, len(recipe.scene.rig) + len(recipe.scene.calibration))
-        self.division = divide(recipe, sources, recipe.count or DEFAULT_COUNT)
-        self.pools = {split: FramePool(frames) for split, frames in self.division.frames.items()}
-        self._clips: list[Clip] = []
-        self._starts: list[int] = []
-        self.counts = dict(self.division.counts)
-        if recipe.sequence:
-            self._lay_out_sequences()
-        self.total = sum(self.counts.values())
+    """Looks up an image's clip. It asks for a block's pool and a trial's motion only when it needs them."""
 
-    def _lay_out_sequences(self) -> None:
-        """Every stretch of valid frames gets its share of the images, in several takes if that is more than it has."""
-        start = 0
-        for split, pool in self.pools.items():
-            stretches = [(source, stretch) for source in _leads(pool.sources) for stretch in self._stretches(source)]
-            lengths: list[float] = [len(stretch) for _, stretch in stretches]
-            if self.recipe.count is None:
-                self.counts[split] = min(int(sum(lengths)) * self.views, MAX_IMAGES)
-            end = start + self.counts[split]
-            for (source, stretch), frames in zip(
-                stretches, apportion(-(-self.counts[split] // self.views), lengths), strict=True
-            ):
-                for done in range(0, frames, len(stretch)):
-                    size = min(frames - done, len(stretch))
-                    middle = stretch[(len(stretch) - size) // 2 :][:size]
-                    self._clips.append(Clip(len(self._clips), split, source, middle, stretch))
-                    self._starts.append(start)
-                    start = min(start + size * self.views, end)
+    def __init__(
+        self,
+        settings: RenderSettings,
+        blocks: Sequence[Block],
+        pool: Callable[[Block], Pool],
+        trial: Callable[[str], FittedTrial],
+    ) -> None:
+        self.settings, self.blocks, self._pool, self._trial = settings, blocks, pool, trial
+        self.total = sum(block.images for block in blocks)
 
-    def _stretches(self, source: Source) -> list[Array]:
-        step = max(1, round(source.motion.rate / (self.recipe.frame_rate or source.motion.rate)))
-        found = [np.arange(run.start, run.stop, step) for run in runs(source.motion.valid)]
-        longest = max(map(len, found))
-        return [frames for frames in found if len(frames) >= min(longest, 0.25 * source.motion.rate / step)]
+    def block(self, index: int) -> Block:
+        """The block that an image belongs to."""
+        return self.blocks[bisect_right(self.blocks, index, key=lambda block: block.first) - 1]
+
+    def clip_images(self, index: int) -> range:
+        """All the images, from every camera, of the moment or the sequence that an image shows."""
+        block, views = self.block(index), self.settings.views
+        start = (index - block.first) // views
+        stop = start + 1
+        if isinstance(pool := self._pool(block), SequencePool):
+            start, stop = pool.starts[np.searchsorted(pool.starts, start, "right") - 1 :][:2]
+        return block.indices[start * views : stop * views]
 
     def locate(self, index: int) -> tuple[int, int, int]:
-        """The number of an image's take, its camera, and its place among the take's frames."""
-        if not self.recipe.sequence:
-            first = self._split_start(index)[1]
-            return index - (index - first) % self.views, (index - first) % self.views, 0
-        number = bisect_right(self._starts, index) - 1
-        return number, *divmod(index - self._starts[number], len(self._clips[number].frames))
+        """The argument of `clip` for an image, the number of its camera, and its place among the clip's frames."""
+        first, block = self.clip_images(index).start, self.block(index)
+        pool = self._pool(block)
+        if isinstance(pool, SequencePool):
+            return first, *divmod(index - first, int(pool.clips[self._row(pool, first), 4]))
+        apart = index != first and not self._trial(self._draw(pool, first)[0]).seen_at_once
+        return index if apart else first, index - first, 0
 
-    def _split_start(self, index: int) -> tuple[str, int]:
-        ends = np.cumsum(list(self.counts.values()))
-        split = list(self.counts)[bisect_right(ends, index)]
-        return split, int(ends[bisect_right(ends, index)]) - self.counts[split]
+    def clip(self, first: int) -> Clip:
+        """The clip that begins with this image."""
+        block = self.block(first)
+        pool, seed = self._pool(block), (self.settings.seed, block.salt)
+        if isinstance(pool, SequencePool):
+            row = self._row(pool, first)
+            name, frames, whole = pool.frames(row)
+            trial = self._trial(name)
+            return Clip(
+                block.first_sequence + row, seed, block.split, trial, frames, whole, self._partners(pool, trial)
+            )
+        moment = self.clip_images(first).start
+        name, span, within, unusual = self._draw(pool, moment)
+        trial = self._trial(name)
+        if trial.seen_at_once:
+            frame = _pick(trial.still_frames, span, within)
+        else:  # the cameras cover different parts of the lab, so each gets a moment of its own
+            seen = np.flatnonzero(trial.in_view[:, max(first - moment - len(self.settings.scene.rig), 0)])
+            frame, unusual = _pick(seen, pool.span(name), within), False
+        whole, stranger = np.flatnonzero(trial.motion.valid), partial(self._stranger, pool)
+        return Clip(
+            first, seed, block.split, trial, np.array([frame]), whole, self._partners(pool, trial), stranger, unusual
+        )
 
-    def clip(self, number: int) -> Clip:
-        if self.recipe.sequence:
-            return self._clips[number]
-        split = self._split_start(number)[0]
-        unusual = np.random.default_rng([self.recipe.seed, 2, number]).random() < self.recipe.hard_cases.unusual_pose
-        position = (np.random.default_rng([self.recipe.seed, 1]).random() + number // self.views * _GOLDEN) % 1
-        source, frame = self.pools[split].draw(position, unusual)
-        return Clip(number, split, source, np.array([frame]), np.flatnonzero(source.motion.valid), bool(unusual))
+    def _row(self, pool: SequencePool, first: int) -> int:
+        return int(np.searchsorted(pool.starts, (first - self.block(first).first) // self.settings.views))
+
+    def _draw(self, pool: StillPool, first: int) -> tuple[str, range, float, bool]:
+        seed = self.settings.seed, self.block(first).salt
+        unusual = bool(np.random.default_rng([*seed, 2, first]).random() < self.settings.hard_cases.unusual_pose)
+        position = (np.random.default_rng([*seed, 1]).random() + first // self.settings.views * _GOLDEN_RATIO) % 1
+        return *pool.draw(position, unusual), unusual
+
+    def _stranger(self, pool: StillPool, position: float) -> tuple[FittedTrial, int]:
+        name, span, within = pool.draw(position)
+        trial = self._trial(name)
+        return trial, _pick(trial.still_frames, span, within)
+
+    def _partners(self, pool: Pool, trial: FittedTrial) -> list[FittedTrial]:
+        file = pool.files[pool.trials == trial.id][0]
+        return [self._trial(name) for name in pool.trials[pool.files == file].tolist() if name != trial.id]
 
 
-def _leads(sources: list[Source]) -> list[Source]:
-    """The first person of each file. The others appear beside them."""
-    return list({source.file: source for source in reversed(sources)}.values())[::-1]
+def _pick(frames: Array, span: range, within: float) -> int:
+    low, high = np.searchsorted(frames, [span.start, span.stop])
+    return int(frames[min(low + int(within * (high - low)), high - 1)]) if high > low else span.start

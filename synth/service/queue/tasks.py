@@ -2,12 +2,11 @@
 
 import errno
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any, Literal, NamedTuple
 
-from synth.pipeline import steps
 from synth.pipeline.job import Job
-from synth.pipeline.worker_process import PATIENCE, Crashed, Stopped, WorkerProcess
+from synth.pipeline.orchestrator import run_step
+from synth.processes.worker import TIMEOUT, Crashed, Stopped, WorkerProcess
 from synth.reporting.errors import SynthError
 from synth.service.queue.jobstore import JobStore, reaching_store
 
@@ -15,46 +14,40 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Task(NamedTuple):
+    """One part of one step of a job."""
+
     job: str
     step: str
-    """plan, fit, layout, shard or assemble."""
+    """plan, fit, schedule, shard or assemble."""
     part: str = ""
 
     @property
     def name(self) -> str:
+        """Unique among all tasks."""
         return ":".join(self)
 
 
 class Outcome(NamedTuple):
+    """How a task ended."""
+
     task: Task
     kind: Literal["done", "refused", "crashed", "lost", "unreachable", "stopped"]
     value: Any = None
     """The result, or the cause."""
 
 
-def run_step(store: JobStore, task: Task, device: str, tick: Callable[[], None]) -> Any:
-    workspace = store.workspace(task.job)
+def _run(store: JobStore, task: Task, device: str, tick: Callable[[], None]) -> Any:
     with reaching_store():
         submitted = store.submitted(task.job).read_json()  # fails if the job was deleted, or the store is away
-        match task.step:
-            case "plan":
-                planned = (
-                    steps.read_plan(workspace) if workspace.key.exists() else steps.plan(workspace, Job(**submitted))
-                )
-                return {"trials": planned.rendered, "problems": list(planned.problems.values())}
-            case "fit":
-                return steps.fit(workspace, task.part)
-            case "layout":
-                return asdict(steps.layout(workspace))
-            case "shard":
-                return steps.make_shard(workspace, int(task.part), device, tick=tick)
-        return steps.assemble(workspace, tick)
+        job = Job(**submitted) if task.step == "plan" else None
+        return run_step(store.workspace(task.job), task.step, task.part, job, device, tick)
 
 
 def perform(worker: WorkerProcess, store: JobStore, task: Task, device: str, stop: Callable[[], bool]) -> Outcome:
-    patience = 4 * PATIENCE if task.step == "plan" else PATIENCE
+    """Run a task in a worker process, until it ends or `stop` returns true."""
+    timeout = 4 * TIMEOUT if task.step == "plan" else TIMEOUT
     try:
-        return Outcome(task, "done", worker.call(run_step, store, task, device, stop=stop, patience=patience))
+        return Outcome(task, "done", worker.call(_run, store, task, device, stop=stop, timeout=timeout))
     except Stopped:
         return Outcome(task, "stopped")
     except Crashed as error:
@@ -63,5 +56,6 @@ def perform(worker: WorkerProcess, store: JobStore, task: Task, device: str, sto
         return Outcome(task, "refused", str(error))
     except OSError as error:
         if error.errno in _NO_ROOM:
-            return Outcome(task, "refused", f"The disk is full ({error.strerror}). Free some space and resume the job.")
+            full = f"The disk is full ({error.strerror}): the store's, or that of a worker's temporary folder or cache."
+            return Outcome(task, "refused", f"{full} Free some space and resume the job.")
         return Outcome(task, "unreachable", f"The store cannot be used: {error.strerror or error}")
