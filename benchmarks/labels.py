@@ -1,4 +1,4 @@
-"""Time and memory of the steps that handle labels, on real shards repeated up to 100,000 tiny images."""
+"""Time and memory of the steps that handle labels, on real shards repeated up to 100,000 small images."""
 
 import os
 import sys
@@ -11,7 +11,8 @@ from common import command, measured, recordings, show
 
 import synth
 from synth.dataset import assembly
-from synth.dataset.layout import Dataset, Record, image_path
+from synth.dataset.layout import Dataset, image_path
+from synth.dataset.shards import ShardEntry
 from synth.pipeline.workspace import Workspace
 from synth.storage.store import Store
 
@@ -24,7 +25,7 @@ def assemble_copies(seed: Path, out: Path, total: int) -> None:
     stored = [orjson.dumps(entry) for entry in entries]
     (out / "images/train").mkdir(parents=True)
 
-    def copies() -> Iterator[Record]:
+    def copies() -> Iterator[ShardEntry]:
         for number in range(1, total + 1):
             entry = orjson.loads(stored[number % SEEDS])
             ((path, known),) = entry["files"].items()
@@ -33,16 +34,20 @@ def assemble_copies(seed: Path, out: Path, total: int) -> None:
             os.link(seed / path, out / image_path("train", entry["image"]))
             yield entry | {"files": {image_path("train", entry["image"]): known}}
 
-    assembly.assemble(Store.at(out), Store.at(out) / ".work/manifest.jsonl", copies(), total, source.description)
+    assembly.assemble(
+        Store.at(out), Store.at(out) / ".work/manifest.jsonl", {"train": (total, copies())}, source.description
+    )
 
 
 def main(folder: Path, sizes: list[int]) -> None:
     seed, rows = (
-        synth.generate(recordings("cmu__02_0[13]*"), folder / "seed", count=SEEDS, size=(96, 72), splits={"train": 1}),
+        synth.generate(
+            recordings("cmu__02_0[13]*"), folder / "seed", count=SEEDS, size=(224, 168), splits={"train": 1}
+        ),
         [],
     )
     for total in sizes:
-        out, predictions = folder / str(total), folder / f"{total}.json"
+        out = folder / str(total)
         steps = {
             "assemble": measured([sys.executable, __file__, "assemble", seed, out, total]),
             "validate": command("validate", out),
@@ -51,14 +56,9 @@ def main(folder: Path, sizes: list[int]) -> None:
             f"export {kind}": command("export", out, "--out", folder / f"{kind}{total}", "--format", kind)
             for kind in ("coco", "yolo")
         }
-        if total <= 10_000:
-            people = (each for _, people in Dataset(out).read("train", "coco") for each in people)
-            predictions.write_bytes(
-                orjson.dumps(
-                    [{"image_id": each["image_id"], "keypoints": each["keypoints"], "score": 1} for each in people]
-                )
-            )
-            steps["evaluate"] = command("evaluate", out, predictions, "--out", folder / "report")
+        truth = out / "annotations/person_keypoints_train.json"
+        steps["evaluate"] = command("evaluate", out, truth, "--out", folder / f"report{total}")
+        steps["preview"] = command("preview", out)
         rows += [
             {"images": total, "step": name, "seconds": seconds, "peak MB": megabytes}
             for name, (seconds, megabytes) in steps.items()

@@ -84,7 +84,14 @@ def dataset(job_file, tmp_path_factory):
 def sequences(samples, tmp_path_factory):
     out = tmp_path_factory.mktemp("made") / "sequences"
     return synth.generate(
-        samples["walk"], out, scene="gait-lab", sequence=True, frame_rate=20, video=True, size=SMALL, quality="draft"
+        samples["walk"],
+        out,
+        scene="gait-lab",
+        sequence=True,
+        frame_rate=20,
+        video=True,
+        size=(304, 228),
+        quality="draft",
     )
 
 
