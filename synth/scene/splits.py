@@ -1,0 +1,1 @@
+"""Kept until benchmarks/occlusion.py has moved to `clip.FittedTrial`."""
