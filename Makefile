@@ -19,7 +19,7 @@ lint: $(VENV)/.dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-BENCH ?= fitting rendering endurance realism labels service transfers trainers
+BENCH ?= fitting occlusion rendering endurance realism labels service transfers trainers
 bench: $(VENV)/.dev-installed
 	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done
 

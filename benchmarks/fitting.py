@@ -17,10 +17,10 @@ from synth.body.library import load_body
 from synth.config.tables import SIDES, unsided
 from synth.fitting.fit import Fit, site_positions
 from synth.fitting.rules import FitOptions
-from synth.fitting.subject import calibrate_trial
+from synth.fitting.subject import calibrate_subject, read_subject
 from synth.fitting.tracking import track
 from synth.geometry.arrays import Points, length, present
-from synth.mocap.c3d import read_c3d
+from synth.mocap.formats import read_recording
 from synth.mocap.marker_map import missing_landmarks
 from synth.mocap.reading import read_trials
 from synth.mocap.simulation import STATURES, simulate, write_simulation
@@ -40,7 +40,7 @@ print(time.perf_counter() - start)
 
 def _points(path: Path, fit: Fit) -> dict[str, Points]:
     """The file's points in the fit's world, by label."""
-    recording, matrix = read_c3d(path), fit.motion.source_to_world
+    recording, matrix = read_recording(path), fit.motion.source_to_world
     first_last = list(enumerate(recording.labels))[::-1]  # of a repeated label, the first is the one in use
     return {label: recording.points[:, i] @ matrix[:3, :3].T + matrix[:3, 3] for i, label in first_last}
 
@@ -143,7 +143,8 @@ def speed(folder: Path) -> None:
 
     trial, static = (read_trials(path)[0] for path in recordings("opensim__run", "opensim__run_static"))
     with threadpool_limits(1):
-        calibration = calibrate_trial(trial, static, FitOptions())
+        subject = read_subject(trial, static, FitOptions())
+        trial, calibration = subject.own.trial, calibrate_subject(subject, FitOptions())
         ours, tracking = timed(lambda: track(calibration, site_positions(trial, calibration), trial.rate))
     rates = len(errors) / theirs, len(tracking.valid) / ours
     show(

@@ -49,3 +49,6 @@ fi
 
 echo "Installing mocap-synth and its Python packages into $venv"
 "$venv/bin/pip" install -qq -c constraints.txt -e ".[$extras]"
+if [ "$extras" = dev ]; then  # its requirements name two more builds of OpenCV, which would overwrite ours
+    "$venv/bin/pip" install -qq --no-deps rtmlib==0.0.16
+fi

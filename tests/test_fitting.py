@@ -252,7 +252,7 @@ def test_a_folder_that_workers_share_gives_the_fits_of_one_process(samples, tmp_
         fits.append(synth.fit(list(samples.values()), tmp_path / str(cores)))
     assert len(fits[0]) == 4
     assert {name: fit.report for name, fit in fits[0].items()} == {name: fit.report for name, fit in fits[1].items()}
-    assert len(list((tmp_path / "2").iterdir())) == 12
+    assert len(list((tmp_path / "2").iterdir())) == 14
 
 
 def test_a_copy_under_another_name_is_fitted_from_the_cache(samples, tmp_path, monkeypatch):

@@ -1,13 +1,14 @@
-title: OptiTrack Baseline
+title: OptiTrack Baseline and Gears
 markers:
-  left_waist_front: ["WAIST{}FRONT"]
+  left_waist_front: ["WAIST{}FRONT", "WAIST{}"]
   left_waist_back: ["WAIST{}BACK"]
+  pelvis: [WAISTCBACK]
   sternum: [CHEST]
   c7: [BACKTOP]
   thorax: ["BACK(LEFT|RIGHT)", "CHEST(TOP|LOW)"]
   head_top: [HEADTOP]
   forehead: [HEADFRONT]
-  head: [HEADSIDE]
+  head: ["HEAD(SIDE|LEFT|RIGHT)"]
   left_acromion: [SHOULDERTOP]
   left_clavicle: [SHOULDERBACK]
   left_upper_arm: [UARMHIGH]
@@ -15,6 +16,8 @@ markers:
   left_forearm: [FARM]
   left_wrist_radial: [WRISTIN]
   left_wrist_ulnar: [WRISTOUT]
+  left_wrist_back: [WRISTTOP]
+  left_hand: [THUMB, INDEX, PINKY]
   left_knuckle_2: [HANDIN]
   left_knuckle_5: [HANDOUT]
   left_thigh: ["THIGH(FRONT|SIDE)?"]

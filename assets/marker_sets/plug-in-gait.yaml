@@ -1,7 +1,7 @@
 # A marker set says where each label sits. Keys are landmarks (landmarks.yaml), wands, or segments (skeleton.yaml)
 # for markers that ride anywhere on one. Values are regular expressions, matched whole against the label in upper
 # case without separators. For a `left_` key the side is added before or after, or where {} stands.
-# A label may be given several places: the first is preferred, and the geometry decides.
+# A label may be given several places: here and in other sets. They only propose, and the geometry decides.
 title: Plug-in Gait and CGM2
 markers:
   left_asis: [ASI]

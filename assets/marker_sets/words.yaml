@@ -1,4 +1,4 @@
-# Spellings that belong to no one set. They are tried after the sets.
+# Spellings that belong to no one set. They count as a set that is fairly well represented in every file.
 title: anatomical words
 fallback: true
 markers:
@@ -20,9 +20,9 @@ markers:
   left_head_back: ["HEAD(BACK|REAR)|(BACK|REAR)HEAD", "B{}HD", "HEAD{}BACK"]
   left_head_side: ["TEMP(LE)?", EAR]
   left_acromion: ["ACR(O|OM|OMION|OMIUM)?", "SHO(U|UL|ULD|ULDER)?", "SHLDR?"]
-  left_upper_arm: ['(UPPERARM|UARM|UA|ARM)(\d|OL)?']
-  left_elbow_lateral: ["ELB(OW)?(L|LAT|LATERAL)?", "(L|LAT|LATERAL)ELB(OW)?", CUBL]
-  left_elbow_medial: ["ELB(OW)?(M|MED|MEDIAL|IN)", "(M|MED|MEDIAL)ELB(OW)?", CUBM]
+  left_upper_arm: ['(UPPERARM|UARM|ARM)(\d|OL)?', 'UA(\d|OL)']
+  left_elbow_lateral: ["ELB(OW)?(L|LAT|LATERAL)?", "(L|LAT|LATERAL)ELB(OW)?", CUBL, "(L|LAT|LATERAL)(HUM|HUMERAL)?(EPI|EPIC|EPICONDYLE)", "RAD(IAL)?HEAD"]
+  left_elbow_medial: ["ELB(OW)?(M|MED|MEDIAL|IN)", "(M|MED|MEDIAL)ELB(OW)?", CUBM, "(M|MED|MEDIAL)(HUM|HUMERAL)?(EPI|EPIC|EPICONDYLE)"]
   left_olecranon: ["OLE(C|CRANON)?"]
   left_forearm: ['(FOREARM|FARM|FA|LA)(\d|OL)', FOREARM]
   left_wrist_radial: ["(WR|WRI|WRIST)(R|RAD|RADIUS|RADIAL|L|LAT|LATERAL)", "(L|LAT|LATERAL)WRIST", "RAD(IUS|IAL)?(STY|STYLOID)?", "(M|MED|MEDIAL)WRIST|WRIST(M|MED|MEDIAL)"]

@@ -80,13 +80,23 @@ HIP_METHODS: dict[HipMethod, Callable[[Pelvis, int], Points]] = {
 }
 
 
-def chord(proximal: Points, lateral: Points, wand: Points, distance: float) -> Points:
-    """The centre at `distance` from the lateral marker, square to the segment, in the plane of the wand."""
+def chord(proximal: Points, lateral: Points, wand: Points, distance: float, offset: float = 0) -> Points:
+    """The centre at `distance` from the lateral marker, square to the segment, in the plane of the wand.
+
+    With an `offset`, the wand is that many radians from this plane, about the axis from the centre to `proximal`.
+    """
     span = np.maximum(length(proximal - lateral), distance)[..., None]
-    along = unit(proximal - lateral)
-    inward = -unit(perpendicular(wand - lateral, along))
-    return lateral + distance**2 / span * along + distance * np.sqrt(1 - (distance / span) ** 2) * inward
+    along, in_plane = unit(proximal - lateral), wand
+    for _ in range(12 if offset else 1):
+        inward = -unit(perpendicular(in_plane - lateral, along))
+        centre = lateral + distance**2 / span * along + distance * np.sqrt(1 - (distance / span) ** 2) * inward
+        axis = unit(proximal - centre)
+        outward = perpendicular(wand - centre, axis)
+        turned = np.cos(offset) * outward - np.sin(offset) * np.cross(axis, outward)
+        in_plane = centre + 10 * turned  # far out, so that only its direction counts
+    return centre
 
 
 def shoulder(acromion: Points, trunk_up: Points, drop: float) -> Points:
+    """The centre `drop` metres below the acromion marker, along the trunk."""
     return acromion - drop * unit(trunk_up)

@@ -1,7 +1,7 @@
 """A fitted recording, and the file that stores it."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -42,33 +42,38 @@ class Motion:
         points = frames.to_world(KEYPOINT_SEGMENTS, body.local_keypoints(self.shape))
         return np.where(self.valid[:, None, None], points, np.nan)
 
+    def save(self, file: IO[bytes]) -> None:
+        """Writes the motion, with its keypoints, as NumPy's .npz."""
+        np.savez(
+            file,
+            format_version=FORMAT_VERSION,
+            names=ANATOMICAL.names,
+            keypoints=self.keypoints(),
+            valid=self.valid,
+            measured=self.measured,
+            support=self.support,
+            source_to_world=self.source_to_world,
+            rate=self.rate,
+            events=np.array(self.events, str).reshape(-1, 3),
+            body=self.body,
+            segments=SEGMENTS,
+            shape=self.shape.coefficients,
+            joints=self.shape.joints,
+            angles=self.pose.angles,
+            position=self.pose.position,
+        )
+
     def to_bytes(self) -> bytes:
         with io.BytesIO() as file:
-            np.savez(
-                file,
-                format_version=FORMAT_VERSION,
-                names=ANATOMICAL.names,
-                keypoints=self.keypoints(),
-                valid=self.valid,
-                measured=self.measured,
-                support=self.support,
-                source_to_world=self.source_to_world,
-                rate=self.rate,
-                events=np.array(self.events, str).reshape(-1, 3),
-                body=self.body,
-                segments=SEGMENTS,
-                shape=self.shape.coefficients,
-                joints=self.shape.joints,
-                angles=self.pose.angles,
-                position=self.pose.position,
-            )
+            self.save(file)
             return file.getvalue()
 
     @classmethod
     def load(cls, file: Path | IO[bytes]) -> "Motion":
+        """Reads what `save` wrote, in this release or an earlier one."""
         with np.load(file) as stored:
             refuse_newer("This motion", stored["format_version"], FORMAT_VERSION)
-            return cls(
+            motion = cls(
                 body=str(stored["body"]),
                 shape=Shape(stored["shape"], stored["joints"]),
                 pose=Pose(stored["angles"], stored["position"]),
@@ -79,3 +84,7 @@ class Motion:
                 source_to_world=stored["source_to_world"],
                 events=tuple((int(frame), str(name), str(source)) for frame, name, source in stored["events"]),
             )
+            if motion.body == "smplx":  # its segments' axes were not symmetric in release 0.1.0
+                shape = load_body("smplx").with_joints_at(motion.shape, motion.pose, stored["keypoints"])
+                motion = replace(motion, shape=shape)
+        return motion

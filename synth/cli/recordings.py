@@ -1,7 +1,7 @@
 """Commands that read and fit recordings."""
 
 import json
-from pathlib import Path
+from collections import Counter
 from typing import Any
 
 import typer
@@ -14,21 +14,44 @@ app = typer.Typer()
 
 
 @app.command()
-def inspect(file: Path, as_json: o.AsJson = False, static: o.Static = None, marker_map: o.MarkerMap = None) -> None:
-    """Show what a C3D file holds, and how each label is understood."""
+def inspect(
+    sources: o.Sources, as_json: o.AsJson = False, static: o.Static = None, marker_map: o.MarkerMap = None
+) -> None:
+    """Show what recordings hold, how each label is understood, and the verdict on each fit."""
     with progress.shown():
-        found = synth.inspect(file, static, marker_map)
+        found = synth.inspect(sources[0] if len(sources) == 1 else sources, static, marker_map)
     if as_json:
         print(json.dumps(found, indent=2))
+    elif isinstance(found, list):
+        _print_verdicts(found)
     else:
         print(
-            f"{file}: {found['frames']} frames at {found['rate']:g} Hz, "
+            f"{found['file']}: {found['frames']} frames at {found['rate']:g} Hz, "
             f"{found['duration']:g} s, in {found['units']}, {found['up']} up"
         )
         for person in found["people"]:
             _print_person(person)
-    if problems := [person["problem"] for person in found["people"] if person["problem"]]:
+    if isinstance(found, dict) and (problems := [person["problem"] for person in found["people"] if person["problem"]]):
         raise synth.SynthError("\n\n".join(problems))
+
+
+def _print_verdicts(files: list[dict[str, Any]]) -> None:
+    verdicts: Counter[str] = Counter()
+    for file in files:
+        for person in file["people"] or [{"verdict": "refused", "warnings": [file["problem"]], "notes": []}]:
+            name = f" ({person['name']})" if len(file["people"]) > 1 else ""
+            _print_verdict(f"{file['file']}{name}: {person['verdict']}", person)
+            verdicts[person["verdict"]] += 1
+    print(f"{verdicts['good']} good, {verdicts['check']} to check, {verdicts['refused']} refused.")
+
+
+def _print_verdict(heading: str, report: dict[str, Any]) -> None:
+    print(
+        heading,
+        *(f"  Warning: {text}" for text in report["warnings"]),
+        *(f"  Note: {text}" for text in report["notes"]),
+        sep="\n",
+    )
 
 
 def _print_person(person: dict[str, Any]) -> None:
@@ -36,8 +59,6 @@ def _print_person(person: dict[str, Any]) -> None:
         f"\nPerson {person['name']!r}: {person['marker_set']}, "
         f"{person['markers']} markers, {person['gap_share']:.1%} gaps"
     )
-    if person["needs_static_trial"]:
-        print("The legs carry clusters only, so a fit needs the static trial (--static).")
     ignored: dict[str, list[str]] = {}
     for label, meaning in person["labels"].items():
         if meaning.startswith("ignored"):
@@ -48,6 +69,9 @@ def _print_person(person: dict[str, Any]) -> None:
             print(f"  {label:<24} {meaning:<26} {note}".rstrip())
     for meaning, labels in ignored.items():
         print(f"  {meaning}: {', '.join(labels)}")
+    _print_verdict(f"Verdict: {person['verdict']}", person)
+    if person["needs_static_trial"]:
+        print("The legs carry clusters only, so a fit needs the static trial (--static).")
 
 
 @app.command()
@@ -59,11 +83,11 @@ def fit(
     hip: o.Hip = None,
     body: o.Body = None,
 ) -> None:
-    """Fit a body to each person's markers. Writes the motion, a report and a picture."""
+    """Fit a body to each person's markers. Writes each motion, report and picture, and a summary."""
     with progress.shown():
         fits = synth.fit(sources, out, static=static, marker_map=marker_map, hip=hip, body=body)
     for name, fitted in fits.items():
-        print(
-            f"{out / name}.npz: marker RMS {fitted.report['marker_rms_mm']:.1f} "
-            f"mm, {fitted.report['valid_share']:.0%} of frames valid"
-        )
+        report = fitted.report
+        figures = f"marker RMS {report['marker_rms_mm']:.1f} mm, {report['valid_share']:.0%} of frames valid"
+        _print_verdict(f"{out / name}.npz: {report['verdict']}, {figures}", report)
+    print(f"Summary: {out / 'summary.html'}")

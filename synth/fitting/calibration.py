@@ -9,9 +9,11 @@ from scipy.linalg import block_diag
 from synth.anatomy.landmarks import LANDMARK, LANDMARKS
 from synth.anatomy.skeleton import JOINT, JOINTS, PARENTS, Pose
 from synth.body.model import Body, Shape
-from synth.config.tables import mirrored, unsided
+from synth.config.tables import SIDES, mirrored, unsided
 from synth.fitting.solver import OUTLIER_SCALE, KinematicModel, advance, linearise
-from synth.geometry.arrays import Array, Points, dot
+from synth.geometry.arrays import Array, Points, dot, length, median, present, single
+from synth.mocap.marker_map import ESSENTIAL, PELVIS_FRONT
+from synth.mocap.trial import Trial
 
 MARKER_SIGMA = 0.008
 INDEPENDENT_FRAMES = 8
@@ -19,7 +21,6 @@ INDEPENDENT_FRAMES = 8
 JOINT_SLACK = {"pelvis": 1e-4, "radioulnar": 1e-3, "hip": 0.012, "shoulder": 0.012, "lumbar": 0.012, "thoracic": 0.012}
 USUAL_JOINT_SLACK = 0.006
 ASYMMETRY = 0.006
-SKIN_SLACK, SOFT_SKIN_SLACK = 0.003, 0.009
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Site:
 
 @dataclass(frozen=True)
 class MarkerModel:
-    """A body that wears markers. Its linkage has the markers first, then the joint centres that are observed."""
+    """A body that wears markers. Its kinematic model has the markers first, then the observed joint centres."""
 
     body: Body
     shape: Shape
@@ -74,11 +75,30 @@ class MarkerModel:
         return KinematicModel(self.body.bones(self.shape.joints), self.segments, local, sigma)
 
 
-def shape_for_legs(body: Body, thigh: float, shank: float) -> Shape:
-    """The likeliest body with bones of these lengths."""
+def key_frames(trial: Trial, count: int) -> Array:
+    """Frames spread through the trial, each the most complete of its stretch."""
+    worth = [3.0 if marker.place in ESSENTIAL else 1.0 if marker.place else 0.5 for marker in trial.markers]
+    score = present(trial.positions) @ single(worth)
+    usable = np.flatnonzero(score >= 0.75 * score.max())
+    stretches = (np.roll(part, len(part) // 2) for part in np.array_split(usable, min(count, len(usable))))
+    return np.array([part[score[part].argmax()] for part in stretches])
+
+
+def rough_shape(body: Body, at: dict[str, Points]) -> Shape | None:
+    """The likeliest body with the legs that these tracks of landmarks show, or None if they show no shank."""
+
+    def span(upper: tuple[str, ...], lower: str) -> float:
+        pairs = [(f"{side}_{name}", f"{side}_{lower}") for side in SIDES for name in upper]
+        lengths = [length(at[a] - at[b]) for a, b in pairs if a in at and b in at]
+        return float(median(np.concatenate(lengths))) if lengths else np.nan
+
+    shank = span(("knee_lateral",), "ankle_lateral")
+    if not 0.1 < shank < 0.8:
+        return None
+    thigh = np.clip(np.nan_to_num(0.86 * span(PELVIS_FRONT, "knee_lateral"), nan=shank), 0.9 * shank, 1.15 * shank)
     drops = -body.bones(body.joint_stack)[:, [JOINT["left_knee"], JOINT["left_ankle"]], 2]
     gain = drops[1:] @ np.linalg.inv(drops[1:].T @ drops[1:] + 0.015**2 * np.eye(2))
-    return body.shape(gain @ ([thigh, shank] - drops[0]))
+    return body.shape(gain @ ([(thigh + shank) / 2, shank] - drops[0]))
 
 
 def calibrate(
@@ -147,9 +167,7 @@ def _prior(model: MarkerModel) -> Array:
         precision = np.eye(3) * 0.01
         if site.landmark:
             landmark, normal = LANDMARKS[site.landmark], model.body.landmark_normals[LANDMARK[site.landmark]]
-            across = np.outer(normal, normal)
-            depth = (SOFT_SKIN_SLACK if landmark.soft else SKIN_SLACK) + 0.15 * landmark.slack
-            precision = across / depth**2 + (np.eye(3) - across) / landmark.slack**2
+            precision = np.linalg.inv(landmark.covariance(normal))
             precision /= 1 + dot(offset, precision @ offset) / 25  # heavy tails, so one stray marker bends no bone
         markers.append(precision)
     return block_diag(np.eye(model.body.shape_size), joints, *markers)

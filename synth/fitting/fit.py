@@ -7,30 +7,30 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from synth.anatomy.keypoints import ANATOMICAL
-from synth.anatomy.skeleton import JOINT, Pose
+from synth.anatomy.landmarks import LANDMARKS
+from synth.anatomy.skeleton import JOINT, SEGMENTS, Pose
 from synth.body.model import Shape
 from synth.body.motion import FORMAT_VERSION, Motion
-from synth.fitting import ground
+from synth.config.tables import SIDES, unsided
+from synth.fitting import ground, verdict
 from synth.fitting.gait import gait_events
 from synth.fitting.natural import fill_unmarked
 from synth.fitting.rules import FitOptions
-from synth.fitting.subject import Calibration, calibrate_trial
+from synth.fitting.subject import Calibration, Subject, calibrate_subject, read_subject
 from synth.fitting.tracking import Tracking, track
 from synth.geometry.arrays import Array, Points, length, present, single
-from synth.mocap.trial import Trial
-from synth.reporting.errors import SynthError
+from synth.mocap.trial import Event, Marker, Trial
 
 CLEAN_ENOUGH = 0.002
-WORST_RMS_MM = 25
-MOST_REJECTED = 0.2
-FEWEST_VALID = 0.5
-"""Of the frames in which the markers are there."""
 
 
 @dataclass(frozen=True)
 class Fit:
+    """One person's fitted motion, and how far it can be trusted."""
+
     motion: Motion
     report: dict[str, Any]
+    """What `synth fit` writes as JSON, with the `verdict` and its `warnings`."""
     markers: Points
     """(F, M, 3) the markers that were used, in the world."""
     errors: Array
@@ -41,29 +41,38 @@ def site_positions(trial: Trial, calibration: Calibration) -> Points:
     return np.where(calibration.columns[:, None] >= 0, trial.positions[:, calibration.columns], np.nan)
 
 
-def _without_rejected(trial: Trial, calibration: Calibration, tracking: Tracking) -> Trial:
+def _without_rejected(subject: Subject, calibration: Calibration, tracking: Tracking) -> Subject:
     """Mislabelled frames bend the calibration, and with it the joints of every good frame."""
-    positions = np.where(tracking.valid[:, None, None], trial.positions, np.nan)
+    positions = subject.own.trial.positions.copy()
     frames, sites = np.nonzero(tracking.rejected)
-    positions[frames, calibration.columns[sites]] = np.nan
-    return replace(trial, positions=positions)
+    positions[~tracking.valid] = positions[frames, calibration.columns[sites]] = np.nan
+    return replace(subject, own=replace(subject.own, trial=replace(subject.own.trial, positions=positions)))
 
 
 def fit_trial(
     trial: Trial, static: Trial | None = None, options: FitOptions | None = None, shape: Shape | None = None
 ) -> Fit:
-    """With `shape`, the subject's body is the one that another of their trials gave."""
+    """Fits a body to one person's markers, or raises SynthError if the fit is refused.
+
+    With `shape`, the subject's body is the one that another of their trials gave.
+    """
     options = options or FitOptions()
     with threadpool_limits(1):  # the matrices are small, and results must not depend on the number of cores
-        calibration = calibrate_trial(trial, static, options, shape)
+        subject = read_subject(trial, static, options)
+        trial = subject.own.trial
+        calibration = calibrate_subject(subject, options, shape)
         positions = site_positions(trial, calibration)
         tracking = track(calibration, positions, trial.rate)
         if tracking.rejected.mean() > CLEAN_ENOUGH and tracking.valid.any():
-            calibration = calibrate_trial(_without_rejected(trial, calibration, tracking), static, options, shape)
+            calibration = calibrate_subject(_without_rejected(subject, calibration, tracking), options, shape)
             positions = site_positions(trial, calibration)
             tracking = track(calibration, positions, trial.rate)
-    report = _report(trial, calibration, tracking)
-    _refuse_if_poor(trial, report, present(positions), tracking.valid)
+    quality = _quality(trial, calibration, tracking)
+    verdict.refuse_if_poor(subject, calibration, quality, present(positions), tracking.valid)
+    findings = verdict.warnings(subject, calibration, tracking, quality)
+    doubtful = {joint for finding in findings for joint in finding.joints}
+    measured = tracking.measured & [not name.startswith(tuple(doubtful)) for name in ANATOMICAL.names]
+    report = _report(subject, calibration, quality, findings, measured.any(0))
 
     model, valid = calibration.model, tracking.valid
     body, shape = model.body, model.shape
@@ -74,9 +83,16 @@ def fit_trial(
     pose = ground.bend_toes(body, shape, pose, support)
     to_world = trial.source_to_world.copy()
     to_world[:3, 3] -= floor
-    motion = Motion(options.body, shape, pose, valid, tracking.measured, support, trial.rate, to_world)
-    motion = replace(motion, events=gait_events(motion, trial.events))
+    motion = Motion(options.body, shape, pose, valid, measured, support, trial.rate, to_world)
+    motion = replace(motion, events=gait_events(motion, _trusted_events(subject)))
     return Fit(motion, report, single(positions - floor), single(tracking.errors))
+
+
+def _trusted_events(subject: Subject) -> tuple[Event, ...]:
+    """A force plate's contact was given to the heel above it, going by that heel's label."""
+    pairs = zip(subject.own.proposed, subject.own.trial.markers, strict=True)
+    as_labelled = all(given.place == read.place for given, read in pairs if unsided(given.place or "") == "heel")
+    return tuple(event for event in subject.own.trial.events if as_labelled or event.source != "force_plate")
 
 
 def _rms_mm(errors: Array) -> float | None:
@@ -84,54 +100,80 @@ def _rms_mm(errors: Array) -> float | None:
     return round(1000 * float(np.sqrt(np.mean(known**2))), 2) if known.size else None
 
 
-def _report(trial: Trial, calibration: Calibration, tracking: Tracking) -> dict[str, Any]:
+def _quality(trial: Trial, calibration: Calibration, tracking: Tracking) -> verdict.Quality:
     own = calibration.columns >= 0
     columns = calibration.columns[own]
     recorded, spikes = trial.recorded[:, columns], trial.spikes[:, columns]
     errors = np.where(recorded & ~spikes, tracking.errors[:, own], np.nan)[tracking.valid]
     rejected = recorded & (spikes | tracking.rejected[:, own])
-    model = calibration.model
-    measured = dict(zip(ANATOMICAL.names, tracking.measured.any(0), strict=True))
-    fallback = {True: "the fitted body's joint, from its girth and the motion", False: "not measured"}
+    return verdict.Quality(
+        _rms_mm(errors),
+        {trial.markers[column].label: _rms_mm(error) for column, error in zip(columns, errors.T, strict=True)},
+        round(float(tracking.valid.mean()), 4),
+        round(float(rejected.sum() / recorded.sum()), 4),
+    )
+
+
+def _report(
+    subject: Subject,
+    calibration: Calibration,
+    quality: verdict.Quality,
+    findings: list[verdict.Finding],
+    measured: Array,
+) -> dict[str, Any]:
+    trial, model = subject.own.trial, calibration.model
+    methods = {name: centre.method for name, centre in calibration.centres.items()}
     bones = length(model.kinematics.bones)
     return {
         "format_version": FORMAT_VERSION,
+        "verdict": "check" if findings else "good",
+        "warnings": [finding.text for finding in findings],
+        "notes": list(trial.notes),
         "body": model.body.name,
         "marker_set": trial.marker_set,
-        "frames": len(tracking.valid),
+        "up": trial.up,
+        "frames": len(trial.positions),
         "rate": trial.rate,
-        "marker_rms_mm": _rms_mm(errors),
-        "valid_share": round(float(tracking.valid.mean()), 4),
-        "rejected_share": round(float(rejected.sum() / recorded.sum()), 4),
+        "marker_rms_mm": quality.rms_mm,
+        "valid_share": quality.valid_share,
+        "rejected_share": quality.rejected_share,
         "stature_m": round(model.body.stature(model.shape), 3),
         "segment_lengths_mm": {
             f"{side}_{name}": round(1000 * float(bones[JOINT[f"{side}_{end}"]]), 1)
-            for side in ("left", "right")
+            for side in SIDES
             for name, end in (("thigh", "knee"), ("shank", "ankle"), ("upper_arm", "elbow"))
         },
         "joint_centres": {
-            name: calibration.methods.get(name, fallback[True]) if measured[name] else fallback[False]
-            for name in ANATOMICAL.names
+            name: methods.get(name, "the fitted body's joint, from its girth and the motion")
+            if is_measured
+            else "not measured"
+            for name, is_measured in zip(ANATOMICAL.names, measured, strict=True)
             if name in JOINT
         },
-        "marker_error_mm": {trial.markers[c].label: _rms_mm(error) for c, error in zip(columns, errors.T, strict=True)},
-        "labels": calibration.labels,
+        "marker_error_mm": quality.marker_mm,
+        "landmark_distance_mm": {
+            marker.label: round(1000 * float(length(offset)), 1)
+            for marker, site, offset in zip(calibration.markers, model.sites, model.offsets, strict=True)
+            if site.landmark
+        },
+        "labels": _labels(subject, calibration),
     }
 
 
-def _refuse_if_poor(trial: Trial, report: dict[str, Any], seen: Array, valid: Array) -> None:
-    complete = seen.sum(1) >= 0.9 * seen.sum(1).max()
-    if not valid.any():
-        cause = "in no frame do the markers determine the pelvis and both legs"
-    elif report["marker_rms_mm"] > WORST_RMS_MM:
-        cause = f"the markers lie {report['marker_rms_mm']:.0f} mm (RMS) from the body, and the limit is {WORST_RMS_MM}"
-    elif report["rejected_share"] > MOST_REJECTED:
-        cause = f"{report['rejected_share']:.0%} of the samples are far from the body"
-    elif valid[complete].mean() < FEWEST_VALID:
-        cause = f"only {valid[complete].mean():.0%} of the frames with all their markers give a possible pose"
-    else:
-        return
-    raise SynthError(
-        f"{trial.path} gives a fit too poor to trust: {cause}. See how its labels were read with `synth inspect`, "
-        "and correct them with --marker-map or in the capture software."
-    )
+def _labels(subject: Subject, calibration: Calibration) -> dict[str, str]:
+    """How each of the file's labels was understood."""
+    sites = {marker.label: site for marker, site in zip(calibration.markers, calibration.model.sites, strict=True)}
+
+    def meaning(given: Marker) -> str:
+        site = sites.get(given.label)
+        if site is None:
+            return f"ignored: {calibration.unused[given.label]}"
+        understood = site.landmark or f"rides on {SEGMENTS[site.segment]}"
+        if site.landmark in given.meanings or not (site.landmark or given.place in LANDMARKS):
+            return understood
+        return (
+            f"{understood} ({f'the label says {given.place}, the geometry does not' if given.place else 'by position'})"
+        )
+
+    ignored = {label: f"ignored: {why}" for label, why in subject.own.trial.ignored.items()}
+    return {marker.label: meaning(marker) for marker in subject.own.proposed} | ignored

@@ -1,6 +1,6 @@
 """Chooses the rule for each joint centre from the markers that there are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -28,9 +28,13 @@ BENT = np.radians(25)
 WAND_EFFECT, WAND_EFFECT_STANDING = 0.03, 0.055
 """How far a wand may move a centre from the first fit's. Standing shows no flexion axis to hold against it."""
 LARGEST_LENGTH_CHANGE = 0.012
+PELVIS_WIDTHS, USUAL_PELVIS_WIDTH = (0.2, 0.36), 0.29
+"""The distance between the bones' ASIS, as a share of the leg's length."""
 
 
 class FitOptions(Strict):
+    """The choices that a job makes about the fit."""
+
     hip: HipMethod = "harrington"
     body: BodyName = "anny"
     shoulder_offset_mm: Annotated[float, Field(ge=0, le=100)] | None = None
@@ -39,6 +43,8 @@ class FitOptions(Strict):
 
 @dataclass(frozen=True)
 class Centre:
+    """A joint centre in each frame, how closely the skeleton should follow it in metres, and its rule in words."""
+
     track: Points
     sigma: float
     method: str
@@ -46,6 +52,8 @@ class Centre:
 
 @dataclass(frozen=True)
 class Rules:
+    """The joint-centre rules for one person. Lengths are in metres, and `at` holds markers' tracks by place."""
+
     options: FitOptions
     radius: float
     leg_length: float
@@ -63,9 +71,14 @@ class Rules:
                     )
         return {name: centre for name, centre in found.items() if present(centre.track).any()}
 
-    def with_body(self, at: dict[str, Points], model: MarkerModel, pose: Pose) -> dict[str, Centre]:
-        """Those, and the centres that also need a wand, or the landmarks of a first fit where markers are absent."""
-        found = self.from_markers(at)
+    def with_body(
+        self, at: dict[str, Points], model: MarkerModel, pose: Pose
+    ) -> tuple[dict[str, Centre], dict[str, float]]:
+        """Those, and the centres that also need a wand, or the landmarks of a first fit where markers are absent.
+
+        Also returns each wand that was rejected, with how far it would have moved its joint.
+        """
+        found, rejected = self.from_markers(at), {}
         points = MarkerModel.bare(model.body, model.shape, self.radius, list(LANDMARKS)).kinematics.points(pose)
         own = dict(zip(LANDMARKS, points.swapaxes(0, 1), strict=True))
         for name, centre in self.from_markers(own | at).items():
@@ -88,11 +101,19 @@ class Rules:
                     continue
                 girth = length(skin[LANDMARK[f"{name}_lateral"]] - skin[LANDMARK[f"{name}_medial"]])
                 distance = self.measurements.get(f"{name}_width", float(girth)) / 2 + self.radius
-                track = centres.chord(proximal, lateral, wand, distance)
+                offset = sign * self.measurements.get(f"{side}_{segment}_rotation", 0)
+                track = centres.chord(proximal, lateral, wand, distance, offset)
                 moves = np.ptp(pose.angles[:, JOINT[f"{side}_knee"], 1]) > BENT
                 if _believable(track, proximal, joints[name], WAND_EFFECT if moves else WAND_EFFECT_STANDING):
                     found[name] = Centre(track, 0.006, method)
-        return found
+                elif joint != "elbow" and present(track).any():
+                    rejected[f"{side}_{segment}_wand"] = float(median(length(track - joints[name])))
+        return found, rejected
+
+    def is_too_wide(self, at: dict[str, Points]) -> bool:
+        """Are the ASIS markers farther apart than any pelvis is wide? Fat then holds them off the bone."""
+        both = {"left_asis", "right_asis"} <= at.keys()
+        return both and bool(median(length(at["left_asis"] - at["right_asis"])) > PELVIS_WIDTHS[1] * self.leg_length)
 
     def _hips(self, at: dict[str, Points]) -> dict[str, Centre]:
         back = (
@@ -106,6 +127,11 @@ class Rules:
             leg = stated if abs(stated / self.leg_length - 1) < 0.12 else self.leg_length
             trochanter = self.measurements.get(f"{side}_asis_trocanter_distance") if leg == stated else None
             pelvis = Pelvis.from_markers(at["left_asis"], at["right_asis"], back, self.radius, leg, trochanter)
+            if self.is_too_wide(at):
+                share = self.measurements.get("inter_asis_distance", 0) / leg
+                pelvis = replace(
+                    pelvis, width=leg * (share if PELVIS_WIDTHS[0] < share < PELVIS_WIDTHS[1] else USUAL_PELVIS_WIDTH)
+                )
             hips[f"{side}_hip"] = Centre(HIP_METHODS[self.options.hip](pelvis, sign), 0.005, self.options.hip)
         return hips
 

@@ -30,6 +30,7 @@ _BEYOND_RANGE = np.radians(10) ** -2.0
 _CHUNK = 64
 OUTLIER_SCALE = 0.03
 """A residual of this size gets half the weight of a small one."""
+FROM_NOTHING = [0.3, 0.3, 0.2, 0.12, 0.08, 0.05] + [OUTLIER_SCALE] * 8
 
 
 @dataclass(frozen=True)
@@ -116,8 +117,13 @@ def costs(kinematics: KinematicModel, observed: Points, pose: Pose, scale: float
     """(F,) what `solve` minimises. An outlier costs about the same however far away it is."""
     errors = np.nan_to_num(observed - kinematics.points(pose))
     data = (scale / kinematics.sigma) ** 2 * np.arctan(dot(errors, errors) / scale**2)
-    prior = _STIFFNESS * (pose.angles - USUAL).reshape(len(pose), -1)[:, FREE] ** 2 + _BEYOND_RANGE * _excess(pose) ** 2
-    return data.sum(1) + prior.sum(1)
+    return data.sum(1) + pose_costs(pose)
+
+
+def pose_costs(pose: Pose) -> Array:
+    """(F,) how unusual each pose is, as a sum of squared standard scores."""
+    unusual = _STIFFNESS * (pose.angles - USUAL).reshape(len(pose), -1)[:, FREE] ** 2
+    return (unusual + _BEYOND_RANGE * _excess(pose) ** 2).sum(1)
 
 
 def advance(pose: Pose, step: Array) -> Pose:
@@ -169,9 +175,8 @@ def uncertainty(kinematics: KinematicModel, pose: Pose, seen: Array, segments: A
     return result
 
 
-def solve_afresh(kinematics: KinematicModel, observed: Points) -> Pose:
+def solve_afresh(kinematics: KinematicModel, observed: Points, scales: list[float] = FROM_NOTHING) -> Pose:
     """Poses for frames that have no neighbour to start from."""
-    scales = [0.3, 0.3, 0.2, 0.12, 0.08, 0.05] + [OUTLIER_SCALE] * 8
     return solve(kinematics, observed, _first_guess(kinematics, observed), scales)
 
 

@@ -8,13 +8,15 @@ import numpy as np
 from synth.anatomy.landmarks import LANDMARKS
 from synth.config.tables import mirrored, unsided
 from synth.geometry.arrays import Array, length, median
-from synth.mocap.marker_map import missing_landmarks
+from synth.mocap.names import SURE
 from synth.mocap.trial import Marker, Trial
 from synth.reporting.errors import SynthError
 
 SAME_SET = 0.7
 SAME_MARKERS = 0.012
-"""Distances between markers on one segment agree this well, in the median, when nobody has moved the markers."""
+"""Distances between markers on one segment agree this well, in metres, when nobody has moved the markers."""
+OTHER_MARKERS = 0.04
+"""Skin moves markers by up to 25 mm in a jump. Beyond this, they are someone else's or were put on again."""
 _LONG_BONES = {("knee_lateral", "ankle_lateral"), ("elbow_lateral", "wrist_ulnar"), ("acromion", "elbow_lateral")}
 Distances = dict[tuple[str, str], float]
 
@@ -67,18 +69,32 @@ def _identity(marker: Marker) -> str:
     return marker.place if marker.place and marker.place in LANDMARKS else marker.key
 
 
+def named_as(trial: Trial, static: Trial) -> Trial:
+    """The trial with its markers read as those of the same labels were in its static trial."""
+    known = {marker.key: marker for marker in static.markers if marker.place}
+    markers = (m.at(known[m.key].place, max(m.certainty, SURE)) if m.key in known else m for m in trial.markers)
+    return replace(trial, markers=tuple(markers))
+
+
+def static_difference(trial: Trial, static: Trial) -> float:
+    """How far their rigid distances differ, in metres. Raises SynthError if they cannot be the same markers."""
+    difference = mismatch(rigid_distances(trial), rigid_distances(static), SAME_SET)
+    if difference > OTHER_MARKERS:
+        cause = (
+            f"distances between them differ by {1000 * difference:.0f} mm"
+            if np.isfinite(difference)
+            else "it lacks most of them"
+        )
+        raise SynthError(
+            f"{static.path} is not a static trial of {trial.path}: it does not show the same markers, since {cause}. "
+            "Give the static trial that was recorded with these very markers in place."
+        )
+    return difference
+
+
 def merge_static(trial: Trial, static: Trial) -> Trial:
     """The trial's frames, then the static ones; its markers, then those that only the static trial has."""
     markers = list(trial.markers)
-    if missing_landmarks(trial.places):  # its own names could not be checked, so the static trial's hold
-        by_key = {marker.key: marker.places for marker in static.markers}
-        markers = [replace(marker, places=by_key.get(marker.key, marker.places)) for marker in markers]
-    difference = mismatch(rigid_distances(replace(trial, markers=tuple(markers))), rigid_distances(static), SAME_SET)
-    if difference > SAME_MARKERS:
-        raise SynthError(
-            f"{static.path} is not a static trial of {trial.path}: the distances between their markers differ. "
-            "Give the static trial that was recorded with these very markers in place."
-        )
     columns = []
     for marker in static.markers:
         same = [i for i, own in enumerate(markers) if _identity(own) == _identity(marker)]

@@ -5,88 +5,131 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from synth.anatomy.landmarks import LANDMARKS
-from synth.anatomy.skeleton import SEGMENTS, Pose, forward_kinematics
+from synth.anatomy.skeleton import MOVED_BY, SEGMENTS, Pose, forward_kinematics
 from synth.body.library import load_body
 from synth.body.model import Shape
-from synth.fitting.attachment import attach
-from synth.fitting.calibration import MarkerModel, Site, calibrate
+from synth.fitting.assignment.assign import Assignment, assign_markers
+from synth.fitting.assignment.geometry import BodySurface
+from synth.fitting.calibration import MarkerModel, Site, calibrate, key_frames
 from synth.fitting.ground import flat_soles
-from synth.fitting.naming import check_names, key_frames, rough_shape
 from synth.fitting.natural import level_gaze
 from synth.fitting.rules import Centre, FitOptions, Rules, leg_length
 from synth.fitting.solver import solve_afresh
-from synth.fitting.static import merge_static
-from synth.geometry.arrays import Array, Points, length, median, unrotate
-from synth.mocap.marker_map import missing_landmarks, placement_problem
+from synth.fitting.static import merge_static, named_as, static_difference
+from synth.geometry.arrays import Array, Points, length, median, present, unrotate
+from synth.mocap.marker_map import has_spare_markers, missing_landmarks, placement_problem
+from synth.mocap.names import WANDS, segment_of
+from synth.mocap.reading import COMPUTED
 from synth.mocap.trial import Marker, Trial
 from synth.reporting.errors import SynthError
 
 KEY_FRAMES, STATIC_FRAMES = 30, 3
 USUAL_MARKER_RADIUS = 0.007
 POSTURE_SIGMA = 0.005
+DEEPEST, FARTHEST, FARTHEST_NAMED = 0.03, 0.07, 0.28
+"""From the skin, in metres. A named marker may be on a wand."""
+LOOSEST, LOOSEST_NAMED = 0.025, 0.05
+OFF_THE_BODY, ALONE = "does not ride on a segment", "no landmark poses its segment"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A trial and its static trial, with each marker assigned to a place."""
+
+    own: Assignment
+    static: Assignment | None
+    static_difference: float
+    """How far the two trials' rigid distances differ, in metres."""
+    radius: float
+    measurements: dict[str, float]
 
 
 @dataclass(frozen=True)
 class Calibration:
+    """A body that wears a trial's markers, with the rules for its joint centres."""
+
     model: MarkerModel
     rules: Rules
     markers: tuple[Marker, ...]
-    """One for each of the figure's sites."""
+    """One for each of the model's sites."""
     columns: Array
     """Each site's column in the trial's positions, or -1 when only the static trial has it."""
-    labels: dict[str, str]
-    """How each of the file's labels was understood."""
-    methods: dict[str, str]
-    """How each joint centre that a rule gave was obtained."""
+    unused: dict[str, str]
+    """For the label of each other marker, why it has no site."""
+    at: dict[str, Points]
+    """The tracks of the markers on landmarks and wands, in the frames that were used."""
+    centres: dict[str, Centre]
+    """The joint centres that a rule gave, in those frames."""
+    rejected_wands: dict[str, float]
 
 
-def calibrate_trial(trial: Trial, static: Trial | None, options: FitOptions, shape: Shape | None = None) -> Calibration:
-    """With `shape`, the subject's body is known from another trial, and only the markers are placed."""
-    if problem := placement_problem(trial, static):
-        raise SynthError(problem)
+def recognise(trial: Trial) -> Trial:
+    """The trial with its markers placed by geometry, if its labels alone do not place a body and that can help."""
+    if not missing_landmarks(trial.places) or not has_spare_markers(trial):
+        return trial
+    return assign_markers(load_body(), trial, USUAL_MARKER_RADIUS).trial
+
+
+def read_subject(trial: Trial, static: Trial | None, options: FitOptions) -> Subject:
+    """Decides what each marker is. Raises SynthError if they cannot place a pelvis and both legs."""
     body = load_body(options.body)
     measurements = (static.measurements if static else {}) | trial.measurements
     radius = measurements.get("marker_diameter", 2 * USUAL_MARKER_RADIUS) / 2
-    named = {marker.label: marker.place for marker in trial.markers}
-    trial = check_names(body, trial, radius)
-    sample = replace(trial, positions=trial.positions[key_frames(trial, KEY_FRAMES)])
+    standing = assign_markers(body, static, radius) if static else None
+    if standing and missing_landmarks(trial.places):
+        trial = named_as(trial, standing.trial)
+    own = assign_markers(body, trial, radius, mirror=bool(standing and standing.mirrored))
+    if problem := placement_problem(own.trial, standing.trial if standing else None):
+        raise SynthError(problem)
+    difference = static_difference(own.trial, standing.trial) if standing else 0.0
+    return Subject(own, standing, difference, radius, measurements)
+
+
+def calibrate_subject(subject: Subject, options: FitOptions, shape: Shape | None = None) -> Calibration:
+    """With `shape`, the subject's body is known from another trial, and only the markers are placed."""
+    trial, keep_shape = subject.own.trial, shape is not None
+    sample = replace(trial, positions=trial.positions[key_frames(trial, KEY_FRAMES)].astype(float))
     shares = np.full(len(sample.positions), 1 / len(sample.positions))
-    anchored = np.ones(len(shares), bool)
-    if static:
-        static = check_names(body, static, radius)
+    anchored = np.full(len(shares), not missing_landmarks(trial.places))
+    computed, first_shape = subject.own.computed, shape or subject.own.shape
+    if subject.static:
+        static = subject.static.trial
         standing = key_frames(static, STATIC_FRAMES)
         sample = merge_static(sample, replace(static, positions=static.positions[standing]))
         shares = np.r_[shares, np.full(len(standing), 1 / len(standing))] / 2
-        anchored = np.r_[anchored & (not missing_landmarks(trial.places)), np.ones(len(standing), bool)]
+        anchored = np.r_[anchored, np.ones(len(standing), bool)]
+        computed, first_shape = computed | subject.static.computed, first_shape or subject.static.shape
+    if first_shape is None:
+        raise SynthError(f"{trial.path} cannot be placed on a body: no frame shows a knee and its ankle together.")
 
-    start = MarkerModel.bare(body, shape or rough_shape(body, sample), radius, [])
-    model, pose, columns, notes = _place_markers(start, sample, anchored, shares, keep_shape=shape is not None)
+    start = MarkerModel.bare(load_body(options.body), first_shape, subject.radius, [])
+    anchors = replace(sample, positions=sample.positions[anchored])
+    model, pose, columns = _fit_landmarks(start, anchors, shares[anchored] / shares[anchored].sum(), keep_shape)
+    unused = dict.fromkeys(computed, COMPUTED)
+    others = [c for c, marker in enumerate(sample.markers) if c not in columns and marker.label not in unused]
+    for column, found in zip(others, _attach(model, pose, anchors, others), strict=True):
+        if isinstance(found, str):
+            unused[sample.markers[column].label] = found
+        else:
+            columns.append(column)
+            model = replace(model, sites=(*model.sites, Site(found[0])), offsets=np.r_[model.offsets, [found[1]]])
     markers, observed = tuple(sample.markers[column] for column in columns), sample.positions[:, columns]
     if not anchored.all():
         pose = solve_afresh(model.kinematics, observed)
-    model, pose = calibrate(model, observed, pose, shares, 3, shape is not None)
+    model, pose = calibrate(model, observed, pose, shares, 3, keep_shape)
 
-    rules = Rules(options, radius, leg_length(model), measurements)
-    centres = rules.with_body(by_place(model, markers, observed), model, pose)
+    rules, at = (
+        Rules(options, subject.radius, leg_length(model), subject.measurements),
+        by_place(model, markers, observed),
+    )
+    centres, rejected = rules.with_body(at, model, pose)
     posture = flat_soles(model.body, model.shape, pose) | level_gaze(model.body, model.shape, pose)
     targets = centres | {name: Centre(track, POSTURE_SIGMA, "") for name, track in posture.items()}
     model = replace(model, centres={name: target.sigma for name, target in targets.items()})
     observed = np.concatenate([observed, np.stack([target.track for target in targets.values()], 1)], 1)
-    model, pose = calibrate(model, observed, pose, shares, 6, shape is not None)
-
-    for marker, site in zip(markers, model.sites, strict=True):
-        understood = site.landmark or f"rides on {SEGMENTS[site.segment]}"
-        given = named.get(marker.label)
-        corrected = (
-            f" (the label says {given}, the geometry does not)" if given in LANDMARKS and given != site.landmark else ""
-        )
-        notes[marker.label] = understood + corrected
-    labels = {label: notes[label] for label in named} | {
-        label: f"ignored: {why}" for label, why in trial.ignored.items()
-    }
-    methods = {name: centre.method for name, centre in centres.items()}
+    model, pose = calibrate(model, observed, pose, shares, 6, keep_shape)
     own = np.where(np.array(columns) < len(trial.markers), columns, -1)
-    return Calibration(replace(model, centres={}), rules, markers, own, labels, methods)
+    return Calibration(replace(model, centres={}), rules, markers, own, unused, at, centres, rejected)
 
 
 def by_place(model: MarkerModel, markers: tuple[Marker, ...], positions: Points) -> dict[str, Points]:
@@ -98,42 +141,51 @@ def by_place(model: MarkerModel, markers: tuple[Marker, ...], positions: Points)
     }
 
 
-def _place_markers(
-    start: MarkerModel, sample: Trial, anchored: Array, shares: Array, keep_shape: bool
-) -> tuple[MarkerModel, Pose, list[int], dict[str, str]]:
-    """Fit the markers on landmarks, drop those that prove not to be, and attach all the rest to segments."""
-    positions, shares = sample.positions[anchored], shares[anchored] / shares[anchored].sum()
+def _fit_landmarks(
+    start: MarkerModel, sample: Trial, shares: Array, keep_shape: bool
+) -> tuple[MarkerModel, Pose, list[int]]:
+    """Fits the markers on landmarks, without those that prove to be elsewhere. Returns their columns too."""
     on_landmarks = {column: m.place for column, m in enumerate(sample.markers) if m.place and m.place in LANDMARKS}
     while True:
         model = MarkerModel.bare(start.body, start.shape, start.radius, list(on_landmarks.values()))
-        observed = positions[:, list(on_landmarks)]
+        observed = sample.positions[:, list(on_landmarks)]
         model, pose = calibrate(model, observed, solve_afresh(model.kinematics, observed), shares, 6, keep_shape)
-        strays = _strays(model, observed, pose)
+        axes = forward_kinematics(pose, model.kinematics.bones).axes[:, model.segments]
+        distances = length(model.offsets + median(unrotate(axes, observed - model.kinematics.points(pose))))
+        strays = {
+            column: f"{sample.markers[column].label} is {1000 * away:.0f} mm from {name}"
+            for (column, name), away in zip(on_landmarks.items(), distances, strict=True)
+            if away > 0.03 + 2.5 * LANDMARKS[name].reach
+        }
         if not strays:
-            break
-        on_landmarks = {column: name for column, name in on_landmarks.items() if name not in strays}
-        if missing := missing_landmarks(set(on_landmarks.values())):
+            return model, pose, list(on_landmarks)
+        on_landmarks = {column: name for column, name in on_landmarks.items() if column not in strays}
+        if missing_landmarks({*on_landmarks.values(), *(sample.places & {"pelvis"})}):
             raise SynthError(
-                f"{sample.path} cannot be placed on a body: the markers read as {', '.join(missing)} are not where "
-                "those landmarks can be. Check the labels, or say where they are with --marker-map."
+                f"{sample.path} cannot be placed on a body: {', '.join(strays.values())}. "
+                "Check those labels in the capture software."
             )
 
-    others = [column for column in range(len(sample.markers)) if column not in on_landmarks]
-    columns, sites, offsets, notes = list(on_landmarks), list(model.sites), list(model.offsets), {}
-    found = attach(model, pose, positions[:, others], [sample.markers[column].place for column in others])
-    for column, result in zip(others, found, strict=True):
-        if isinstance(result, str):
-            notes[sample.markers[column].label] = f"ignored: {result}"
+
+def _attach(model: MarkerModel, pose: Pose, sample: Trial, columns: list[int]) -> list[tuple[int, Points] | str]:
+    """For each of these markers, the segment that carries it and its position there, or the reason why none does."""
+    posed, tracks = MOVED_BY[model.segments].any(0), sample.positions[:, columns]
+    found = BodySurface(model.body, model.shape, model.radius).locate(pose, tracks, posed[None])
+    results: list[tuple[int, Points] | str] = []
+    for index, column in enumerate(columns):
+        marker, height, wobble = sample.markers[column], found.height[0, index], found.wobble[0, index]
+        expected = np.arange(len(SEGMENTS)) == (segment_of(marker.place) if marker.place else -1)
+        named = expected & (marker.certainty > 0)
+        near = np.where(named, np.abs(height) < FARTHEST_NAMED, (height > -DEEPEST) & (height < FARTHEST))
+        fits = near & (wobble < np.where(named, LOOSEST_NAMED, LOOSEST))
+        cost = wobble / 0.004 + np.abs(height) / 0.015 - named * (8 if marker.place in WANDS else 4)
+        best = np.where(fits, cost, np.inf).argmin()
+        if fits.any():
+            results.append((int(best), found.local[0, index, best]))
+        elif not present(tracks[:, index]).any():
+            results.append("too seldom seen")
+        elif expected.any() and not posed[expected].any():
+            results.append(ALONE)
         else:
-            columns.append(column)
-            sites.append(Site(result[0]))
-            offsets.append(result[1])
-    return replace(model, sites=tuple(sites), offsets=np.array(offsets)), pose, columns, notes
-
-
-def _strays(model: MarkerModel, observed: Points, pose: Pose) -> set[str]:
-    kinematics = model.kinematics
-    axes = forward_kinematics(pose, kinematics.bones).axes[:, kinematics.segments]
-    distances = length(model.offsets + median(unrotate(axes, observed - kinematics.points(pose))))
-    names = [site.landmark or "" for site in model.sites]
-    return {name for name, away in zip(names, distances, strict=True) if away > 0.03 + 2.5 * LANDMARKS[name].slack}
+            results.append("inside the body" if (height < -DEEPEST).any() else OFF_THE_BODY)
+    return results

@@ -14,12 +14,11 @@ LARGEST_SMOOTHING = 0.003
 SMALLEST_SPIKE = 0.02
 
 
-def clean(positions: Points, rate: float) -> tuple[Points, Array]:
-    """The cleaned positions (F, M, 3), and which samples were spikes."""
-    cleaned = positions.astype(float)
+def clean(positions: Points, rate: float) -> Array:
+    """Cleans positions (F, M, 3), in metres, in place. Returns (F, M) which samples were spikes."""
     spikes = np.zeros(positions.shape[:2], bool)
     lowpass = signal.butter(2, CUTOFF_HZ, fs=rate, output="sos") if rate > 2.5 * CUTOFF_HZ else None
-    for track, flags in zip(cleaned.swapaxes(0, 1), spikes.T, strict=True):
+    for track, flags in zip(positions.swapaxes(0, 1), spikes.T, strict=True):
         flags[:] = _spikes(track)
         track[flags] = np.nan
         _bridge(track, rate)
@@ -27,7 +26,7 @@ def clean(positions: Points, rate: float) -> tuple[Points, Array]:
             if lowpass is not None and run.stop - run.start > 12:
                 change = signal.sosfiltfilt(lowpass, track[run], axis=0) - track[run]
                 track[run] += change * (LARGEST_SMOOTHING / np.maximum(length(change), LARGEST_SMOOTHING))[:, None]
-    return cleaned, spikes
+    return spikes
 
 
 def _pace(track: Points) -> tuple[Array, Array]:

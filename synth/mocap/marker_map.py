@@ -6,18 +6,23 @@ from pathlib import Path
 
 from pydantic import field_validator
 
+from synth.anatomy.landmarks import LANDMARKS
 from synth.config.tables import SIDES
 from synth.config.userfiles import Strict, read_yaml, suggest, validate
-from synth.mocap.names import PLACES, WANDS, normalise
+from synth.mocap.names import PLACES, SURE, WANDS, normalise
 from synth.mocap.trial import Trial
 
 IGNORE = "ignore"
-PELVIS_FRONT = ("asis", "waist_front")
-PELVIS_BACK = ("psis", "waist_back")
+PELVIS_FRONT = ("asis", "waist_front", "pelvic_frame_front")
 FOOT = ("heel", "metatarsal_1", "metatarsal_2", "metatarsal_5", "toe_tip")
+_PELVIS = {name for name, landmark in LANDMARKS.items() if landmark.segment == 0} | {"pelvis"}
+ESSENTIAL = _PELVIS | {f"{side}_{name}" for side in SIDES for name in (*FOOT, "knee_lateral", "ankle_lateral")}
+"""The places from which the pelvis and the legs are found."""
 
 
 class MarkerMap(Strict):
+    """Where the markers with these labels sit."""
+
     markers: dict[str, str | None] = {}
     """From a label to a landmark, a wand, a segment or `ignore`. A blank leaves the label to the marker sets."""
 
@@ -48,32 +53,40 @@ class MarkerMap(Strict):
 
 
 def missing_landmarks(places: set[str]) -> list[str]:
-    """What a set of landmarks lacks to place the pelvis and both legs."""
-    needs = [[f"{side}_{name}" for name in names] for side in SIDES for names in (PELVIS_FRONT, FOOT)]
-    needs += [[f"{side}_{joint}_lateral"] for side in SIDES for joint in ("knee", "ankle")]
-    needs.append(["sacrum", *(f"{side}_{name}" for side in SIDES for name in PELVIS_BACK)])
-    return [names[0] for names in needs if not places.intersection(names)]
+    """What a set of places lacks for a fit: any three on the pelvis and, on each side, the knee, ankle and foot."""
+    needs = [
+        [f"{side}_{name}" for name in names] for names in (["knee_lateral"], ["ankle_lateral"], FOOT) for side in SIDES
+    ]
+    pelvis = [name for name in ("left_asis", "right_asis", "sacrum") if name not in places]
+    return pelvis[: max(0, 3 - len(places & _PELVIS))] + [names[0] for names in needs if not places.intersection(names)]
 
 
 def needs_static(trial: Trial) -> bool:
     """Is this a trial of clusters, whose knee and ankle markers were taken off after a static trial?"""
-    missing = missing_landmarks(trial.places)
     segments = {WANDS.get(place, place) for place in trial.places}
-    bare = all(name.endswith("_lateral") for name in missing) and any("knee" in name for name in missing)
-    return bare and segments >= set(WANDS.values())
+    return any("knee" in name for name in missing_landmarks(trial.places)) and segments >= set(WANDS.values())
+
+
+def has_spare_markers(trial: Trial) -> bool:
+    """Could markers whose labels say little or nothing be the landmarks that the trial lacks?"""
+    return sum(marker.certainty < SURE for marker in trial.markers) >= len(missing_landmarks(trial.places))
 
 
 def placement_problem(trial: Trial, static: Trial | None = None) -> str | None:
+    """Why the markers, as they are read, cannot place a body, and what would help. None if they can."""
     missing = missing_landmarks(trial.places | (static.places if static else set()))
-    if not missing and trial.up != "undetermined":
+    if not missing:
         return None
-    missing = missing or ["the pelvis or the feet, by which to tell what is up"]
-    rows = "\n".join(
-        f"  {json.dumps(m.label, ensure_ascii=False)}: {m.place or ''}".rstrip() for m in trial.markers[:300]
-    )
-    return (
-        f"{trial.path} cannot be placed on a body: no marker was recognised for {', '.join(missing)}.\n"
-        "If those markers were worn only in a static trial, pass that file with --static. If they are here under "
-        "other names, save this as map.yaml, fill in the landmarks and pass --marker-map map.yaml.\n\n"
-        f"markers:\n{rows}"
-    )
+    lines = [f"{trial.path} cannot be placed on a body: no marker was found for {', '.join(missing)}.", *trial.warnings]
+    if needs_static(trial) and not static:
+        lines.append("Its legs carry clusters. Pass the static trial that has the other markers with --static.")
+    if has_spare_markers(trial):
+        unknown = [marker.label for marker in trial.markers if marker.certainty < SURE][:300]
+        lines.append(
+            "If they are among these labels, save this as map.yaml, fill in the landmarks and pass "
+            "--marker-map map.yaml.\n\nmarkers:"
+        )
+        lines += [f"  {json.dumps(label, ensure_ascii=False)}:" for label in unknown]
+    elif not needs_static(trial):
+        lines.append("A fit needs three markers on the pelvis, and one on each lateral knee, lateral ankle and foot.")
+    return "\n".join(lines)

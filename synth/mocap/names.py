@@ -1,4 +1,4 @@
-"""What a label means, from the marker sets in `assets/marker_sets`."""
+"""What a label can mean, from the marker sets in `assets/marker_sets`. Labels only propose; the fit decides."""
 
 import os
 import re
@@ -7,26 +7,48 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import compress
 
-from synth.config.tables import SIDES, both_sides, mirrored, table, table_names
+import numpy as np
+
+from synth.anatomy.landmarks import LANDMARKS
+from synth.anatomy.skeleton import SEGMENT
+from synth.config.tables import SIDES, mirrored, table, table_names, unsided
 
 _SIDE_WORDS = {1: "(?:L|LT|LFT|LEFT)", -1: "(?:R|RT|RGT|RIGHT)"}
-LANDMARK_NAMES = frozenset(name for name, _, _ in both_sides(table("landmarks")))
 WANDS = {f"{side}_{limb}_wand": f"{side}_{limb}" for side in SIDES for limb in ("thigh", "shank")}
-PLACES = LANDMARK_NAMES | set(WANDS) | {name for name, _, _ in both_sides(table("skeleton"))}
+PLACES = {*LANDMARKS, *WANDS, *SEGMENT}
 FEWEST_MARKERS = 6
 """A prefix names a person when removing it makes this many labels known."""
+SHORT = 3
+"""Labels of up to this many letters match a marker set by chance."""
+SURE, UNSURE, STATED = 7.0, 1.0, 20.0
+"""The penalty for reading a marker against a label that is well known, a chance match, or in the user's map."""
+_CONFUSED = {
+    "asis": {"waist_front": 9.0, "pelvic_frame_front": 9.0},
+    "psis": {"waist_back": 9.0, "pelvic_frame_back": 6.0},
+    "waist_back": {"psis": 9.0},
+    "metatarsal_2": {"metatarsal_5": 6.0},
+}
+"""Labs also use the name of one landmark for another, with this penalty."""
 
 
 @dataclass(frozen=True)
 class MarkerSet:
+    """One file of `assets/marker_sets`, with its labels as patterns."""
+
     title: str
     fallback: bool
     patterns: tuple[tuple[re.Pattern[str], str], ...]
-    """A side's prefix forms come before any suffix form, so LEL is never LE on the left."""
+    """A side's prefix forms come before any suffix form, so LEL is first of all EL on the left."""
 
 
 def normalise(label: str) -> str:
+    """In upper case, without separators."""
     return re.sub(r"[\W_]", "", label).upper()
+
+
+def segment_of(place: str) -> int:
+    """The segment that carries a landmark or a wand, or that has this name."""
+    return LANDMARKS[place].segment if place in LANDMARKS else SEGMENT[WANDS.get(place, place)]
 
 
 @cache
@@ -50,7 +72,7 @@ def marker_sets() -> list[MarkerSet]:
 @lru_cache(maxsize=20_000)
 def _readings(key: str) -> tuple[tuple[str, ...], ...]:
     """The places that each marker set gives this normalised label."""
-    spelt_out = tuple(place for place in LANDMARK_NAMES if normalise(place) == key)
+    spelt_out = tuple(place for place in LANDMARKS if normalise(place) == key)
     return tuple(
         tuple(place for pattern, place in each.patterns if pattern.fullmatch(key)) + spelt_out * each.fallback
         for each in marker_sets()
@@ -69,41 +91,84 @@ def belongs(key: str, title: str) -> bool:
     return any(reading and each.title == title for reading, each in zip(_readings(key), marker_sets(), strict=True))
 
 
-def interpret(keys: list[str], voting: list[bool]) -> tuple[str, list[tuple[str, ...]]]:
-    """The marker set that knows most of the voting labels, and each label's places, the better sets' first."""
+def propose(keys: list[str], voting: list[bool]) -> tuple[str, list[tuple[dict[str, float], float]]]:
+    """The marker set that knows most of the voting labels, and each label's meanings and certainty (see `Marker`).
+
+    Every set that knows a label proposes its meaning, with a penalty that grows as the set knows less of the file.
+    """
     sets = marker_sets()
-    counts = [sum(bool(_readings(key)[index]) for key in compress(keys, voting)) for index in range(len(sets))]
-    order = sorted(range(len(sets)), key=lambda index: (sets[index].fallback, -counts[index]))
-    best = order[0] if counts[order[0]] >= 0.6 * max(counts) else order[-1]
-    # Labels of up to three letters match by chance, so only sets that are well represented may read them.
-    trusted = [index for index in order if sets[index].fallback or counts[index] >= 2 * FEWEST_MARKERS]
-    places = [
-        tuple(
-            dict.fromkeys(
-                place for index in [best, *(order if len(key) > 3 else trusted)] for place in _readings(key)[index]
-            )
-        )
-        for key in keys
+    counts = np.array([[bool(each) for each in _readings(key)] for key in compress(keys, voting)], int)
+    counts = counts.reshape(-1, len(sets)).sum(0)
+    fallback = np.array([each.fallback for each in sets])
+    support = np.where(fallback, 0.6, counts / max(counts.max(), 2 * FEWEST_MARKERS))
+    title = sets[support.argmax()].title if counts.max() >= FEWEST_MARKERS else "unknown"
+    return title, [_meanings(key, support.tolist()) for key in keys]
+
+
+def _meanings(key: str, support: list[float]) -> tuple[dict[str, float], float]:
+    strongest = max(compress(support, _readings(key)), default=0)
+    proposals = [
+        (4 * (1 - share) + 8 * (strongest - share) + 1.5 * rank, place)
+        for share, places in zip(support, _readings(key), strict=True)
+        for rank, place in enumerate(places)
     ]
-    return sets[best].title if max(counts) >= FEWEST_MARKERS else "unknown", places
+    meanings = ranked(proposals)
+    if len(key) <= SHORT and strongest < 0.6:
+        return {place: penalty + 3 for place, penalty in meanings.items()}, UNSURE * bool(meanings)
+    return meanings, SURE * bool(meanings)
 
 
-def split_prefixes(labels: list[str]) -> list[tuple[str, str]]:
-    """Each label as its person or prop, and the rest."""
-    plain = [label for label in labels if ":" not in label and not label.startswith("*")]
-    cuts = {label: {label[: match.end()] for match in re.finditer(r"[\W_]+", label)} for label in plain}
-    common = os.path.commonprefix(plain)  # noqa: RUF071
-    gains: Counter[str] = Counter()
-    for label in plain:
-        for prefix in cuts[label] | {common[:size] for size in range(1, len(common) + 1)}:
-            gains[prefix] += is_known(label.removeprefix(prefix)) - is_known(label)
-    prefixes = [prefix for prefix in sorted(gains, key=lambda p: (-gains[p], p)) if gains[prefix] >= FEWEST_MARKERS]
+def ranked(proposals: list[tuple[float, str]]) -> dict[str, float]:
+    """The proposed places and those that labs confuse with them, each at its lowest penalty, likeliest first."""
+    confused = [
+        (penalty + extra, place.removesuffix(unsided(place)) + other)
+        for penalty, place in proposals
+        for other, extra in _CONFUSED.get(unsided(place), {}).items()
+    ]
+    meanings: dict[str, float] = {}
+    for penalty, place in sorted(proposals + confused):
+        meanings.setdefault(place, penalty)
+    return meanings
 
-    def split(label: str) -> tuple[str, str]:
-        if ":" in label:
-            owner, _, rest = label.rpartition(":")
-            return owner.strip(), rest
-        prefix = next((prefix for prefix in prefixes if label.startswith(prefix)), "")
-        return prefix.strip(" _-."), label.removeprefix(prefix)
 
-    return [split(label) for label in labels]
+def other_side(label: str) -> list[tuple[int, str]]:
+    """Each side (1 left, -1 right) that a normalised label may state, with the label of its twin on the other."""
+    found = []
+    for left, right in ("LEFT", "RIGHT"), ("L", "R"):
+        for side, own, other in (1, left, right), (-1, right, left):
+            found += [(side, label[: m.start()] + other + label[m.end() :]) for m in re.finditer(own, label)]
+    return found
+
+
+def split_labels(labels: list[str]) -> list[tuple[str, str]]:
+    """Each label as its person or prop, and the marker's name without a prefix or suffix that many labels share."""
+    owned = [(owner.strip(), name) for owner, _, name in (label.rpartition(":") for label in labels)]
+    for from_end in False, True:
+        names = [name for owner, name in owned if (from_end or not owner) and not name.startswith("*")]
+        affixes = _shared_affixes(names, from_end)
+        for index, (owner, name) in enumerate(owned):
+            affix = next(filter(name.endswith if from_end else name.startswith, affixes), "")
+            if from_end:  # several suffixes tell people apart, as in LASI_1 and LASI_2
+                owned[index] = owner or affix.strip(" _-.") * (len(affixes) > 1), name.removesuffix(affix)
+            elif not owner:
+                owned[index] = affix.strip(" _-."), name.removeprefix(affix)
+    return owned
+
+
+def _shared_affixes(labels: list[str], from_end: bool) -> list[str]:
+    """The prefixes or suffixes whose removal makes many labels known, the most useful first."""
+    step = -1 if from_end else 1
+    common = os.path.commonprefix([label[::step] for label in labels])  # noqa: RUF071
+    gains: dict[str, Counter[str]] = {}
+    for label in labels:
+        text = label[::step]
+        cuts = {match.end() for match in re.finditer(r"[\W_]+", text)} | set(range(1, len(common) + 1))
+        for cut in cuts:
+            gains.setdefault(text[:cut][::step], Counter())[label] = is_known(text[cut:][::step]) - is_known(label)
+    affixes: list[str] = []
+    explained: set[str] = set()
+    for affix in sorted(gains, key=lambda each: (-gains[each].total(), each)):
+        if sum(gain for label, gain in gains[affix].items() if label not in explained) >= FEWEST_MARKERS:
+            affixes.append(affix)
+            explained.update(gains[affix])
+    return affixes

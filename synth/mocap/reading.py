@@ -1,21 +1,23 @@
-"""From a C3D file to one Trial for each person in it."""
+"""From a marker file to one Trial for each person in it."""
 
-from collections import defaultdict
-from dataclasses import replace
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from synth.config.tables import SIDES
+from synth.anatomy.landmarks import LANDMARKS
+from synth.config.tables import SIDES, unsided
 from synth.geometry.arrays import Array, Points, length, median, present, spread
 from synth.mocap import names
-from synth.mocap.axes import METRES, Z_UP, find_units_and_up
-from synth.mocap.c3d import Recording, read_c3d
+from synth.mocap.axes import METRES, find_units
 from synth.mocap.cleaning import clean
-from synth.mocap.events import read_events
-from synth.mocap.marker_map import IGNORE, MarkerMap, missing_landmarks
+from synth.mocap.events import find_events
+from synth.mocap.formats import read_recording
+from synth.mocap.marker_map import ESSENTIAL, FOOT, IGNORE, MarkerMap, missing_landmarks
 from synth.mocap.measurements import read_measurements
+from synth.mocap.recording import Recording
 from synth.mocap.trial import Marker, Trial
 from synth.reporting.errors import SynthError
 
@@ -25,73 +27,117 @@ MAX_MARKERS = 500
 A_WHOLE_MODEL = 40
 """With so many computed points under names that we do not know, no other unknown name is trusted either."""
 WIDEST_WRIST = 0.1
+FEWEST_ON_A_PERSON = 9
+
+
+@dataclass(frozen=True)
+class _Group:
+    """The points that share a prefix: a person's or a prop's."""
+
+    marker_set: str
+    markers: dict[int, Marker]
+    """By their columns in the recording."""
+    empty: tuple[Marker, ...]
+    """Those that have a label but no data."""
+
+    @property
+    def places(self) -> set[str]:
+        return {marker.place for marker in self.markers.values() if marker.place}
 
 
 def read_trials(path: Path, marker_map: MarkerMap | None = None) -> list[Trial]:
-    """Every person in the file. When nobody is recognised, the likeliest group of points, to explain the failure."""
-    recording = read_c3d(path)
-    groups, ignored = _sort_points(recording, marker_map or MarkerMap())
+    """Every person in the file, with what each of their labels can mean. Raises SynthError if it has no markers.
+
+    A group of points is a person if its labels name half of a lower body. If none does, every large group may be one.
+    """
+    recording = read_recording(path)
+    groups, ignored = _group_points(recording, marker_map or MarkerMap())
     if not groups:
-        raise SynthError(f"{path} has no labelled markers. Label them in the capture software and export it again.")
-    lacks = {
-        owner: len(missing_landmarks({m.place or "" for m in group.values()})) for owner, (_, group) in groups.items()
-    }
-    people = sorted(owner for owner in groups if lacks[owner] <= 5) or [
-        min(groups, key=lambda o: (lacks[o], -len(groups[o][1])))
-    ]
+        raise SynthError(f"{path} has no markers with data. Export it again with its trajectories.")
+    large = [owner for owner, group in groups.items() if len(group.markers) >= FEWEST_ON_A_PERSON]
+    named = [owner for owner, group in groups.items() if len(missing_landmarks(group.places)) <= 5]
+    people = sorted(named or large or [max(groups, key=lambda owner: len(groups[owner].markers))])
     for owner in groups.keys() - people:
-        ignored |= {marker.label: "not on a person" for marker in groups[owner][1].values()}
-    return [_trial(recording, owner, *groups[owner], ignored, alone=len(people) == 1) for owner in people]
+        ignored |= {marker.label: "not on a person" for marker in groups[owner].markers.values()}
+    passed_over = tuple(
+        f"The {len(groups[owner].markers)} points of {owner or 'no subject'!r} were not taken for a person. "
+        "If they are one, name their pelvis and legs in a marker map."
+        for owner in large
+        if owner not in people
+    )
+    trials = (_trial(recording, owner, groups[owner], ignored, alone=len(people) == 1) for owner in people)
+    return [replace(trial, warnings=trial.warnings + passed_over) for trial in trials]
 
 
-def _sort_points(
-    recording: Recording, marker_map: MarkerMap
-) -> tuple[dict[str, tuple[str, dict[int, Marker]]], dict[str, str]]:
-    """For each label prefix its marker set and its markers by column, and why the other points are not markers."""
+def _group_points(recording: Recording, marker_map: MarkerMap) -> tuple[dict[str, _Group], dict[str, str]]:
+    """The markers under each prefix, and why each other point is not a marker."""
     typed = {name for kind in COMPUTED_TYPES for name in recording.parameter("POINT", kind)}
-    seen = present(recording.points).sum(0)
-    fewest = min(max(2, 0.01 * len(recording.points)), len(recording.points), 20)
-    rigid = _perfectly_rigid(recording.points)
-    columns: dict[str, dict[int, str]] = defaultdict(dict)
-    ignored, mapped = {}, {}
-    for column, (owner, rest) in enumerate(names.split_prefixes(recording.labels)):
-        label, key = recording.labels[column], names.normalise(rest)
-        place = marker_map.lookup(label, rest)
+    labelled: dict[str, dict[int, Marker]] = defaultdict(dict)
+    unlabelled, ignored = {}, {}
+    for column, (owner, name) in enumerate(names.split_labels(recording.labels)):
+        label, key = recording.labels[column], names.normalise(name)
+        place = marker_map.lookup(label, name)
         if place == IGNORE:
             ignored[label] = "ignored by the marker map"
-        elif not place and (rest.startswith("*") or not key):
-            ignored[label] = "unlabelled"
-        elif not place and (label in typed or rest in typed or names.is_computed(key)):
+        elif place:
+            labelled[owner][column] = Marker(label, key, names.ranked([(0, place)]), names.STATED)
+        elif "*" in name or key.startswith("UNLABEL") or not key:
+            ignored[label], unlabelled[column] = "unlabelled", Marker(label, key)
+        elif label in typed or name in typed or names.is_computed(key):
             ignored[label] = COMPUTED
-        elif seen[column] < fewest:
-            ignored[label] = "no data"
         else:
-            columns[owner][column] = key
-            if place:
-                mapped[column] = place
+            labelled[owner][column] = Marker(label, key)
 
+    rigid, frames = _perfectly_rigid(recording.points), len(recording.points)
+    has_data = present(recording.points).sum(0) >= min(max(2, 0.01 * frames), frames, 20)
     groups = {}
-    for owner, keys in columns.items():
-        if len(keys) > MAX_MARKERS:
+    for owner, markers in (labelled or {"": unlabelled}).items():
+        if has_data[list(markers)].sum() > MAX_MARKERS:
             raise SynthError(
                 f"{recording.path} has over {MAX_MARKERS} markers on one person. Export the real ones only."
             )
-        title, places = names.interpret(list(keys.values()), [not rigid[column] for column in keys])
-        markers = {
-            column: Marker(recording.labels[column], key, (mapped[column],) if column in mapped else own)
-            for (column, key), own in zip(keys.items(), places, strict=True)
-        }
-        filmed = {column for column in markers if recording.reconstructed[column] > 0}
-        if missing_landmarks({markers[column].place or "" for column in filmed}):
-            filmed = set(markers)  # processing has erased the residuals
-        foreign = {column for column, marker in markers.items() if not names.belongs(marker.key, title)}
-        made = {column for column in foreign if rigid[column]}
-        filmed -= foreign if len(made) >= A_WHOLE_MODEL else made
-        for column in markers.keys() - filmed - mapped.keys():
-            ignored[markers.pop(column).label] = COMPUTED
-        groups[owner] = title, _one_to_a_landmark(markers, seen, set(mapped))
-    kept = {marker.label for _, group in groups.values() for marker in group.values()}
+        group = _read_labels(markers, has_data, rigid, recording.reconstructed > 0)
+        ignored |= {marker.label: COMPUTED if has_data[column] else "no data" for column, marker in markers.items()}
+        if group.markers:
+            groups[owner] = group
+    kept = {marker.label for group in groups.values() for marker in group.markers.values()}
     return groups, {label: reason for label, reason in ignored.items() if label not in kept}
+
+
+def _read_labels(markers: dict[int, Marker], has_data: Array, rigid: Array, filmed: Array) -> _Group:
+    """Gives each label its meanings, and leaves out points that no camera saw or that are too rigid to be markers."""
+    if (has_data & ~rigid)[list(markers)].sum() < FEWEST_ON_A_PERSON:
+        rigid = np.zeros_like(rigid)  # an inertial suit's or a model's points are all that there is
+    title, proposals = names.propose([m.key for m in markers.values()], (has_data & ~rigid)[list(markers)].tolist())
+    read = {
+        column: marker if marker.meanings else Marker(marker.label, marker.key, *proposal)
+        for (column, marker), proposal in zip(markers.items(), proposals, strict=True)
+    }
+    usable = {column for column in read if has_data[column]}
+    kept = {column for column in usable if filmed[column]}
+    lacking = [len(missing_landmarks({read[column].place or "" for column in each})) for each in (kept, usable)]
+    if len(kept) < FEWEST_ON_A_PERSON or lacking[0] > lacking[1]:
+        kept = set(usable)  # processing has erased the residuals
+    foreign = {column for column in usable if not names.belongs(read[column].key, title)}
+    made = {column for column in foreign if rigid[column]}
+    kept -= foreign if len(made) >= A_WHOLE_MODEL and not lacking[1] else made
+    kept |= {column for column in usable if markers[column].meanings}
+    empty = tuple(marker for column, marker in read.items() if column not in usable)
+    return _Group(title, _told_apart({column: read[column] for column in sorted(kept)}), empty)
+
+
+def _told_apart(markers: dict[int, Marker]) -> dict[int, Marker]:
+    """In the order of their keys. A repeated label may have been cut short, and be the medial marker's."""
+    uses: Counter[str] = Counter()
+    result = {}
+    for column, marker in markers.items():
+        result[column] = marker
+        if earlier := uses[marker.key]:
+            either = [(penalty + 2, place) for place, penalty in marker.meanings.items()]
+            either += [(penalty - 1, place.replace("_lateral", "_medial")) for penalty, place in either]
+            result[column] = Marker(f"{marker.label} ({earlier + 1})", marker.key + "'" * earlier, names.ranked(either))
+        uses[marker.key] += 1
+    return dict(sorted(result.items(), key=lambda item: item[1].key))
 
 
 def _perfectly_rigid(points: Points) -> Array:
@@ -107,66 +153,48 @@ def _perfectly_rigid(points: Points) -> Array:
     return rigid
 
 
-def _one_to_a_landmark(markers: dict[int, Marker], seen: Array, mapped: set[int]) -> dict[int, Marker]:
-    """Where labels compete for a landmark, the user's choice or the fuller track has it.
-
-    A label that is repeated exactly was cut short, and its second use is the medial marker.
-    """
-    taken: set[str] = set()
-    keys: list[str] = []
-    result = {}
-    for column in sorted(markers, key=lambda c: (c not in mapped, -round(2 * seen[c] / seen.max()), markers[c].key, c)):
-        marker = markers[column]
-        places = marker.places
-        if repeats := keys.count(marker.key):
-            places = tuple(place.replace("_lateral", "_medial") for place in places)
-        keys.append(marker.key)
-        if marker.place in taken:
-            places = tuple(place for place in places if place not in taken)
-        if places and (places[0] in names.LANDMARK_NAMES or places[0] in names.WANDS):
-            taken.add(places[0])
-        result[column] = replace(marker, key=marker.key + "'" * repeats, places=places)
-    return dict(sorted(result.items(), key=lambda item: item[1].key))
-
-
-def _with_wrist_bars(markers: list[Marker], positions: Points) -> tuple[Marker, ...]:
+def _with_wrist_bars(trial: Trial) -> Trial:
     """Wrist markers farther apart than any wrist is wide are on the ends of a bar, not on the styloids."""
-    columns = {marker.place: column for column, marker in enumerate(markers)}
+    at = trial.tracks()
+    bars: set[str] = set()
     for side in SIDES:
-        ends = [columns.get(f"{side}_wrist_{end}", -1) for end in ("radial", "ulnar")]
-        if min(ends) >= 0 and median(length(positions[:, ends[0]] - positions[:, ends[1]])) > WIDEST_WRIST:
-            for column in ends:
-                places = tuple(place.replace("_wrist_", "_wrist_bar_") for place in markers[column].places)
-                markers[column] = replace(markers[column], places=places)
-    return tuple(markers)
+        ends = f"{side}_wrist_radial", f"{side}_wrist_ulnar"
+        if at.keys() >= set(ends) and WIDEST_WRIST < median(length(at[ends[0]] - at[ends[1]])) < 2 * WIDEST_WRIST:
+            bars.update(ends)
+    markers = (
+        replace(m, meanings={p.replace("_wrist_", "_wrist_bar_") if p in bars else p: v for p, v in m.meanings.items()})
+        for m in trial.markers
+    )
+    return replace(trial, markers=tuple(markers))
 
 
-def _trial(
-    recording: Recording, owner: str, title: str, markers: dict[int, Marker], ignored: dict[str, str], alone: bool
-) -> Trial:
-    points = recording.points[:, list(markers)]
-    sample = points[spread(np.arange(len(points)), 2000)].astype(float)
-    named = {marker.place: sample[:, index] for index, marker in enumerate(markers.values()) if marker.place}
-    declared = str(next(iter(recording.parameter("POINT", "UNITS")), "")).strip().lower()
-    units, up = find_units_and_up(named, declared)
-    to_world = np.eye(4)
-    to_world[:3, :3] = Z_UP[up or "+Z"] * METRES[units]
-    positions, spikes = clean(points @ to_world[:3, :3].T, recording.rate)
+def _trial(recording: Recording, owner: str, group: _Group, ignored: dict[str, str], alone: bool) -> Trial:
+    positions = recording.points[:, list(group.markers)]
+    recorded = present(positions)
     subjects = recording.parameter("SUBJECTS", "NAMES") or recording.parameter("SUBJECT", "NAME")
     person = owner or (str(subjects[0]).strip() if subjects else "")
-    return Trial(
+    in_file = {marker.place: recording.points[:, column] for column, marker in group.markers.items()}
+    events, notes = find_events(recording, in_file, person, alone)
+    declared = str(next(iter(recording.parameter("POINT", "UNITS")), "")).strip().lower()
+    units = find_units(positions[spread(np.arange(len(positions)), 200)], declared)
+    positions *= METRES[units]
+    absent = {m.label: m.place for m in group.empty if m.place in LANDMARKS.keys() - group.places}
+    needed = [label for label, place in absent.items() if place in ESSENTIAL and unsided(str(place)) not in FOOT]
+    trial = Trial(
         path=recording.path,
         person=person,
-        marker_set=title,
-        markers=_with_wrist_bars(list(markers.values()), positions),
+        marker_set=group.marker_set,
+        markers=tuple(group.markers.values()),
+        spikes=clean(positions, recording.rate),
         positions=positions,
-        recorded=present(points),
-        spikes=spikes,
+        recorded=recorded,
         rate=recording.rate,
         units=units,
-        up=up or "undetermined",
-        source_to_world=to_world,
+        source_to_world=np.diag([*[METRES[units]] * 3, 1]),
         measurements=read_measurements(recording, person, alone),
         ignored=ignored,
-        events=read_events(recording, {m.place: points[:, i] for i, m in enumerate(markers.values())}) if alone else (),
+        events=events,
+        warnings=(f"These labels have no data: {', '.join(needed)}.",) if needed else (),
+        notes=(*recording.warnings, *notes),
     )
+    return _with_wrist_bars(trial)

@@ -1,74 +1,109 @@
-"""Fits without a dataset, for `synth fit`."""
+"""Fits recordings without making a dataset, for `synth fit` and `synth inspect`."""
 
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import starmap
 from pathlib import Path
 
 from synth.body.library import load_body
 from synth.fitting.fit import Fit
 from synth.fitting.rules import FitOptions
-from synth.pipeline.job import Paths, load_job
+from synth.mocap.recording import printable
+from synth.pipeline.fit_folder import FitFolder
+from synth.pipeline.job import Job, Paths, load_job
 from synth.pipeline.motion_cache import fit_planned
 from synth.pipeline.scan import PlannedTrial, scan
-from synth.pipeline.worker_pool import WorkerPool, usable_cores
+from synth.processes.pool import WorkerPool, usable_cores
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.reporting.problems import report_problems
-from synth.storage.files import to_json, write_bytes
 
 TRIALS_FOR_A_WORKER = 2
 """Fewer are fitted in less time than it takes to start one."""
 
 
-def fit(sources: Paths, out: str | Path | None = None, **options: object) -> dict[str, Fit]:
-    """Fits every person in C3D files, folders or a job file, and returns the fits by name.
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one person in a file, or of a file in which nobody could be placed."""
 
-    With `out`, writes NAME.npz, NAME.json and NAME.png there. Options are a job's: `static`, `marker_map`, `hip`,
-    `body`, `shoulder_offset_mm`. A bad file is logged and passed over; if none can be fitted, it raises SynthError.
+    path: str
+    name: str
+    """The file's name, then the person's number if it holds several."""
+    trial: PlannedTrial | None
+    result: Fit | str
+    """The fit, or why it was refused."""
+    picture: bytes = b""
+
+
+def fit(sources: Paths, out: str | Path | None = None, **options: object) -> dict[str, Fit]:
+    """Fits a body to every person in some recordings.
+
+    Args:
+        sources: Marker files, folders of them, or one job file.
+        out: A folder for each fit's NAME.npz, NAME.json and NAME.png, and for summary.csv and summary.html. A fit of
+            another recording that is there already is never overwritten.
+        **options: A job's `static`, `marker_map`, `hip`, `body` and `shoulder_offset_mm`.
+
+    Returns:
+        The fits by NAME. A recording that is refused is logged and left out.
+
+    Raises:
+        SynthError: If no recording can be fitted.
+
+    Example:
+        >>> walk = synth.fit("walk.c3d", "fits")["walk"]
+        >>> walk.report["verdict"], walk.motion.keypoints().shape  # frames, keypoints, and x, y, z in metres
+        ('good', (330, 67, 3))
     """
-    job = load_job(sources, **options)
+    folder = FitFolder(Path(out)) if out else None
+    fits: dict[str, Fit] = {}
+    refusals = []
+    for outcome in fit_job(load_job(sources, **options), pictures=bool(out)):
+        name = outcome.name
+        if folder:
+            name = folder.add(name, outcome.path, outcome.trial, outcome.result, outcome.picture)
+        if isinstance(outcome.result, str):
+            refusals.append(outcome.result)
+        else:
+            fits[f"{name}_{len(fits) + 1}" if name in fits else name] = outcome.result
+    if folder:
+        folder.write_summary()
+    report_problems(refusals, usable=len(fits))
+    return fits
+
+
+def fit_job(job: Job, pictures: bool = False) -> Iterator[Outcome]:
+    """Fits each of a job's trials with its static trial, on every core, in the order of the files' paths."""
     trials, problems = scan(job.recordings, Path)
     if trials:
         load_body(job.body)
-    by_id, named, fits = {trial.id: trial for trial in trials}, _by_name(trials), {}
-    calls = [(trial, by_id[trial.reference], job.fit_options, name, out) for name, trial in named.items()]
+    by_id, people = {trial.id: trial for trial in trials}, Counter(trial.file for trial in trials)
+    trials = sorted(trials, key=lambda trial: (trial.entry.path, trial.person))
+    calls = [(trial, by_id[trial.reference], job.fit_options, pictures) for trial in trials]
     with (
         WorkerPool(max(1, min(usable_cores(), len(calls) // TRIALS_FOR_A_WORKER))) as pool,
         progress.task("Fitting", len(calls), "trials") as advance,
     ):
-        results = pool.map(fit_and_write, calls) if pool.size > 1 else starmap(fit_and_write, calls)
-        for name, result in zip(named, results, strict=True):
-            if isinstance(result, str):
-                problems[named[name].id] = result
-            else:
-                fits[name] = result
+        results = pool.map(fit_and_draw, calls) if pool.size > 1 else starmap(fit_and_draw, calls)
+        for trial, result in zip(trials, results, strict=True):
+            name = printable(Path(trial.entry.path).stem) + (f"_{trial.person + 1}" if people[trial.file] > 1 else "")
+            yield Outcome(trial.entry.path, name, trial, *result)
             advance(1)
-    report_problems(list(problems.values()), usable=len(fits))
-    return fits
+    for path, problem in problems.items():
+        yield Outcome(path, printable(Path(path).stem), None, problem)
 
 
-def _by_name(trials: list[PlannedTrial]) -> dict[str, PlannedTrial]:
-    """The file's name, then the person's number if it has several, then the trial's id if another file is so named."""
-    people, named = Counter(trial.file for trial in trials), {}
-    for trial in sorted(trials, key=lambda each: (each.entry.path, each.person)):
-        name = Path(trial.entry.path).stem + (f"_{trial.person + 1}" if people[trial.file] > 1 else "")
-        named[f"{name}_{trial.id}" if name in named else name] = trial
-    return named
-
-
-def fit_and_write(
-    trial: PlannedTrial, reference: PlannedTrial, options: FitOptions, name: str, out: str | Path | None
-) -> Fit | str:
-    """The fit, or why it is refused."""
+def fit_and_draw(
+    trial: PlannedTrial, reference: PlannedTrial, options: FitOptions, picture: bool
+) -> tuple[Fit | str, bytes]:
+    """The fit or why it is refused, and its picture if one is wanted."""
     try:
         fitted = fit_planned(trial, reference, options, Path)
     except SynthError as error:
-        return str(error)
-    if out:
-        from synth.fitting.picture import draw_fit
+        return str(error), b""
+    if not picture:
+        return fitted, b""
+    from synth.fitting.picture import draw_fit
 
-        origin = {"person": trial.name, "static_trial": trial.entry.static and Path(trial.entry.static).name}
-        write_bytes(Path(out, f"{name}.npz"), fitted.motion.to_bytes())
-        write_bytes(Path(out, f"{name}.json"), to_json(fitted.report | origin))
-        write_bytes(Path(out, f"{name}.png"), draw_fit(fitted))
-    return fitted
+    return fitted, draw_fit(fitted)

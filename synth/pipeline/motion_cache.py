@@ -14,7 +14,7 @@ from synth.fitting.static import matching_static
 from synth.mocap.reading import read_trials
 from synth.pipeline.scan import Fetch, PlannedTrial
 from synth.reporting.errors import SynthError
-from synth.storage.files import cache_folder, digest, file_digest, source_digest, write_bytes
+from synth.storage.files import atomic, digest, file_digest, fit_cache, source_digest
 
 
 @cache
@@ -34,21 +34,25 @@ def fit_planned(planned: PlannedTrial, reference: PlannedTrial, options: FitOpti
 def _cached_fit(planned: PlannedTrial, shape: Shape | None, options: FitOptions, fetch: Fetch) -> Fit:
     entry = planned.entry
     paths = [fetch(name) for name in (entry.path, entry.static) if name]
-    if not paths[-1].is_file():
-        raise SynthError(f"The static trial {paths[-1]} does not exist.")
+    for path, kind in zip(paths, ("recording", "static trial"), strict=False):
+        if not path.is_file():
+            raise SynthError(f"The {kind} {path} does not exist.")
+    contents = [file_digest(path) for path in paths]
     inputs = (
-        [file_digest(path) for path in paths],
+        contents,
         planned.person,
         entry.model_dump(include={"marker_map"}),
         shape and shape.joints.tolist(),
     )
-    cached = cache_folder("fits") / digest(_code(), fingerprint(options.body), options.model_dump(), inputs)
+    cached = fit_cache(contents[0]) / digest(_code(), fingerprint(options.body), options.model_dump(), inputs)
     with FileLock(cached.with_suffix(".lock")):  # several workers may want one reference at once
         if cached.exists():
-            fit: Fit = pickle.loads(cached.read_bytes())
+            with cached.open("rb") as stored:
+                fit: Fit = pickle.load(stored)
             return fit
         people, *statics = (read_trials(path, entry.marker_map) for path in paths)  # type: ignore[arg-type]
         trial = people[planned.person]
         fit = fit_trial(trial, matching_static(trial, statics[0]) if statics else None, options, shape)
-        write_bytes(cached, pickle.dumps(fit))
+        with atomic(cached, private=True) as file:
+            pickle.dump(fit, file, protocol=5)
     return fit

@@ -1,0 +1,152 @@
+"""From a trial's labels to the reading that fits best, and the joints that other readings leave in doubt."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from synth.anatomy.landmarks import LANDMARKS
+from synth.body.model import Body, Shape
+from synth.config.tables import mirrored
+from synth.fitting.assignment import seeds
+from synth.fitting.assignment.geometry import LIMB_JOINTS, BodySurface
+from synth.fitting.assignment.options import (
+    COMPUTED,
+    MIRROR,
+    ON_SEGMENT,
+    OPTION,
+    OPTIONS,
+    SIDE,
+    UNEXPLAINED,
+    Reading,
+    landmarks_of,
+)
+from synth.fitting.assignment.priors import LabelPriors, lone_side
+from synth.fitting.assignment.search import ILL_FITTING, Candidate, ReadingSearch
+from synth.fitting.calibration import MarkerModel, calibrate, key_frames, rough_shape
+from synth.geometry.arrays import length, median, present
+from synth.mocap.axes import turned_upright
+from synth.mocap.marker_map import has_spare_markers, missing_landmarks
+from synth.mocap.names import WANDS
+from synth.mocap.trial import Marker, Trial
+
+FRAMES, SEED_FRAMES = 5, 30
+CLOSE_RIVAL = 6.0
+"""A reading whose cost is within this of the best one's is about a twentieth as likely, or more."""
+LARGEST_DISAGREEMENT = 0.02
+"""A joint is in doubt when a close rival puts it this many metres away."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What a trial's markers turned out to be."""
+
+    trial: Trial
+    """Upright and right-handed, with one place for each marker that is on the body."""
+    proposed: tuple[Marker, ...]
+    """The same markers as their labels had them."""
+    shape: Shape | None = None
+    mirrored: bool = False
+    computed: frozenset[str] = frozenset()
+    """The labels of points that lie at joint centres."""
+    doubts: dict[str, float] = field(default_factory=dict)
+    """For each joint in doubt, how far away a rival reading puts it, in metres."""
+
+
+def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False) -> Assignment:
+    """`radius` is the markers', in metres.
+
+    Where no legs can be found, the labels' own reading comes back, and `mirror` says whether its axes are left-handed.
+    """
+    priors, lacking = LabelPriors(trial.markers), bool(missing_landmarks(trial.places))
+    if lacking and not has_spare_markers(trial):
+        return Assignment(turned_upright(trial, mirror), trial.markers)
+    finder = seeds.SeedSearch(body, trial.positions[key_frames(trial, SEED_FRAMES)], priors)
+    starts = finder.run(4000, [(seeds.LEGS, 8), (seeds.PELVIS, 8)]) if lacking else finder.run(150, [(seeds.LEGS, 1)])
+    if not lacking:
+        starts.insert(0, _first_come(priors))
+    shape = rough_shape(body, _read_as(trial, starts[0]).tracks())
+    if shape is None:
+        return Assignment(turned_upright(trial, mirror), trial.markers)
+
+    positions = _some_of_every_marker(trial)
+    search = ReadingSearch(BodySurface(body, shape, radius), priors, positions)
+    best = search.settle([*starts, *(_overlaid(starts[0], each) for each in starts[1:] if not lacking)])
+    if lacking or (search.misfit(best) > 2 * ILL_FITTING).sum() >= 2:
+        best = search.improve([])
+        arms = finder.run(500, [(seeds.ARMS, 8)], best.reading)
+        best = search.settle([_overlaid(best.reading, each) for each in arms])
+    for _ in range(1 + lacking):
+        shape = _fitted_shape(body, shape, radius, best, search)
+        search = ReadingSearch(BodySurface(body, shape, radius), priors, positions)
+        best = search.improve([best.reading])
+
+    if lacking and missing_landmarks(_read_as(trial, best.reading).places):
+        return Assignment(turned_upright(trial, mirror), trial.markers)
+    mirror = _axes_are_mirrored(trial, priors, best, search)
+    reading = MIRROR[best.reading] if mirror else best.reading
+    doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(search.ranked).items()}
+    computed = frozenset(
+        marker.label for marker, option in zip(trial.markers, reading, strict=True) if option == COMPUTED
+    )
+    return Assignment(turned_upright(_read_as(trial, reading), mirror), trial.markers, shape, mirror, computed, doubts)
+
+
+def _some_of_every_marker(trial: Trial) -> np.ndarray:
+    """A few full frames and, where they all lack a landmark's marker, one more that has it."""
+    frames, seen = list(key_frames(trial, FRAMES)), present(trial.positions)
+    for column, marker in enumerate(trial.markers):
+        if marker.place in LANDMARKS and not seen[frames, column].any() and len(frames) < 2 * FRAMES:
+            frames.append(int((seen.sum(1) * seen[:, column]).argmax()))
+    return trial.positions[frames].astype(float)
+
+
+def _first_come(priors: LabelPriors) -> Reading:
+    """Every marker where its label says. Of several for one landmark, the likeliest starts there."""
+    reading = np.full(len(priors.proposed), UNEXPLAINED)
+    order = np.argsort(priors.costs[np.arange(len(reading)), priors.proposed], kind="stable")
+    first = order[np.unique(priors.proposed[order], return_index=True)[1]]
+    reading[first] = priors.proposed[first]
+    return landmarks_of(reading)
+
+
+def _overlaid(reading: Reading, seed: Reading) -> Reading:
+    return np.where(seed != UNEXPLAINED, seed, np.where(np.isin(reading, seed), UNEXPLAINED, reading))
+
+
+def _read_as(trial: Trial, reading: Reading) -> Trial:
+    def place(marker: Marker, option: int) -> str | None:
+        wand = next((name for name in WANDS if OPTION[name] == option), None)
+        if wand and marker.place in (wand, mirrored(wand)):
+            return wand
+        return OPTIONS[option] if option < COMPUTED else None
+
+    markers = (
+        marker.at(place(marker, option), marker.certainty)
+        for marker, option in zip(trial.markers, reading, strict=True)
+    )
+    return replace(trial, markers=tuple(markers))
+
+
+def _fitted_shape(body: Body, shape: Shape, radius: float, best: Candidate, search: ReadingSearch) -> Shape:
+    rows = np.flatnonzero(best.reading < len(LANDMARKS))
+    model = MarkerModel.bare(body, shape, radius, [OPTIONS[option] for option in best.reading[rows]])
+    shares = np.full(len(best.pose), 1 / len(best.pose))
+    return calibrate(model, search.positions[:, rows], best.pose, shares, 3)[0].shape
+
+
+def _axes_are_mirrored(trial: Trial, priors: LabelPriors, best: Candidate, search: ReadingSearch) -> bool:
+    """When nearly all markers are on the wrong side. Labels that were all swapped look the same but for a lone one."""
+    sided = (SIDE[best.reading] * priors.sides != 0).sum()
+    if priors.swapped(best.reading).sum() <= 0.8 * sided:
+        return False
+    sides = np.array([lone_side(marker) for marker in trial.markers]) * (priors.twins == np.arange(len(trial.markers)))
+    found = search.surface.locate(best.pose, search.positions, np.ones((1, len(OPTIONS[ON_SEGMENT])), bool))
+    leftward = found.local[0, :, OPTION["thorax"] - ON_SEGMENT.start, 1]
+    return not np.nansum(sides * leftward) > 0.03
+
+
+def _doubts(ranked: list[Candidate]) -> dict[str, float]:
+    best = ranked[0]
+    rivals = [each.joints for each in ranked if each.cost < best.cost + CLOSE_RIVAL]
+    apart = np.fmax.reduce(median(length(np.array(rivals) - best.joints).swapaxes(0, 1)))
+    return {name: float(away) for name, away in zip(LIMB_JOINTS, apart, strict=True) if away > LARGEST_DISAGREEMENT}

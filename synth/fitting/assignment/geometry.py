@@ -1,0 +1,103 @@
+"""How well markers' positions on a posed body suit each thing that they could be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from synth.anatomy.landmarks import LANDMARK_SEGMENTS, LANDMARKS
+from synth.anatomy.skeleton import JOINT, Pose, forward_kinematics
+from synth.body.model import Body, Shape
+from synth.config.tables import SIDES
+from synth.fitting.assignment.options import COMPUTED, ON_LANDMARK, ON_SEGMENT, OPTIONS
+from synth.fitting.calibration import MarkerModel
+from synth.geometry.arrays import Array, Points, dot, length, median, rotate, single
+from synth.surfaces.mesh import vertex_normals
+
+BODY_ERROR = 0.01
+"""How far the landmarks of a roughly fitted body are from the person's, in metres."""
+WOBBLE = 0.012
+"""How far a marker moves on its segment, through the skin's movement and the fit's errors."""
+DEEP, HIGH, HIGH_IF_NAMED, HIGH_ON_A_WAND = 0.014, 0.02, 0.04, 0.06
+"""The spread of markers' heights below and above the skin."""
+OFF_CENTRE = 0.016
+"""The spread of other software's joint centres about ours."""
+FARTHEST = 0.3
+LIMB_JOINTS = [f"{side}_{joint}" for joint in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist") for side in SIDES]
+
+
+@dataclass(frozen=True)
+class Locations:
+    """Where M markers are on each of the S segments, in each of R fits, in metres."""
+
+    local: Points
+    """(R, M, S, 3) the median position in the segment's axes."""
+    wobble: Array
+    """(R, M, S) the median distance from that position."""
+    height: Array
+    """(R, M, S) above the segment's skin; infinite if that is far away, or if no landmark poses the segment."""
+
+
+class BodySurface:
+    """One body's landmarks and skin, in the axes of the segments that carry them."""
+
+    def __init__(self, body: Body, shape: Shape, radius: float) -> None:
+        self.kinematics = MarkerModel.bare(body, shape, radius, list(LANDMARKS)).kinematics
+        scatter = [
+            each.covariance(normal) for each, normal in zip(LANDMARKS.values(), body.landmark_normals, strict=True)
+        ]
+        covariance = np.array(scatter) + BODY_ERROR**2 * np.eye(3)
+        self.precision = np.linalg.inv(covariance)
+        self.sigma = np.sqrt(np.trace(covariance, axis1=1, axis2=2) / 3)
+        self._width = np.linalg.slogdet(covariance / 0.014**2)[1]
+        vertices = body.vertices(shape)
+        normals = vertex_normals(vertices, body.faces)
+        self._skin = []
+        for segment, axes in enumerate(body.bind):
+            own = np.flatnonzero(body.weights[:, segment] > 0.25)
+            own = own[:: 1 + len(own) // 600]
+            self._skin.append((KDTree((vertices[own] - shape.joints[segment]) @ axes), normals[own] @ axes))
+
+    def locate(self, pose: Pose, positions: Points, posed: Array) -> Locations:
+        """For markers (F, M, 3) and R·F poses. `posed` (R, S) says which segments had landmarks to pose them."""
+        frames = forward_kinematics(pose, self.kinematics.bones)
+        axes = single(frames.axes).reshape(len(posed), len(positions), -1, 3, 3)
+        joints = single(frames.joints).reshape(*axes.shape[:3], 1, 3)
+        local = ((single(positions)[:, None] - joints) @ axes).transpose(1, 0, 3, 2, 4)
+        usual = median(local)
+        wobble = median(length(local - usual))
+        height = np.full(wobble.shape, np.inf)
+        for segment, (tree, normals) in enumerate(self._skin):
+            near = (wobble[..., segment] < 0.07) & (length(usual[..., segment, :]) < 0.65)
+            rows = np.nonzero(near & posed[:, None, segment])
+            points = usual[..., segment, :][rows]
+            distance, nearest = tree.query(points, distance_upper_bound=FARTHEST)
+            nearest %= tree.n
+            inside = dot(points - tree.data[nearest], normals[nearest]) < -0.8 * distance
+            height[..., segment][rows] = np.where(inside, -distance, distance)
+        return Locations(usual, wobble, height)
+
+    def costs(self, found: Locations, named: Array, wands: Array) -> Array:
+        """(R, M, options). `named` (M, options) says what each label can mean, and `wands` (M,) which are wands."""
+        costs = np.zeros((*found.wobble.shape[:2], len(OPTIONS)))
+        moving = (found.wobble / WOBBLE) ** 2
+        offsets = found.local[:, :, LANDMARK_SEGMENTS] - self.kinematics.local
+        squares = dot(offsets, rotate(self.precision, offsets)) + moving[..., LANDMARK_SEGMENTS]
+        costs[..., ON_LANDMARK] = _heavy_tailed(squares) + self._width
+        costs[..., ON_SEGMENT] = segment_costs(found, named[:, ON_SEGMENT], wands)
+        joints = [JOINT[name] for name in LIMB_JOINTS]
+        squares = (length(found.local[:, :, joints]) / OFF_CENTRE) ** 2 + moving[..., joints]
+        costs[..., COMPUTED] = np.fmin.reduce(squares, axis=-1)
+        return np.nan_to_num(costs, nan=1e3, posinf=1e3)
+
+
+def segment_costs(found: Locations, named: Array, wands: Array) -> Array:
+    """(R, M, S) the cost of riding on each segment, where `named` (M, S) are the segments that the labels name."""
+    high = np.where(named, np.where(wands, HIGH_ON_A_WAND, HIGH_IF_NAMED)[:, None], HIGH)
+    above = found.height - 0.01
+    return _heavy_tailed((above / np.where(above < 0, DEEP, high)) ** 2 + (found.wobble / WOBBLE) ** 2)
+
+
+def _heavy_tailed(squares: Array) -> Array:
+    """Student's t with ten degrees of freedom, in three dimensions."""
+    return 13 * np.log1p(squares / 10)
