@@ -29,6 +29,7 @@ materials:
 items:
   chair: {at: free, hides: true, parts: [[box, paint, 0, 0, 0.45, 0.44, 0.44, 0.05], [box, paint, 0, -0.21, 0.74, 0.42, 0.04, 0.28],
     [rod, metal, 0.19, 0.19, 0.22, 0.03, 0.03, 0.44, x4], [rod, metal, 0.19, -0.21, 0.6, 0.03, 0.03, 0.34, x2]]}
+  stool: {at: free, parts: [[box, wood, 0, 0, 0.43, 0.36, 0.42, 0.04], [rod, metal, 0.14, 0.17, 0.21, 0.03, 0.03, 0.42, x4]]}
   table: {at: free, hides: true, parts: [[box, wood, 0, 0, 0.72, 1.3, 0.75, 0.04], [box, wood, 0.58, 0.31, 0.35, 0.06, 0.06, 0.7, x4],
     [rod, paint, 0.3, 0.1, 0.85, 0.11, 0.11, 0.22], [box, picture, -0.25, 0, 0.76, 0.3, 0.22, 0.04]]}
   desk: {at: wall, hides: true, parts: [[box, white, 0, 0, 0.73, 1.5, 0.7, 0.04], [box, doors, 0.52, 0, 0.35, 0.42, 0.62, 0.7],

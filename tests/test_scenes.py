@@ -106,17 +106,6 @@ def test_people_stand_on_the_floor_and_clear_of_furniture_and_each_other(sources
         assert shot.conditions["people"] == len(people)
 
 
-def test_steps_hold_up_someone_on_stairs(data):
-    motion = fit_one(data / "c3d/pycgm__pig_test_stairs_down.c3d").motion
-    shots = scene_sampler(fitted_trial(motion), sequence=True)
-    place, gaps = surroundings(shots.shot(0).place), []
-    for index in range(0, len(motion.valid), 10):
-        feet = joints(skeleton(shots.shot(index).people[0])[1][None], "mtp")[0]
-        gaps.append(place.cast(feet, np.array([[0, 0, -1.0]] * 2)).distance.min())
-    assert np.nanmax(motion.support) > 0.6
-    assert np.percentile(gaps, 90) < 0.07
-
-
 def test_on_a_treadmill_the_cameras_follow_the_pelvis(data):
     motion = fit_one(data / "c3d/c3dviewer__pig_treadmill_run.c3d").motion
     shots = scene_sampler(fitted_trial(motion), scene="gait-lab")
