@@ -14,12 +14,13 @@ from synth.dataset.records import SELF, VISIBLE
 from synth.geometry.arrays import Array
 from synth.geometry.camera import Camera
 from synth.labels.occlusion import occlusion
+from synth.pipeline.scheduling import unsplit_schedule
+from synth.scene.clip import FittedTrial
 from synth.scene.posing import PosedPerson, pose_people
 from synth.scene.ray_caster import RayCaster
-from synth.scene.recipe import Recipe
 from synth.scene.sampler import SceneSampler
+from synth.scene.settings import RenderSettings
 from synth.scene.shot import Shot
-from synth.scene.splits import Source
 
 RECORDINGS = (
     "cmu__*", "c3dorg__cgm24*", "c3dviewer__*", "zoo__*_walk", "rehazenter__*_walk", "ezc3d__qualisys*",
@@ -92,12 +93,12 @@ def beside_coco(sampler: SceneSampler) -> None:
     show("Labelled joints flagged as occluded, %", rows)
 
 
-def main(sources: list[Source]) -> None:
-    sampler = SceneSampler(Recipe.model_validate({"splits": {"train": 1}}), sources)
+def main(trials: list[FittedTrial]) -> None:
+    sampler = SceneSampler(unsplit_schedule(RenderSettings(), trials))
     by_direction(sampler)
     beside_coco(sampler)
 
 
 if __name__ == "__main__":
     fits = {path.stem: next(iter(synth.fit(path).values())) for path in recordings(*RECORDINGS)}
-    main([Source(*[name] * 5, fit.motion) for name, fit in fits.items()])
+    main([FittedTrial(name, name, name, fit.motion) for name, fit in fits.items()])

@@ -50,12 +50,10 @@ def generating(out: Path, settings: dict[str, Any]) -> list[object]:
     return ["generate", job, "--out", out]
 
 
-def director_of(folder: Path, settings: dict[str, Any]) -> SceneSampler:
+def sampler_for(folder: Path, settings: dict[str, Any]) -> SceneSampler:
     """From a run of two images. That also caches the fits, which a long job hardly notices."""
     command(*generating(folder, settings | {"count": 2}))
-    brief = steps.scene_sampler(Workspace.local(folder))
-    recipe = brief.recipe.model_copy(update={"count": settings["count"]})
-    return SceneSampler(recipe, brief.schedule.pools["train"].sources)
+    return steps.trial_run(Workspace.local(folder), settings["count"])
 
 
 def race(arguments: list[object], shots: list[Shot], samples: float) -> tuple[float, float]:
@@ -94,11 +92,11 @@ def race(arguments: list[object], shots: list[Shot], samples: float) -> tuple[fl
 
 
 def compare(out: Path, settings: dict[str, Any], compared: int) -> dict[str, Any]:
-    scene_sampler = director_of(out.with_name(f"{out.name}-brief"), settings)
+    scene_sampler = sampler_for(out.with_name(f"{out.name}-short"), settings)
     spaced = (scene_sampler.shot(int(index)) for index in spread(np.arange(settings["count"]), compared))
     shots = [shot for shot in spaced if annotate(shot, pose_people(shot)).annotations]
     with silenced():
-        comparison = Comparison(shots, scene_sampler.recipe.quality)
+        comparison = Comparison(shots, scene_sampler.settings.quality)
         samples = comparison.plain_samples()
         ours, theirs = race(generating(out, settings), shots, samples)
     rate = settings["count"] / ours
@@ -122,7 +120,7 @@ def variety(out: Path) -> dict[str, Any]:
 
 def workers(folder: Path) -> None:
     settings = {"count": WORKER_IMAGES}
-    director_of(folder / "brief", settings)
+    sampler_for(folder / "short", settings)
     one, two = (WORKER_IMAGES / command(*generating(folder / f"by{n}", settings), "--workers", n)[0] for n in (1, 2))
     show(f"Workers, images/s on {WORKER_IMAGES} images", [{"one": one, "two": two, "ratio": two / one}])
 

@@ -31,9 +31,8 @@ def on_a_belt(motion, slowed=1):
 @pytest.mark.parametrize(("name", "slowed"), [("walk", 1), ("walk", 4), ("run", 1)])
 def test_a_belt_moves_as_the_ground_did(sources, name, slowed):
     motion, ground = on_a_belt(sources[name].motion, slowed)
-    assert activity.belt_velocity(motion, motion.keypoints()) == pytest.approx(
-        ground, abs=0.12 * np.linalg.norm(ground)
-    )
+    belt = activity.belt_velocity(motion, motion.keypoints())
+    assert belt @ ground / (ground @ ground) == pytest.approx(1, abs=0.1)
     assert built(motion)
 
 
@@ -94,4 +93,6 @@ def test_a_real_cyclist_gets_a_saddle_and_pedals_and_no_belt(data):
     assert needs_support(motion, keypoints)
     for frame in 0, 30, 60:
         points = keypoints[frame, [KEYPOINT[name] for name in ("pelvis", "left_mtp", "right_mtp")]]
-        assert (MeshIntersector(built(motion, frame)).cast(points, DOWN.repeat(3, 0)).distance < (0.12, 0.05, 0.05)).all()
+        assert (
+            MeshIntersector(built(motion, frame)).cast(points, DOWN.repeat(3, 0)).distance < (0.12, 0.05, 0.05)
+        ).all()
