@@ -1,4 +1,7 @@
-"""Do real trainers take our exports as they are? Ultralytics trains for an epoch, and mmpose loads every skeleton."""
+"""Do real trainers take our exports as they are? Ultralytics trains for an epoch, and mmpose loads every skeleton.
+
+The dataset has no val split, so that neither may validate on its training images.
+"""
 
 import os
 import subprocess
@@ -17,20 +20,25 @@ import sys, ultralytics
 model = ultralytics.YOLO("yolo11n-pose.yaml")
 model.train(data=sys.argv[1], epochs=1, imgsz=160, batch=8, workers=0,
             project=sys.argv[1] + ".runs", amp=False, plots=False, pretrained=False, device="cpu")
-print(ultralytics.__version__, sum(len(label["cls"]) for label in model.trainer.train_loader.dataset.labels))
+train, val = model.trainer.train_loader.dataset, model.trainer.test_loader.dataset
+print("loaded:", ultralytics.__version__, sum(len(label["cls"]) for label in train.labels + val.labels),
+      len(set(train.im_files) & set(val.im_files)), *model.trainer.validator.sigma)
 """
 MMPOSE = """
-import sys, pycocotools.coco, pycocotools.cocoeval, pycocotools.mask
+import pathlib, sys, pycocotools.coco, pycocotools.cocoeval, pycocotools.mask
 for name in "", ".coco", ".cocoeval", ".mask":  # stands in for mmpose's fork, which needs compiling
     sys.modules["xtcocotools" + name] = sys.modules["pycocotools" + name]
-import mmpose, mmpose.datasets
+import mmengine, mmpose, mmpose.datasets
+mmengine.init_default_scope("mmpose")
+base = mmpose.__path__[0] + "/.mim/configs/body_2d_keypoint/topdown_heatmap/coco/td-hm_res50_8xb64-210e_coco-256x192.py"
 for root in sys.argv[1:]:
-    data = mmpose.datasets.CocoDataset(
-        data_root=root, ann_file="annotations/person_keypoints_train.json", data_prefix=dict(img="images/train/"),
-        metainfo=dict(from_file=root + "/dataset_info.py"), pipeline=[mmpose.datasets.LoadImage()],
-    )
-    assert data[0]["img"].ndim == 3
-    print("loaded:", mmpose.__version__, len(data), *data[0]["flip_indices"])
+    readme = pathlib.Path(root, "README.md").read_text().replace("THIS_FOLDER", root)
+    lines = [line[4:] for line in readme.splitlines() if line.startswith("    ")]
+    pathlib.Path(root, "config.py").write_text("\\n".join([f"_base_ = {base!r}", *lines]))
+    config = mmengine.Config.fromfile(root + "/config.py")
+    data = mmpose.datasets.build_dataset(config.train_dataloader.dataset)
+    assert data[0]["inputs"].ndim == 3 and config.val_dataloader is None
+    print("loaded:", mmpose.__version__, len(data), *data.metainfo["flip_indices"])
 """
 
 
@@ -49,8 +57,9 @@ def main(folder: Path) -> None:
         "setuptools<80",
     )
     subprocess.run([python, "-m", "pip", "install", "-qq", "--no-deps", "mmpose==1.3.2"], check=True)
-    dataset = synth.generate(write_samples(folder), folder / "ds", count=30, size=(320, 240), quality="draft")
-    people = Dataset(dataset).description["counts"]["splits"]["train"]["annotations"]
+    recordings = write_samples(folder)
+    dataset = synth.generate(recordings, folder / "ds", count=30, size=(320, 240), quality="draft", splits={"train": 1})
+    people = [person for _, own in Dataset(dataset).read("train") for person in own]
 
     def output(script: str, *arguments: Path) -> str:
         (folder / "Ultralytics").mkdir(exist_ok=True)
@@ -60,32 +69,21 @@ def main(folder: Path) -> None:
             [python, "-c", script, *arguments], cwd=folder, env=offline, check=True, stdout=subprocess.PIPE, text=True
         ).stdout
 
-    log = output(ULTRALYTICS, synth.export(dataset, folder / "yolo", "yolo") / "data.yaml")
-    version, loaded = log.split()[-2:]
-    rows = [
-        {
-            "trainer": f"Ultralytics {version}",
-            "skeleton": "coco",
-            "people": people,
-            "loaded": loaded,
-            "sound": "0 corrupt" in log and "ignoring corrupt" not in log,
-        }
-    ]
-    lines = output(
-        MMPOSE, *(synth.export(dataset, folder / name, "mmpose", name) for name in KEYPOINT_SETS)
-    ).splitlines()
-    lines = [line.removeprefix("loaded:") for line in lines if line.startswith("loaded:")]
-    for points, (version, loaded, *flips) in zip(KEYPOINT_SETS.values(), map(str.split, lines), strict=True):
-        rows.append(
-            {
-                "trainer": f"mmpose {version}",
-                "skeleton": points.name,
-                "people": people,
-                "loaded": loaded,
-                "sound": list(map(int, flips)) == points.flips,
-            }
-        )
-    show("Trainers", rows)
+    def loaded(log: str) -> list[list[str]]:
+        return [line.split()[1:] for line in log.splitlines() if line.startswith("loaded:")]
+
+    log = output(ULTRALYTICS, synth.export(dataset, folder / "yolo", "yolo", "h36m17") / "data.yaml")
+    ((version, count, in_both, *sigmas),) = loaded(log)
+    sound = "0 corrupt" in log and "ignoring corrupt" not in log and in_both == "0"
+    sound &= list(map(float, sigmas)) == KEYPOINT_SETS["h36m17"].sigmas
+    rows = [(f"Ultralytics {version}", "h36m17", len(people), count, sound)]
+    log = output(MMPOSE, *(synth.export(dataset, folder / name, "mmpose", name) for name in KEYPOINT_SETS))
+    labelled = sum(person["num_keypoints"] > 0 for person in people)
+    for points, (version, count, *flips) in zip(KEYPOINT_SETS.values(), loaded(log), strict=True):
+        rows.append((f"mmpose {version}", points.name, labelled, count, list(map(int, flips)) == points.flips))
+    show(
+        "Trainers", [dict(zip(("trainer", "skeleton", "people", "loaded", "sound"), row, strict=True)) for row in rows]
+    )
 
 
 if __name__ == "__main__":
