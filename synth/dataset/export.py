@@ -108,7 +108,7 @@ def write_export(
     if getattr(writer, "NEEDS_VAL", False) and "val" not in merged.splits:
         holdout = choose_holdout(picture.row for picture in merged.read("train"))
         log.warning(
-            "There is no val split, and %s's trainer needs one. %s Pin a subject to val in the job to choose your own.",
+            "There is no val split, which %s needs to train. %s To choose your own, pin a subject to val in the job.",
             format,
             f"{holdout.images} train images, chosen by {holdout.unit}, go to val instead."
             if holdout

@@ -52,7 +52,8 @@ def user_records(path: Path, prefix: str) -> Iterator[Any]:
             stream.seek(3 * (stream.read(3) == codecs.BOM_UTF8))
             yield from ijson.items(stream, prefix, use_float=True)
     except (ijson.JSONError, UnicodeDecodeError) as error:
-        raise SynthError(f"{path} is not JSON in UTF-8: {str(error).splitlines()[0][:80].rstrip('.')}.") from None
+        cause = " ".join(str(error).split("(right here)")[0].split())[:200]  # with the text around the fault
+        raise SynthError(f"{path} is not JSON in UTF-8: {cause}") from None
     except OSError as error:
         raise SynthError(f"{path} cannot be read: {error.strerror}.") from None
 

@@ -4,11 +4,11 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 import orjson
 from PIL import ExifTags, Image
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from synth.anatomy.keypoints import KeypointSet
 from synth.config.userfiles import validate
@@ -25,6 +25,11 @@ Id = Annotated[int, Field(gt=-(2**63), lt=2**63)] | str
 
 class _Entry(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, value: Any) -> Any:
+        return {key: item for key, item in value.items() if item is not None} if isinstance(value, dict) else value
 
 
 class _Category(_Entry):
@@ -51,7 +56,7 @@ class _Image(_Entry):
 class _Annotation(_Entry):
     image_id: Id
     category_id: Id | None = None
-    iscrowd: Literal[0, 1] = 0
+    iscrowd: Annotated[int, Field(ge=0, le=1)] = 0
     bbox: tuple[float, float, float, float]
     area: float | None = None
     keypoints: list[float] = []
