@@ -15,7 +15,8 @@ from synth.scene.shot import Character
 from synth.surfaces.colour import Colour, any_colour, as_colour, near
 from synth.surfaces.textures import Texture
 
-NEAR_SKIN = 0.22
+NEAR_SKIN = 0.3
+"""A warm colour within this distance of the skin, in sRGB, could be taken for it."""
 Random = np.random.Generator
 
 
