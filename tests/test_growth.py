@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -19,6 +20,11 @@ from .helpers import SECRET, holds, labels_of, load
 from .released import unpack
 
 TINY = {"size": (64, 64), "quality": "draft", "scene": "studio", "splits": {"train": 0.5, "val": 0.5}}
+
+
+@pytest.fixture(autouse=True)
+def one_blender(renderer, monkeypatch):
+    monkeypatch.setattr(steps, "renderer", lambda _: renderer)
 
 
 def work(out, sources, shards=None, **options):
@@ -122,7 +128,7 @@ def test_a_dataset_grows_by_count_and_by_recordings_and_is_repaired(samples, tmp
 def test_assembly_refuses_a_leak_or_missing_labels_and_the_next_run_mends_it(samples, tmp_path, fault):
     out, job = tmp_path / "ds", TINY | {"recordings": people(samples, walk="train", run="val"), "count": 4}
     work(out, [], **job)
-    labels, (train, val) = labels_of(out), sorted(out.glob(".work/shards/*"))
+    labels, val = labels_of(out), max(out.glob(".work/shards/*"))
     record = json.loads(val.read_text())
     if fault == "leak":
         record["entries"][0]["annotations"][0]["source"] = load(out)["annotations"][0]["source"]
@@ -152,9 +158,13 @@ def test_small_jobs_say_how_they_were_split(samples, tmp_path):
     assert "Split by trial" in said(
         "two", [{"path": str(samples[name]), "subject": "anna"} for name in ("walk", "run")]
     )
+    named = [shutil.copy(samples[name], tmp_path) for name in ("walk", "reach")]
+    for path in map(Path, named):
+        path.write_bytes(path.read_bytes().replace(b"walk:", b"same:").replace(b"reach:", b"same :"))
+    assert "differ in size, but both give the name" in said("named", named)
     few = said("few", people(samples, walk="train", run="val"))
     assert "no test split: none of the 2 subjects" in few
-    assert "`split: test`" in few
+    assert "split: test}" in few
 
 
 def camera(name, x, focal):
@@ -196,7 +206,7 @@ def test_a_full_disk_stops_the_job_and_is_not_blamed_on_a_recording(samples, tmp
 
 def test_verdicts_are_counted_and_warnings_and_static_trials_are_said_but_not_published(samples, tmp_path, monkeypatch):
     walk, fit_planned = simulate("walk", 1.6, cycles=1), steps.fit_planned
-    write_simulation(tmp_path / os.fsdecode(b"in/\xc0\xed.c3d".replace(b"\xc0\xed", b"walk")), walk)
+    write_simulation(tmp_path / "in/walk.c3d", walk)
     (tmp_path / "in/walk.c3d").rename(tmp_path / os.fsdecode(b"in/\xc0\xed.c3d"))  # a name that is not UTF-8
     write_simulation(tmp_path / "in/still.c3d", replace(walk, markers={k: v[[0] * 9] for k, v in walk.markers.items()}))
     (tmp_path / "in/broken.c3d").write_text("nothing")
@@ -248,4 +258,20 @@ def test_a_released_dataset_is_not_taken_over_with_a_changed_recording(samples, 
     shutil.copy(samples["walk"], next(released.glob("recordings/*walk*")))
     with pytest.raises(synth.SynthError, match="does not all have"):
         work(released / "dataset", released / "job.yaml")
+    assert synth.validate(released / "dataset") == []
+
+
+def test_an_unfinished_released_job_does_not_go_on_to_put_one_person_in_two_splits(tmp_path):
+    released = unpack(tmp_path)
+    out, job = released / "unfinished", load_job(released / "job.yaml")
+    work(out, released / "job.yaml", 0, recordings=[{"path": each.path, "subject": "one"} for each in job.recordings])
+    assert {shot.split for shot in shots(out)} == {"train"}
+    assert len(Workspace.local(out).shards.finished()) >= 2
+
+
+def test_a_dataset_without_its_working_files_is_left_alone(tmp_path):
+    released = unpack(tmp_path)
+    shutil.rmtree(released / "dataset/.work/shards")
+    with pytest.raises(synth.SynthError, match=r"without the \.work folder"):
+        synth.generate(released / "job.yaml", released / "dataset")
     assert synth.validate(released / "dataset") == []

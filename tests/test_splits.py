@@ -20,7 +20,7 @@ BUILD = np.random.default_rng(0).uniform(0.05, 0.42, 28)
 def splits_of(found, load=None, **settings):
     planned, _ = plan_trials(sorted(found, key=lambda each: each.content))
     windows = assign(planned, planned, {}, RenderSettings(**settings), load)
-    return {trial.content: "+".join(windows.get(trial.id, ())) for trial in planned}
+    return {trial.entry.path[1:-4]: "+".join(windows.get(trial.id, ())) for trial in planned}
 
 
 def crowd(kind, people=300):
@@ -71,7 +71,7 @@ def test_a_pin_moves_all_of_a_subjects_recordings_and_nobody_else():
         return replace(trial, entry=trial.entry.model_copy(update={"split": split}))
 
     assert splits_of([pinned(found[0], "val"), *found[1:]]) == before | {"0-0": "val", "0-1": "val"}
-    with pytest.raises(synth.SynthError, match="0-0.c3d is pinned to val and /0-1.c3d to test"):
+    with pytest.raises(synth.SynthError, match=r"0-0.c3d is pinned to val and /0-1.c3d to test"):
         splits_of([pinned(found[0], "val"), pinned(found[1], "test")])
 
 

@@ -11,7 +11,6 @@ from synth.scene.settings import RenderSettings
 
 WHOLE = 0, 2**31
 """A window that holds every frame."""
-_HOW_TO_PIN = "give a `recordings` entry of a job file `split: {}`, and use a new --out"
 
 
 def pins(trials: Sequence[PlannedTrial], fixed: Mapping[str, Windows]) -> dict[str, str]:
@@ -113,15 +112,18 @@ def explain(stored: StoredSchedule, trials: Mapping[str, PlannedTrial], settings
             "give each a `subject` in a job file, and use a new --out."
         )
     assigned = {split for trial in stored.trials for split in trial.windows}
-    for split in (split for split in settings.splits.shares if not stored.images(split)):
-        if split in assigned:
-            yield f"There is no {split} split yet: the count is too low to give it an image."
-        elif len({trial.recording for trial in scheduled}) == 1 or len(of_group) == 1:
-            yield f"There is no {split} split: one subject's recordings did not fill it. Add other people's."
+    empty = [split for split in settings.splits.shares if not stored.images(split)]
+    if waiting := [split for split in empty if split in assigned]:
+        yield f"There is no {' or '.join(waiting)} split yet: the count is too low to give it an image."
+    if unfilled := [split for split in empty if split not in assigned]:
+        lack = f"There is no {' or '.join(unfilled)} split"
+        if len({trial.recording for trial in scheduled}) == 1 or len(of_group) == 1:
+            yield f"{lack}: one subject's recordings were too few to fill it. Add other people's."
         else:
             yield (
-                f"There is no {split} split: none of the {len(of_group)} subjects falls in it, and a subject has the "
-                f"same split in every job. Add more subjects or, to put one there, {_HOW_TO_PIN.format(split)}."
+                f"{lack}: none of the {len(of_group)} subjects falls there, and a subject has the same split in every "
+                f"job. Add more subjects or, to put one there, list their recording in a job file as "
+                f"`{{path: FILE, split: {unfilled[0]}}}` and use a new --out."
             )
     if stored.split_by == "subject":
         yield from _neighbours_apart(scheduled, trials, of_group)

@@ -10,7 +10,7 @@ from synth.pipeline.scan import PlannedTrial, TrialIdentity
 from synth.pipeline.stored_schedule import StoredSchedule
 from synth.pipeline.workspace import Workspace
 from synth.reporting.errors import SynthError
-from synth.scene.presets import load_preset, preset_names
+from synth.scene.presets import Scene, load_preset, preset_names
 from synth.storage.files import digest, file_digest
 
 
@@ -18,25 +18,29 @@ from synth.storage.files import digest, file_digest
 class JobFiles:
     """What a job's paths hold, whatever they are called."""
 
-    contents: dict[str, str]
+    checksums: dict[str, str]
     """The SHA-256 of each recording and static trial that can be read."""
     inputs: dict[str, str]
-    """For each recording, a digest of its static trial and marker map."""
+    """For each recording, a digest of it with its static trial and marker map.
+
+    A map can hold a name. To guess it from this digest takes the recording's checksum, which is never stored.
+    """
 
     @classmethod
     def read(cls, workspace: Workspace, job: Job) -> "JobFiles":
         """Hash the files."""
-        contents = {}
+        checksums = {}
         for path in {path for entry in job.recordings for path in (entry.path, entry.static) if path}:
             with suppress(FileNotFoundError, PermissionError, IsADirectoryError):  # the scan reports these
-                contents[path] = file_digest(workspace.fetch(path))
+                checksums[path] = file_digest(workspace.fetch(path))
         inputs = {
             entry.path: digest(
-                contents.get(entry.static or ""), entry.model_dump(include={"marker_map"}, exclude_defaults=True)
+                [checksums.get(path or "") for path in (entry.path, entry.static)],
+                entry.model_dump(include={"marker_map"}, exclude_defaults=True),
             )
             for entry in job.recordings
         }
-        return cls(contents, inputs)
+        return cls(checksums, inputs)
 
 
 def pack_checksums(workspace: Workspace, job: Job) -> list[str]:
@@ -63,15 +67,9 @@ def check_settings(workspace: Workspace, job: Job) -> Job:
     else:
         return job
     begun = Job.model_validate(settings | {"recordings": job.recordings, "count": job.count})
-    if (
-        _outline(job) == _outline(begun)
-        and not begun.scene.calibration
-        and job.scene in map(load_preset, preset_names())
-    ):
-        own_rates = job.hard_cases != job.scene.hard_cases
-        job = job.model_copy(
-            update={"scene": begun.scene, "hard_cases": job.hard_cases if own_rates else begun.scene.hard_cases}
-        )
+    if _outline(job.scene) == _outline(begun.scene) and job.scene in map(load_preset, preset_names()):
+        rates = begun.scene.hard_cases if job.hard_cases == job.scene.hard_cases else job.hard_cases
+        job = job.model_copy(update={"scene": begun.scene, "hard_cases": rates})
     ours, theirs = job.fixed_settings(), begun.fixed_settings()
     if changed := [key for key in ours if ours[key] != theirs[key]]:
         raise refusal(workspace, f"with other settings ({', '.join(changed)})", "Give the same settings to extend it")
@@ -82,13 +80,13 @@ def check_settings(workspace: Workspace, job: Job) -> Job:
     return job
 
 
-def _outline(job: Job) -> list[str]:
-    return [place.name for place in job.scene.places] + [camera.name for camera in job.scene.rig]
+def _outline(scene: Scene) -> list[list[str]]:
+    return [[each.name for each in part] for part in (scene.places, scene.rig, scene.calibration)]
 
 
 def check_recordings(workspace: Workspace, stored: StoredSchedule, files: JobFiles) -> None:
     """Refuse a job that lacks a recording of the dataset, or would fit it differently."""
-    given = {(files.contents[path], inputs) for path, inputs in files.inputs.items() if path in files.contents}
+    given = {(digest(files.checksums.get(path)), inputs) for path, inputs in files.inputs.items()}
     contents = {content for content, _ in given}
     for trial in stored.trials:
         if (trial.content, trial.inputs) not in given:
@@ -111,7 +109,7 @@ def unread_trials(
     stored: StoredSchedule, found: list[PlannedTrial], job: Job, files: JobFiles
 ) -> Iterator[PlannedTrial]:
     """The dataset's trials that this release does not find in their files. Their stored motions still serve."""
-    entries = {files.contents.get(entry.path): entry for entry in job.recordings}
+    entries = {digest(files.checksums.get(entry.path)): entry for entry in job.recordings}
     ids = {trial.id for trial in found}
     for trial in (trial for trial in stored.trials if trial.id not in ids):
         own = trial.model_dump(include=set(TrialIdentity.model_fields))

@@ -92,13 +92,13 @@ def _claimed(workspace: Workspace) -> Iterator[None]:
     """Hold the output folder, which must be empty or a job's, for this process alone."""
     out, work = Path(workspace.dataset.url), Path(workspace.work.url)
     existed = out.exists()
-    if workspace.mark.exists():
-        refuse_newer(out, workspace.mark.read_json()["format_version"], FORMAT_VERSION)
-    elif (out / DESCRIPTION).exists():
+    if (out / DESCRIPTION).exists() and not (workspace.schedule.exists() or workspace.shards.begun()):
         raise SynthError(
             f"{out} holds a dataset without the .work folder that extending or repairing it needs. It is left as it "
             "is. Choose another --out; `synth export` can join the two."
         )
+    if workspace.mark.exists():
+        refuse_newer(out, workspace.mark.read_json()["format_version"], FORMAT_VERSION)
     elif not (work.is_dir() and set(workspace.dataset.names()) <= {work.name, "lost+found"}):
         require_empty(out)
     work.mkdir(parents=True, exist_ok=True)

@@ -9,10 +9,13 @@ from synth.pipeline.job import Job
 from synth.pipeline.scan import PlannedTrial, TrialIdentity
 from synth.pipeline.splits import Windows
 from synth.pipeline.stored_schedule import LoadTrial, ScheduledTrial
+from synth.pipeline.subject_matching import rows_by_key
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
 from synth.reporting.errors import refuse_newer
 
 MOST_NAMED = 20
+ANOTHER_SIZE = 0.04
+"""Shanks that differ by this share are two people's, or a growing child's."""
 
 
 class Plan(BaseModel, frozen=True):
@@ -25,7 +28,7 @@ class Plan(BaseModel, frozen=True):
     packs: list[str]
     """The checksum of each asset pack."""
     inputs: dict[str, str]
-    """For each path, a digest of the static trial and marker map that the job gives it."""
+    """For each path, a digest of the recording with the static trial and marker map that the job gives it."""
 
     @classmethod
     def read(cls, workspace: Workspace) -> "Plan | None":
@@ -63,7 +66,16 @@ class Plan(BaseModel, frozen=True):
         return ", ".join(titles[:MOST_NAMED]) + f" and {len(titles) - MOST_NAMED} more" * (len(titles) > MOST_NAMED)
 
     def notes(self) -> Iterator[str]:
-        """The scan's guesses that decide what is rendered."""
+        """The scan's guesses that decide what is rendered, and who is one subject."""
         for trial in self.trials.values():
             if not trial.rendered:
                 yield f"Not rendered: {trial.title} is a static trial that calibrates other recordings."
+        named = [trial for trial in self.trials.values() if trial.name and trial.shank and not trial.entry.subject]
+        for rows in rows_by_key(trial.group for trial in named):
+            ends = [pick((named[row] for row in rows), key=lambda trial: trial.shank or 0) for pick in (min, max)]
+            if (ends[1].shank or 0) > (1 + ANOTHER_SIZE) * (ends[0].shank or 0):
+                yield (
+                    f"{ends[0].title} and {ends[1].title} differ in size, but both give the name '{ends[0].name}', so "
+                    "they count as one subject, in one split. If they are two people, give each a `subject` in a "
+                    "job file."
+                )

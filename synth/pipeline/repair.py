@@ -51,12 +51,13 @@ def set_aside_faults(
 
 
 def _as_scheduled(entry: ShardEntry, schedule: Schedule, windows: dict[str, Windows]) -> bool:
-    image, split = entry["image"]["id"] - 1, entry["split"]
-    sources = [annotation["source"] for annotation in entry["annotations"]]
-    return (
-        split == schedule.block(image).split
-        and all(s["frame"] in range(*windows.get(s["trial"], {}).get(split, (0, 0))) for s in sources)
-        and (not schedule.settings.sequence or entry["image"]["frame_index"] == schedule.locate(image)[2])
+    image, index, split = entry["image"], entry["image"]["id"] - 1, entry["split"]
+    for source in (annotation["source"] for annotation in entry["annotations"]):
+        if source["frame"] not in range(*windows.get(source["trial"], {}).get(split, (0, 0))):
+            return False
+    return split == schedule.block(index).split and (
+        not schedule.settings.sequence
+        or (image["sequence_id"], image["frame_index"]) == (schedule.sequence_id(index), schedule.locate(index)[2])
     )
 
 

@@ -1,7 +1,7 @@
 """Reads a job's recordings, and gives each person in them neutral ids."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.cluster.hierarchy import DisjointSet
 
+from synth.fitting.subject import recognise
 from synth.geometry.arrays import median
 from synth.mocap.reading import read_trials
 from synth.pipeline.job import RecordingEntry
@@ -20,7 +21,7 @@ from synth.pipeline.splits import name_position, size_position
 from synth.pipeline.subject_matching import SubjectMatcher, rows_by_key
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
-from synth.storage.files import file_digest
+from synth.storage.files import digest, file_digest
 
 MOST_READERS = 8
 Key = TypeVar("Key", bound=Hashable)
@@ -34,7 +35,7 @@ class TrialIdentity(BaseModel, frozen=True):
     id: str
     subject: str
     content: str
-    """The file's SHA-256."""
+    """A digest of the file's SHA-256."""
     person: int
     file: str
     """Shared by the people in one file."""
@@ -48,6 +49,8 @@ class PlannedTrial(TrialIdentity, frozen=True):
     entry: RecordingEntry
     name: str = ""
     """The name that the file gives."""
+    shank: float | None = None
+    """The distance between the knee and ankle markers, in metres."""
     recording: str
     """Shared by the people in one file, and by copies of it."""
     original: str
@@ -82,7 +85,8 @@ def scan(
     def read(entry: RecordingEntry) -> list[TrialSignature] | str:
         path = fetch(entry.path)
         try:
-            trials, content = read_trials(path, entry.marker_map), file_digest(path)  # type: ignore[arg-type]
+            trials = [recognise(trial) for trial in read_trials(path, entry.marker_map)]  # type: ignore[arg-type]
+            content = file_digest(path)
         except (FileNotFoundError, PermissionError) as error:
             return f"{path} cannot be read: {error.strerror}."
         except SynthError as error:
@@ -107,15 +111,59 @@ def plan_trials(
     """Match and number the trials. Those that need a static trial and have none are returned as problems."""
     matcher = SubjectMatcher(found)
     statics = matcher.static_paths
-    usable = [row for row, trial in enumerate(found) if statics[row] or not trial.lacking]
-    problems = {
-        trial.entry.path: trial.lacking for row, trial in enumerate(found) if trial.lacking and not statics[row]
-    }
+    unusable = {row: trial.lacking for row, trial in enumerate(found) if trial.lacking and not statics[row]}
+    usable = {row: trial for row, trial in enumerate(found) if row not in unusable}
+    before = _recognised(usable, earlier)
+    copies, recordings = _copies_and_recordings(found)
+
+    earlier_subjects = [before[row].subject if row in before else "" for row in range(len(found))]
+    subjects = matcher.subjects(earlier_subjects, map(sorted, copies.subsets()))
+    groups = [kept for rows in subjects.members() if (kept := [row for row in rows if row in usable])]
+    group_of = {row: number for number, rows in enumerate(groups) for row in rows}
+    positions = [_position(subjects.name(rows[0]), [found[row] for row in rows]) for rows in groups]
+    doubles = {group: groups[other][0] for group, other in matcher.doubles(groups).items()}
+    # A stated subject keeps everyone in a file in one group, but they are still several people.
+    who = {row: (group_of[row], trial.person if trial.entry.subject else 0) for row, trial in usable.items()}
+
+    ids = _numbered("trial", usable, {row: each.id for row, each in before.items()}, [each.id for each in earlier])
+    given = {who[row]: each.subject for row, each in before.items()}
+    subject_ids = _numbered("subject", who.values(), given, [each.subject for each in earlier])
+    files = {trial.entry.path: ids[row] for row, trial in reversed(usable.items())}
+    references = matcher.shape_references(usable)
+    calibrating = {statics[row] for row, trial in usable.items() if statics[row] != trial.entry.path}
+    planned = [
+        PlannedTrial(
+            id=ids[row],
+            subject=earlier_subjects[row] or subject_ids[who[row]],
+            content=digest(trial.content),
+            person=trial.person,
+            file=files[trial.entry.path],
+            fingerprint=trial.fingerprint,
+            entry=trial.entry.model_copy(update={"static": statics[row]}),
+            name=trial.name,
+            shank=None if np.isnan(trial.shank) else round(trial.shank, 4),
+            recording=f"recording-{recordings[row] + 1}",
+            original=f"original-{copies[row] + 1}",
+            group=f"group-{group_of[row] + 1}",
+            position=positions[group_of[row]],
+            resembles=ids[doubles[group_of[row]]] if group_of[row] in doubles else None,
+            reference=ids[references[row]],
+            rendered=not (trial.still and trial.entry.path in calibrating),
+        )
+        for row, trial in usable.items()
+    ]
+    return planned, {found[row].entry.path: cause for row, cause in unusable.items()}
+
+
+def _recognised(trials: dict[int, TrialSignature], earlier: Sequence[TrialIdentity]) -> dict[int, TrialIdentity]:
+    """The earlier identity of each trial that has one. Identical files take theirs in turn."""
     waiting = defaultdict(list)
     for each in reversed(earlier):
         waiting[each.content, each.person].append(each)
-    before = {row: same.pop() for row in usable if (same := waiting[found[row].content, found[row].person])}
+    return {row: same.pop() for row, t in trials.items() if (same := waiting[digest(t.content), t.person])}
 
+
+def _copies_and_recordings(found: list[TrialSignature]) -> tuple[DisjointSet, DisjointSet]:
     copies, recordings = DisjointSet(range(len(found))), DisjointSet(range(len(found)))
     for pair in find_copies(found):
         copies.merge(*pair)
@@ -123,55 +171,7 @@ def plan_trials(
     for first, *others in rows_by_key(trial.content for trial in found):
         for row in others:
             recordings.merge(first, row)
-    subjects = matcher.subjects(
-        [before[row].subject if row in before else "" for row in range(len(found))], map(sorted, copies.subsets())
-    )
-    groups = [
-        kept for rows in subjects.members() if (kept := [row for row in rows if statics[row] or not found[row].lacking])
-    ]
-    group_of = {row: number for number, rows in enumerate(groups) for row in rows}
-    positions = [_position(subjects.name(rows[0]), [found[row] for row in rows]) for rows in groups]
-    doubles = matcher.doubles(groups)
-
-    people_in_file = Counter(trial.entry.path for trial in found)
-    who = {  # a stated subject keeps everyone in a file in one split, but they are still several people
-        row: (
-            group_of[row],
-            found[row].person if found[row].entry.subject and people_in_file[found[row].entry.path] > 1 else 0,
-        )
-        for row in usable
-    }
-    ids = _numbered("trial", usable, {row: each.id for row, each in before.items()}, [each.id for each in earlier])
-    subject_ids = _numbered(
-        "subject",
-        who.values(),
-        {who[row]: each.subject for row, each in before.items()},
-        [each.subject for each in earlier],
-    )
-    files = {found[row].entry.path: ids[row] for row in reversed(usable)}
-    references = matcher.shape_references(usable)
-    calibrating = {statics[row] for row in usable if statics[row] != found[row].entry.path}
-    planned = [
-        PlannedTrial(
-            id=ids[row],
-            subject=before[row].subject if row in before else subject_ids[who[row]],
-            content=trial.content,
-            person=trial.person,
-            entry=trial.entry.model_copy(update={"static": statics[row]}),
-            name=trial.name,
-            file=files[trial.entry.path],
-            recording=f"recording-{recordings[row] + 1}",
-            original=f"original-{copies[row] + 1}",
-            group=f"group-{group_of[row] + 1}",
-            position=positions[group_of[row]],
-            resembles=ids[groups[doubles[group_of[row]]][0]] if group_of[row] in doubles else None,
-            fingerprint=trial.fingerprint,
-            reference=ids[references[row]],
-            rendered=not (trial.still and trial.entry.path in calibrating),
-        )
-        for row, trial in ((row, found[row]) for row in usable)
-    ]
-    return planned, problems
+    return copies, recordings
 
 
 def _position(name: str, trials: list[TrialSignature]) -> float:

@@ -27,7 +27,7 @@ def update_schedule(
         tick()
         return read(name)
 
-    fitted = [plan.trials[name] for name in plan.rendered if name not in fixed and workspace.quality(name).read_json()]
+    fitted = [plan.trials[name] for name in plan.rendered if name not in fixed and workspace.report(name)]
     causes = {trial.id: job.scene.calibration and out_of_view(load(trial.id), job.sequence) for trial in fitted}
     skipped = [
         f"{trial.title} does not suit the calibrated cameras. {causes[trial.id]}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from synth.body.library import load_body
 from synth.config.tables import table
@@ -79,23 +79,23 @@ def plan(workspace: Workspace, job: Job) -> StepResult:
 
 def _scan(workspace: Workspace, job: Job) -> Plan:
     files, packs = growth.JobFiles.read(workspace, job), growth.pack_checksums(workspace, job)
-    if not workspace.schedule.exists() and workspace.shards.begun():
-        version1.take_over(workspace, job, files)
     stored = StoredSchedule.read(workspace) or StoredSchedule()
+    if released := not stored.trials and workspace.shards.begun():
+        stored = StoredSchedule(trials=version1.read_trials(workspace, files))
     growth.check_recordings(workspace, stored, files)
     trials, problems = scan(job.recordings, workspace.fetch, stored.trials)
     trials += growth.unread_trials(stored, trials, job, files)
     if not trials:
         raise SynthError("\n\n".join(problems.values()))
+    if any(trial.entry.path not in files.checksums for trial in trials):  # it was unreadable a moment ago
+        files = growth.JobFiles.read(workspace, job)
+    if released:
+        stored = version1.take_over(workspace, job, stored.trials, {trial.id: trial.group for trial in trials})
     fixed = {trial.id: trial.windows for trial in stored.trials}
     pins(trials, fixed)
-    for file in map(
-        workspace.quality, {name.removesuffix(".json") for name in (workspace.work / "fits").names()} - fixed.keys()
-    ):
-        file.remove()  # until a trial is scheduled, its id may pass to another
-    planned = Plan(
-        job=job, trials={trial.id: trial for trial in trials}, problems=problems, packs=packs, inputs=files.inputs
-    )
+    workspace.forget_fits(keep=fixed)  # until a trial is scheduled, its id may pass to another
+    by_id = {trial.id: trial for trial in trials}
+    planned = Plan(job=job, trials=by_id, problems=problems, packs=packs, inputs=files.inputs)
     workspace.mark.write_json({"format_version": FORMAT_VERSION})
     planned.write(workspace)
     return planned
@@ -122,7 +122,7 @@ def _stored(workspace: Workspace) -> StoredSchedule:
 
 def fit(workspace: Workspace, name: str) -> StepResult:
     """Step 2: fit one trial. A refusal is not an error, since the other trials go on."""
-    if workspace.quality(name).exists() and workspace.quality(name).read_json():
+    if workspace.report(name):
         return {}
     planned = _plan(workspace, workspace.revision())
     load_body(planned.job.body)  # its failure is the job's, not the trial's
@@ -130,11 +130,12 @@ def fit(workspace: Workspace, name: str) -> StepResult:
     try:
         fitted = fit_planned(trial, planned.trials[trial.reference], planned.job.fit_options, workspace.fetch)
     except SynthError as error:
-        workspace.quality(name).write_json({})
+        workspace.write_report(name, {})
         return {"skipped": [str(error)]}
-    workspace.motion(name).write(fitted.motion.to_bytes())
-    workspace.quality(name).write_json({key: fitted.report[key] for key in _PUBLISHED if key in fitted.report})
-    return {"notes": [f"Check {trial.title}: {warning}" for warning in fitted.report.get("warnings", [])]}
+    with workspace.motion(name).writer() as file:
+        fitted.motion.save(file)
+    workspace.write_report(name, {key: fitted.report[key] for key in _PUBLISHED})
+    return {"notes": [f"Check {trial.title}: {warning}" for warning in fitted.report["warnings"]]}
 
 
 def schedule(workspace: Workspace, tick: Tick = lambda: None) -> StepResult:
@@ -234,8 +235,8 @@ def _provenance(workspace: Workspace, planned: Plan, stored: StoredSchedule) -> 
     job, body = planned.job, table(f"bodies/{planned.job.body}")
     packs = [read_index(folder) for folder in _used_packs(workspace, job)[0]]
     scheduled = {trial.id for trial in stored.trials}
-    reports = {name: workspace.quality(name).read_json() for name in scheduled.union(planned.rendered)}
-    trials = [
+    reports = {name: workspace.report(name) for name in scheduled.union(planned.rendered)}
+    trials: list[dict[str, Any]] = [
         {
             "id": trial.id,
             "subject": trial.subject,

@@ -31,7 +31,7 @@ class ScheduledTrial(TrialIdentity, frozen=True):
     """A trial whose motion and split are fixed."""
 
     inputs: str
-    """A digest of the static trial and marker map that the job gave it."""
+    """A digest of its recording with the static trial and marker map that the job gave it."""
     windows: Windows
     size: int = 1
     """Its claim on the images: 1 for stills, and its valid frames for sequences."""

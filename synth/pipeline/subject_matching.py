@@ -24,7 +24,7 @@ SAME_SHAPE = 0.015
 """A subject whose size differs by more than this share has grown, or is someone else, and gets another shape."""
 PLACEHOLDER = re.compile(
     r"(new|test|default)?[ _-]?(patient|subject|participant|person|actor|skeleton|model|test|default)"
-    r"|unknown|unnamed|anon(ymous|ymi[sz]ed)?|none|n/?a|x+"
+    r"|skeleton[ _]?\d+|unknown|unnamed|anon(ymous|ymi[sz]ed)?|none|n/?a|x+"
 )
 """What capture software and anonymisers write where a name belongs."""
 

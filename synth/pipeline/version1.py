@@ -5,6 +5,7 @@ is repeated once and stored, so every image that exists keeps its split, and fro
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePath
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from synth.dataset.layout import DESCRIPTION
 from synth.pipeline.assignment import WHOLE
 from synth.pipeline.growth import JobFiles, refusal
 from synth.pipeline.job import Job
@@ -27,51 +29,61 @@ from synth.storage.files import digest
 RELEASE = "0.1.0"
 
 
-def take_over(workspace: Workspace, job: Job, files: JobFiles) -> None:
-    """Store the schedule of the job in this workspace. `job` has passed `check_settings`, and may extend it."""
+def read_trials(workspace: Workspace, files: JobFiles) -> list[ScheduledTrial]:
+    """The trials that the release fitted, as yet without their splits. `files` are those of the present job."""
     if not workspace.key.exists():
         raise refusal(workspace, f"from release {RELEASE} that needs its key", f"Put the key back as {workspace.key}")
     key = workspace.key.read_json()
     if key["format_version"] > 1:
         raise refusal(workspace, f"that has lost {workspace.schedule}", "Restore that file")
-    begun, paths = job.model_copy(update={"count": key["job"]["count"]}), _present_paths(workspace, key, files)
-    fitted = [
-        t for t in key["trials"] if workspace.quality(t["id"]).exists() and workspace.quality(t["id"]).read_json()
-    ]
-    trials = [
+    paths = _present_paths(workspace, key, files)
+    return [
         ScheduledTrial(
             **{name: trial[name] for name in ("id", "subject", "person", "file")},
-            content=files.contents[paths[trial["entry"]["path"]]],
+            content=digest(files.checksums[paths[trial["entry"]["path"]]]),
             inputs=files.inputs.get(paths[trial["entry"]["path"]], ""),
             windows={},
         )
-        for trial in fitted
+        for trial in key["trials"]
+        if workspace.report(trial["id"])
     ]
-    with_cameras = trial_loader(workspace, begun, trials)
 
-    def load(name: str) -> FittedTrial:
+
+def take_over(
+    workspace: Workspace, job: Job, trials: list[ScheduledTrial], groups: Mapping[str, str]
+) -> StoredSchedule:
+    """Store the schedule of the release's job, which `job` may extend. `groups` says whose each trial is."""
+    key = workspace.key.read_json()
+    begun = job.model_copy(update={"count": key["job"]["count"]})
+    with_cameras, fitted = trial_loader(workspace, begun, trials), {trial.id for trial in trials}
+
+    def load(name: str) -> FittedTrial:  # the release did not ask what calibrated cameras see
         return replace(with_cameras(name), cameras=())
 
-    windows = _windows(begun, fitted, load)
+    keyed = [trial for trial in key["trials"] if trial["id"] in fitted]
+    windows = _windows(begun, keyed, load)
+    if len({trial["group"] for trial in keyed}) > 1 and not (workspace.dataset / DESCRIPTION).exists():
+        first: dict[str, Windows] = {}  # it may have taken one person for two: they go to the split that is made first
+        for name in sorted(windows, key=lambda name: list(job.splits.shares).index(min(windows[name]))):
+            windows[name] = first.setdefault(groups[name], windows[name])
     sizes = {trial.id: int(load(trial.id).motion.valid.sum()) if job.sequence else 1 for trial in trials}
     trials = [t.model_copy(update={"windows": windows[t.id], "size": sizes[t.id]}) for t in trials if t.id in windows]
-    shares = {split: share for split, share in job.splits.shares.items() if any(split in t.windows for t in trials)}
-    counts = apportion(begun.count or DEFAULT_COUNT, list(shares.values()))
     weights = {}
-    for split in shares:
-        own = [trial.id for trial in trials if split in trial.windows]
-        suitable = own if job.sequence else [name for name in own if not out_of_view(with_cameras(name), False)]
-        weights[split] = dict.fromkeys(suitable or own, 1.0)
+    for split in job.splits.shares:
+        if own := [trial.id for trial in trials if split in trial.windows]:
+            suitable = own if job.sequence else [name for name in own if not out_of_view(with_cameras(name), False)]
+            weights[split] = dict.fromkeys(suitable or own, 1.0)
+    images = apportion(begun.count or DEFAULT_COUNT, [job.splits.shares[split] for split in weights])
     every_frame = job.sequence and begun.count is None
-    stored, pools = StoredSchedule(
-        settings=job.fixed_settings(), packs=list(key["packs"].values()), trials=trials
-    ).with_batch(
-        begun, {split: None if every_frame else n for split, n in zip(shares, counts, strict=True) if n}, weights, load
-    )
+    counts = {split: None if every_frame else count for split, count in zip(weights, images, strict=True) if count}
+    stored = StoredSchedule(settings=job.fixed_settings(), packs=list(key["packs"].values()), trials=trials)
+    stored, pools = stored.with_batch(begun, counts, weights, load)
     stored.write(workspace, pools)
+    return stored
 
 
 def _windows(job: Job, trials: list[dict[str, Any]], load: LoadTrial) -> dict[str, Windows]:
+    """The splits that the release gave the trials in its key."""
     shares = job.splits.shares
     counts = apportion(job.count or DEFAULT_COUNT, list(shares.values()))
     shares = {split: share for (split, share), count in zip(shares.items(), counts, strict=True) if count}
@@ -92,7 +104,7 @@ def _windows(job: Job, trials: list[dict[str, Any]], load: LoadTrial) -> dict[st
 def _present_paths(workspace: Workspace, key: dict[str, Any], files: JobFiles) -> dict[str, str]:
     """For each path in the key, the job's path to the same file, which may have moved to another folder."""
     by_name = defaultdict(list)
-    for path in sorted(files.contents):
+    for path in sorted(files.checksums):
         by_name[PurePath(path).name].append(path)
     entries = key["job"]["recordings"]
     paths = {
@@ -104,7 +116,7 @@ def _present_paths(workspace: Workspace, key: dict[str, Any], files: JobFiles) -
     else:
         recordings = sorted(
             digest(
-                [files.contents.get(paths.get(entry[name], "")) for name in ("path", "static")],
+                [files.checksums.get(paths.get(entry[name], "")) for name in ("path", "static")],
                 {name: entry[name] for name in ("subject", "marker_map")},
             )
             for entry in entries

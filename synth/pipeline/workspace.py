@@ -1,8 +1,10 @@
 """Where a job's files are. The store is the truth: every step reads its input here and leaves its result here."""
 
 import secrets
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from synth.dataset.shards import Shards
 from synth.packs.library import INDEX, pack_folder, read_index
@@ -68,9 +70,21 @@ class Workspace:
         """A trial's fitted motion."""
         return self.work / f"motions/{trial}.npz"
 
-    def quality(self, trial: str) -> Store:
-        """The nameless part of a fit's report. It is written after the motion, or alone and empty for a refusal."""
-        return self.work / f"fits/{trial}.json"
+    def write_report(self, trial: str, report: dict[str, Any]) -> None:
+        """Store the nameless part of a fit's report, after its motion. A refusal has an empty one."""
+        (self.work / f"fits/{trial}.json").write_json(report)
+
+    def report(self, trial: str) -> dict[str, Any]:
+        """What `write_report` stored. It is empty unless the trial has been fitted."""
+        file = self.work / f"fits/{trial}.json"
+        return dict(file.read_json()) if file.exists() else {}
+
+    def forget_fits(self, keep: Container[str]) -> None:
+        """Delete the motions and reports of all trials but these."""
+        for folder in self.work / "fits", self.work / "motions":
+            for name in folder.names():
+                if Path(name).stem not in keep:
+                    (folder / name).remove()
 
     def fetch(self, path: str) -> Path:
         """The file on this machine for a path in the job."""

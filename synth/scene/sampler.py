@@ -53,7 +53,7 @@ class SceneSampler:
         if self.settings.sequence:
             rate = clip.trial.motion.rate
             sequence = {
-                "sequence_id": clip.number * len(setup.cameras) + view + 1,
+                "sequence_id": self.schedule.sequence_id(index),
                 "frame_index": step,
                 "time": round(clip.frames[step] / rate, 6),
             }

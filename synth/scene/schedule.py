@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
 import numpy as np
 from pydantic import BaseModel
@@ -67,16 +68,21 @@ class Schedule:
         first, block = self.clip_images(index).start, self.block(index)
         pool = self._pool(block)
         if isinstance(pool, SequencePool):
-            return first, *divmod(index - first, int(pool.clips[self._row(pool, first), 4]))
+            return first, *divmod(index - first, int(pool.clips[self._row(first), 4]))
         apart = index != first and not self._trial(self._draw(pool, first)[0]).seen_at_once
         return index if apart else first, index - first, 0
+
+    def sequence_id(self, index: int) -> int:
+        """The id of the sequence, one clip from one camera, that an image of a job of sequences is in."""
+        block, (first, view, _) = self.block(index), self.locate(index)
+        return (block.first_sequence + self._row(first)) * self.settings.views + view + 1
 
     def clip(self, first: int) -> Clip:
         """The clip that begins with this image."""
         block = self.block(first)
         pool, seed = self._pool(block), (self.settings.seed, block.salt)
         if isinstance(pool, SequencePool):
-            row = self._row(pool, first)
+            row = self._row(first)
             name, frames, whole = pool.frames(row)
             trial = self._trial(name)
             return Clip(
@@ -95,8 +101,11 @@ class Schedule:
             first, seed, block.split, trial, np.array([frame]), whole, self._partners(pool, trial), stranger, unusual
         )
 
-    def _row(self, pool: SequencePool, first: int) -> int:
-        return int(np.searchsorted(pool.starts, (first - self.block(first).first) // self.settings.views))
+    def _row(self, first: int) -> int:
+        block = self.block(first)
+        return int(
+            np.searchsorted(cast(SequencePool, self._pool(block)).starts, (first - block.first) // self.settings.views)
+        )
 
     def _draw(self, pool: StillPool, first: int) -> tuple[str, range, float, bool]:
         seed = self.settings.seed, self.block(first).salt
