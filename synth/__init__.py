@@ -19,8 +19,9 @@ _PUBLIC = {
     "export": "dataset.export",
     "open_dataset": "dataset.crops",
     "evaluate": "evaluation.report",
-    "run_study": "training.occlusion_study",
-    "predict": "training.inference",
+    "train": "training.train",
+    "predict": "training.predict",
+    "run_study": "training.study.run",
     "Client": "service.client.client",
 }
 __all__ = ["SynthError", *_PUBLIC]

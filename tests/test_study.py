@@ -1,60 +1,41 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
 import torch
 
 import synth
-from synth.training import trainer
-from synth.training.differences import paired_difference
-from synth.training.network import decode, heat_map_loss
+from synth.anatomy.keypoints import COCO
+from synth.training.batches import Batches, People
+from synth.training.network import Layout
+from synth.training.study.differences import paired_difference
+from synth.training.study.run import ARMS, targets
 
 from .helpers import run
+from .networks import save_tiny
+from .released import unpack
 
-TINY = {"epochs": 6, "batch": 6, "size": (64, 64)}
+TINY = {"epochs": 5, "batch": 6, "size": (64, 64)}
 
 
 @pytest.fixture(scope="module")
 def backbone(tmp_path_factory):
-    from transformers import ResNetConfig, ResNetModel
-
-    folder = tmp_path_factory.mktemp("backbone")
-    ResNetModel(
-        ResNetConfig(embedding_size=32, hidden_sizes=[32, 32, 64, 64], depths=[1] * 4, layer_type="basic")
-    ).save_pretrained(folder)
-    return str(folder)
+    return save_tiny("resnet", tmp_path_factory.mktemp("backbone"))
 
 
 def test_the_arms_get_identical_inputs_and_differ_only_in_which_targets_count(dataset):
-    crops = synth.open_dataset(dataset, size=(64, 64), augment=True)
-    chosen = {arm: trainer.targets(crops, arm, 3) for arm in trainer.ARMS}
-    fed = {
-        arm: [torch.cat(part) for part in zip(*trainer.batches(crops, counted, 3, 1, 4), strict=True)]
-        for arm, counted in chosen.items()
-    }
+    crops, layout = synth.open_dataset(dataset, size=(64, 64), augment=True), Layout(COCO, (64, 64), auxiliary=False)
+    chosen = {arm: targets(crops, arm, 3) for arm in ARMS}
+    fed = {arm: Batches(layout, People([crops], [chosen[arm]], True), None, 24, 3)[1] for arm in ARMS}
     for arm in "visible", "random":
-        assert torch.equal(fed[arm][0], fed["all"][0])
-        assert torch.equal(fed[arm][1], fed["all"][1])
-        assert (fed[arm][2] <= fed["all"][2]).all()
-        assert fed[arm][2].sum() < fed["all"][2].sum()
+        assert torch.equal(fed[arm]["images"], fed["all"]["images"])
+        assert torch.equal(fed[arm]["keypoints"], fed["all"]["keypoints"])
+        assert (fed[arm]["counted"] <= fed["all"]["counted"]).all()
+        assert fed[arm]["counted"].sum() < fed["all"]["counted"].sum()
     assert (chosen["random"].sum(0) == chosen["visible"].sum(0)).all()
     assert (chosen["random"] != chosen["visible"]).any()
-    visible = {item["keypoints"].numpy().tobytes(): item["visibility"] == 2 for item in crops}  # mirrored crops too
-    assert all(
-        torch.equal(counted, visible[points.numpy().tobytes()])
-        for points, counted in zip(*fed["visible"][1:], strict=True)
-    )
-
-
-def test_a_dropped_joint_gives_no_gradient_and_a_learnt_one_decodes_to_its_place():
-    logits, target = torch.zeros(1, 2, 16, 12, requires_grad=True), torch.tensor([[[21.3, 40.6], [9.0, 9.0]]])
-    optimiser = torch.optim.Adam([logits], 0.3)
-    for _ in range(200):
-        optimiser.zero_grad()
-        heat_map_loss(logits, target, torch.tensor([[True, False]])).backward()
-        optimiser.step()
-    assert not logits[0, 1].any()
-    assert decode(logits.detach())[0, 0, :2].tolist() == pytest.approx([21.3, 40.6], abs=0.2)
+    assert torch.equal(fed["visible"]["counted"], fed["visible"]["flags"] == 2)  # in mirrored crops too
 
 
 def test_intervals_respect_the_groups():
@@ -73,17 +54,17 @@ def test_a_tiny_study_learns_resumes_and_keeps_usable_weights(dataset, backbone,
     whole = synth.run_study(dataset, tmp_path / "whole", photographs, seeds=1, backbone=backbone, **TINY)
     assert all(history[0][-1] < history[0][0] for history in whole["losses"].values())
     assert "noise" in whole["conclusion"]
-    assert {row["arm"] for row in whole["photographs"]["arms"]} == {*trainer.ARMS, "constant mean pose"}
+    assert {row["arm"] for row in whole["photographs"]["arms"]} == {*ARMS, "constant mean pose"}
 
-    batches = trainer.batches
+    batch_at = Batches.__getitem__
 
-    def interrupted(crops, counted, seed, epoch, size):
-        if epoch == 3:
+    def interrupted(batches, number):
+        if number == 3 * batches.per_epoch:
             raise KeyboardInterrupt
-        return batches(crops, counted, seed, epoch, size)
+        return batch_at(batches, number)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(trainer, "batches", interrupted)
+        patch.setattr(Batches, "__getitem__", interrupted)
         synth.run_study(dataset, tmp_path / "resumed", seeds=1, backbone=backbone, **TINY)
     resumed = synth.run_study(dataset, tmp_path / "resumed", seeds=1, backbone=backbone, **TINY)
     assert resumed["losses"] == whole["losses"]
@@ -101,3 +82,28 @@ def test_a_tiny_study_learns_resumes_and_keeps_usable_weights(dataset, backbone,
         json.loads(path.read_text()) for path in (tmp_path / "p.json", tmp_path / "whole/all-seed0/synthetic.json")
     )
     assert np.median(np.abs(np.subtract(again[0]["keypoints"], first[0]["keypoints"]))) < 0.5
+
+
+def test_a_study_takes_another_skeleton_and_scores_it_on_cocos_joints(dataset, backbone, tmp_path):
+    photographs = dataset / "annotations/person_keypoints_val.json"
+    options = TINY | {"epochs": 1, "seeds": 1, "backbone": backbone, "skeleton": "body25"}
+    report = synth.run_study(dataset, tmp_path, photographs, **options)
+    coco = synth.run_study(dataset, tmp_path / "coco", photographs, **options | {"skeleton": "coco"})
+    assert len(json.loads((tmp_path / "all-seed0/synthetic.json").read_text())[0]["keypoints"]) == 3 * 25
+    mean_pose = [each["photographs"]["arms"][3] for each in (report, coco)]
+    assert mean_pose[0]["error"] == pytest.approx(mean_pose[1]["error"], abs=0.01)
+
+
+def test_a_released_study_is_scored_again_but_a_seed_never_mixes_two_trainers(tmp_path):
+    released = unpack(tmp_path)
+    study = released / "study"
+    stored = json.loads((study / "study.json").read_text())
+    options = {key: stored[key] for key in ("epochs", "batch", "size", "backbone")}
+    for arm in "visible", "random":
+        shutil.rmtree(study / f"{arm}-seed0", ignore_errors=True)
+    with pytest.raises(synth.SynthError, match="earlier mocap-synth"):
+        synth.run_study(released / "dataset", study, seeds=1, **options)
+    for arm in "visible", "random":
+        shutil.copytree(study / "all-seed0", study / f"{arm}-seed0")
+    report = synth.run_study(released / "dataset", study, seeds=1, **options)
+    assert report["synthetic"]["differences"][0]["difference"] == 0

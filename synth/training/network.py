@@ -1,137 +1,115 @@
-"""A compact top-down pose network: an ImageNet ResNet, a light decoder, and one heat map for each keypoint."""
+"""What the trainer, the exporter and `predict` need from a top-down pose network."""
 
-from pathlib import Path
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from synth.reporting.errors import SynthError, refuse_newer
+from synth.anatomy.keypoints import COCO, KeypointSet
 
-BACKBONE = "microsoft/resnet-18"
-FORMAT_VERSION = 1
-STRIDE = 4
-WIDTH = 64
-SIGMA = 1.0
-"""Of the target, in heat-map cells."""
+Batch = dict[str, Tensor]
+"""Tensors whose first axis counts crops. The labels are `keypoints` (N, outputs, 2) in the crop's pixels, `flags`
+(N, outputs) with COCO's v or `UNKNOWN`, and `counted` (N, outputs), the positions that are to be learnt."""
+UNKNOWN = -1
+"""The flag of an output that a crop has no label for. 0 means that the keypoint is known to be outside the crop."""
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+"""ImageNet's colour statistics, by which pretrained backbones and rtmlib normalise pictures."""
+CONFIDENCE_RADIUS = 0.05
+"""A confidence is the probability that the true keypoint is within this share of the box's longer side."""
+KEYPOINT_THRESHOLD = 0.3
+"""Pose2Sim drops keypoints with a lower confidence."""
 
 
-def _transformers() -> Any:
-    try:
-        import transformers
-    except ImportError:
-        raise SynthError("Training needs the `train` extra: pip install '.[train]' in the checkout.") from None
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    return transformers
+@dataclass(frozen=True)
+class Layout:
+    """A network's input and outputs."""
+
+    points: KeypointSet
+    size: tuple[int, int]
+    """The crop's width and height in pixels."""
+    auxiliary: bool = True
+    """Whether it also predicts occlusion and, after `points`, COCO's 17 keypoints where annotators click them."""
+
+    @property
+    def names(self) -> list[str]:
+        """The name of each output."""
+        return self.points.names + COCO.names * self.auxiliary
+
+    @cached_property
+    def flips(self) -> list[int]:
+        """For each output, the one that it becomes in a mirrored image."""
+        return self.points.flips + [len(self.points.names) + each for each in COCO.flips] * self.auxiliary
 
 
 class PoseNetwork(nn.Module):
-    def __init__(self, backbone: Any, keypoints: int) -> None:
+    """Calling it on (N, 3, height, width) RGB between 0 and 1 gives (N, outputs, 4), from each crop and its mirror.
+
+    The four are x and y in the crop's pixels, the confidence, and the probability that the keypoint is occluded. A
+    network without auxiliary outputs gives the first three. To add a kind of network, subclass this and list it in
+    `model_files.py`.
+    """
+
+    kind: ClassVar[str]
+    knows_people: ClassVar[bool] = True
+    """Whether its starting weights already find keypoints."""
+    updates: ClassVar[int] = 1
+    """Optimiser steps for each new batch. A network with a costly frozen part takes several, on stored features."""
+
+    def __init__(self, layout: Layout, config: dict[str, Any]) -> None:
         super().__init__()
-        self.backbone = backbone
-        self.lateral = nn.ModuleList(nn.Conv2d(size, WIDTH, 1) for size in backbone.config.hidden_sizes)
-        self.blend = nn.ModuleList(
-            nn.Sequential(nn.Conv2d(WIDTH, WIDTH, 3, padding=1, bias=False), nn.BatchNorm2d(WIDTH), nn.ReLU())
-            for _ in self.lateral[1:]
-        )
-        self.context = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Conv2d(backbone.config.hidden_sizes[-1], WIDTH, 1))
-        self.head = nn.Conv2d(WIDTH, keypoints, 1)
+        self.layout, self.config = layout, config
+        self.licences: list[str] = []
 
-    @classmethod
-    def pretrained(cls, backbone: str, keypoints: int) -> "PoseNetwork":
-        """`backbone` is a ResNet's name on Hugging Face, or a folder that holds one."""
-        library = _transformers()
-        try:
-            if library.AutoConfig.from_pretrained(backbone).model_type != "resnet":
-                raise ValueError("it is not a ResNet")
-            return cls(library.ResNetModel.from_pretrained(backbone), keypoints)
-        except (OSError, ValueError) as error:
-            raise SynthError(
-                f"The backbone {backbone} cannot be loaded: {str(error).splitlines()[0]} Give "
-                "--backbone a folder with a ResNet in Transformers' format."
-            ) from None
+    @property
+    def trainable(self) -> nn.Module:
+        """The part that training changes."""
+        return self
 
-    def forward(self, images: Tensor) -> Tensor:
-        """Logits (N, K, height / 4, width / 4) from RGB between 0 and 1."""
-        mean, spread = (
-            images.new_tensor(values)[:, None, None] for values in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-        )
-        normal = ((images - mean) / spread).contiguous(memory_format=torch.channels_last)
-        stages = self.backbone(normal, output_hidden_states=True).hidden_states[1:]
-        features = self.lateral[-1](stages[-1]) + self.context(stages[-1])
-        for stage, lateral, blend in zip(stages[-2::-1], list(self.lateral)[-2::-1], self.blend, strict=True):
-            features = blend(lateral(stage) + functional.interpolate(features, stage.shape[2:]))
-        return self.head(features).float()
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """For the optimiser, each with its highest learning rate."""
+        raise NotImplementedError
 
-    def save(self, file: Any, **details: Any) -> None:
-        torch.save(
-            {
-                "format_version": FORMAT_VERSION,
-                "config": self.backbone.config.to_diff_dict(),
-                "weights": self.state_dict(),
-            }
-            | details,
-            file,
-        )
+    def encode(self, images: Tensor) -> Batch:
+        """What the frozen part, if there is one, makes of the crops."""
+        return {"images": images}
 
-    @classmethod
-    def load(cls, path: Path) -> tuple["PoseNetwork", dict[str, Any]]:
-        library = _transformers()
-        try:
-            stored = torch.load(path, "cpu", weights_only=True)
-            refuse_newer(path, stored["format_version"], FORMAT_VERSION)
-            network = cls(library.ResNetModel(library.ResNetConfig(**stored["config"])), len(stored["names"]))
-            network.load_state_dict(stored["weights"])
-        except (SynthError, OSError):
-            raise
-        except Exception:  # torch fails in many ways on a foreign file
-            raise SynthError(f"{path} is not a weights file from `synth study`.") from None
-        return network, stored
+    def decode(self, encoded: Batch) -> Tensor:
+        """The same as calling the network, but from `encode`'s result and without the mirror."""
+        raise NotImplementedError
+
+    def loss(self, batch: Batch) -> Tensor:
+        """From `encode`'s result joined with the labels."""
+        raise NotImplementedError
 
 
-def _cells(logits: Tensor) -> tuple[Tensor, Tensor]:
-    """The crop's x and y at the middle of each column and row."""
-    x, y = (
-        STRIDE * torch.arange(size, device=logits.device) + (STRIDE - 1) / 2
-        for size in (logits.shape[3], logits.shape[2])
-    )
-    return x, y
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """The mean of the values where the mask is true, or 0. The others give no gradient at all."""
+    return (values * mask).sum() / mask.sum().clamp(min=1)
 
 
-def _gaussians(logits: Tensor, centres: Tensor, sigma: float) -> Tensor:
-    """Their logarithms, up to a constant."""
-    x, y = _cells(logits)
-    squared = (x - centres[..., 0, None, None]) ** 2 + (y[:, None] - centres[..., 1, None, None]) ** 2
-    return -squared.flatten(2) / (2 * (sigma * STRIDE) ** 2)
+def binary_loss(logits: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
+    """Mean cross-entropy of yes-or-no outputs, where the mask is true."""
+    return masked_mean(nn.functional.binary_cross_entropy_with_logits(logits, truth.float(), reduction="none"), mask)
 
 
-def heat_map_loss(logits: Tensor, keypoints: Tensor, counted: Tensor) -> Tensor:
-    """Cross-entropy against a Gaussian at each keypoint. Those that do not count give no gradient at all."""
-    losses = -(_gaussians(logits, keypoints, SIGMA).softmax(2) * logits.flatten(2).log_softmax(2)).sum(2)
-    return (losses * counted).sum() / counted.sum().clamp(min=1)
-
-
-def decode(logits: Tensor) -> Tensor:
-    """(N, K, 3) x and y in the crop, as the mean around the highest cell, and the probability that lies there."""
-    x, y = _cells(logits)
-    cells = torch.cartesian_prod(y, x).flip(1)
-    chances = logits.flatten(2).softmax(2)
-    near = chances * (_gaussians(logits, cells[chances.argmax(2)], 1.0) > -4.1)
-    mass = near.sum(2, keepdim=True)
-    return torch.cat([near @ cells / mass, mass], 2)
+def normalised(images: Tensor) -> Tensor:
+    """RGB between 0 and 1, as networks that were trained on ImageNet take it."""
+    return (images - images.new_tensor(MEAN)[:, None, None]) / images.new_tensor(STD)[:, None, None]
 
 
 def best_device() -> torch.device:
+    """The GPU, if there is one."""
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16, where the hardware has it."""
+def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
+    """bfloat16, where the hardware has it. An ONNX export stays in float32."""
     able = (
-        torch.cuda.is_bf16_supported()
+        torch.cuda.is_bf16_supported(including_emulation=False)
         if device.type == "cuda"
         else device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     )
-    return torch.autocast(device.type, torch.bfloat16, enabled=able)
+    return torch.autocast(device.type, torch.bfloat16) if able and not torch.onnx.is_in_onnx_export() else nullcontext()

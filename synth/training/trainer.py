@@ -1,142 +1,184 @@
-"""Trains one arm of the study. Everything but the choice of targets follows from the seed alone."""
+"""The training loop of `train` and `study`: a budget, checkpoints to resume from, and the best weights."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import copy
+import itertools
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
 
-from synth.anatomy.keypoints import KEYPOINT
-from synth.config.tables import SIDES
-from synth.dataset.crops import Crops
-from synth.geometry.arrays import Array
+from synth.processes.pool import usable_cores
 from synth.reporting import progress
-from synth.storage.files import atomic
-from synth.training.network import BACKBONE, PoseNetwork, best_device, heat_map_loss, mixed_precision
+from synth.reporting.errors import SynthError
+from synth.storage.files import atomic, require_empty, to_json, write_bytes
+from synth.training.batches import Batches
+from synth.training.network import Batch, PoseNetwork, best_device
 
-ARMS = ("all", "visible", "random")
-LEARNING_RATE, BACKBONE_SHARE = 4e-3, 0.25
-FACING_WEIGHT = 4
+CHECKPOINT = "checkpoint.pt"
+CHECKPOINT_VERSION = 2
+CHECKPOINT_SECONDS = 120
+TIMED_ROUNDS = 10
+"""Training is validated after each epoch or, with a time limit, so many times."""
+WARM_UP = 0.1
+"""The share of the budget over which the learning rate rises. It then falls along a cosine."""
+STORED_CROPS = 40_000
+"""The most crops whose frozen features are kept in memory, at about 20 kB each."""
 
 
 @dataclass(frozen=True)
-class TrainingSettings:
-    epochs: int = 20
-    batch: int = 32
-    size: tuple[int, int] = (128, 160)
-    backbone: str = BACKBONE
+class Budget:
+    """Training ends at whichever limit comes first."""
+
+    epochs: float = math.inf
+    seconds: float = math.inf
 
 
-def targets(crops: Crops, arm: str, seed: int) -> Array:
-    """(people, K) the labels that an arm learns from. `random` drops as many of each joint's as `visible` does."""
-    flags = crops.flags
-    counted = flags > 0 if arm == "all" else flags == 2
-    if arm == "random":
-        random = np.random.default_rng([seed, 1])
-        for kept, labelled in zip(counted.T, flags.T > 0, strict=True):
-            kept[labelled] = random.permutation(kept[labelled])
-    return counted
+@dataclass
+class History:
+    """How far a training has come. The lists have one entry for each round that ended in a validation."""
+
+    steps: int = 0
+    crops: int = 0
+    seconds: float = 0
+    feeding_seconds: float = 0
+    finished: float = 0
+    """The share of the budget that is spent."""
+    round_crops: list[int] = field(default_factory=list)
+    losses: list[float] = field(default_factory=list)
+    errors: list[float] = field(default_factory=list)
+    recent_losses: list[float] = field(default_factory=list)
+
+    def summary(self) -> dict[str, Any]:
+        """The speed and the curves, for a report."""
+        speed = {"crops_per_second": self.crops / self.seconds, "feeding_share": self.feeding_seconds / self.seconds}
+        return {key: getattr(self, key) for key in ("crops", "seconds", "round_crops", "losses", "errors")} | speed
 
 
-def _order(crops: Crops, random: np.random.Generator) -> Array:
-    """An epoch's people, with those who face the camera drawn more often, as they are in photographs.
+class FeatureStore:
+    """The latest encoded crops with their labels, to train on again without running the frozen network."""
 
-    With fronts and backs in balance, left and right joints lie alike on average, and a network long confuses them.
+    def __init__(self) -> None:
+        self.tensors: Batch = {}
+        self.added = 0
+
+    def add(self, batch: Batch) -> None:
+        """Stores a batch, in place of the oldest crops once the store is full."""
+        rows = (self.added + torch.arange(len(batch["flags"]))) % STORED_CROPS
+        for key, values in batch.items():
+            if key not in self.tensors:
+                self.tensors[key] = values.new_empty(STORED_CROPS, *values.shape[1:])
+            self.tensors[key][rows] = values
+        self.added += len(rows)
+
+    def draw(self, count: int) -> Batch:
+        """A random batch."""
+        rows = torch.randint(min(self.added, STORED_CROPS), (count,))
+        return {key: values[rows] for key, values in self.tensors.items()}
+
+
+def fit(
+    network: PoseNetwork,
+    batches: Batches,
+    budget: Budget,
+    folder: Path,
+    validate: Callable[[], float] | None = None,
+    title: str = "Training",
+) -> History:
+    """Trains the network in place, going on from the folder's checkpoint if it has one.
+
+    `validate` gives the network's present error, and the weights with the lowest are kept; without it, the last are.
+    The caller deletes the checkpoint once the weights are saved.
     """
-    x = crops.column("keypoints")[..., 0]
-    left, right = ([KEYPOINT[f"{side}_{joint}"] for joint in ("shoulder", "hip")] for side in SIDES)
-    facing = (x[:, left] - x[:, right]).sum(1) / crops.column("box")[:, 2:].max(1)
-    weights = np.interp(facing, (-0.1, 0.15), (1, FACING_WEIGHT))
-    evenly = (np.arange(len(crops)) + random.random()) / len(crops)
-    return random.permutation(np.searchsorted(np.cumsum(weights) / weights.sum(), evenly).clip(max=len(crops) - 1))
+    optimiser = torch.optim.AdamW(network.parameter_groups(), weight_decay=0.05, fused=True)
+    rates, history, best = [group["lr"] for group in optimiser.param_groups], History(), None
+    if (folder / CHECKPOINT).exists():
+        state = torch.load(folder / CHECKPOINT, best_device(), weights_only=True)
+        if state.get("format_version") == CHECKPOINT_VERSION:
+            network.trainable.load_state_dict(state["network"])
+            optimiser.load_state_dict(state["optimiser"])
+            history, best = History(**state["history"]), state["best"]
 
-
-def batches(crops: Crops, counted: Array, seed: int, epoch: int, size: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-    """Images, keypoints and which of those count."""
-    crops.seed, crops.epoch = seed, epoch
-    order = _order(crops, np.random.default_rng([seed, 2, epoch]))
-    groups = [rows.tolist() for rows in np.array_split(order, max(1, len(order) // size))]
-    loader = torch.utils.data.DataLoader(
-        crops, batch_sampler=groups, num_workers=0 if best_device().type == "cpu" else 6
+    steps, timed = budget.epochs * batches.per_epoch, math.isfinite(budget.seconds)
+    rounds = TIMED_ROUNDS if timed else int(budget.epochs)
+    workers = 0 if best_device().type == "cpu" else min(8, usable_cores())
+    loader = iter(
+        torch.utils.data.DataLoader(batches, None, sampler=itertools.count(history.steps), num_workers=workers)
     )
-    random = torch.Generator().manual_seed(1_000_003 * seed + epoch)
-    for rows, batch in zip(groups, loader, strict=True):
-        own = torch.from_numpy(counted[rows])
-        own = torch.where(batch["flipped"][:, None], own[:, crops.points.flips], own)
-        yield _recolour(batch["image"], random), batch["keypoints"], own & (batch["visibility"] > 0)
+    store, saved = FeatureStore(), time.monotonic()
+    began, validating = saved - history.seconds, 0.0
+    total, unit = (round(budget.seconds), "s") if timed else (int(steps) * batches.size, "crops")
+    with progress.task(title, total, unit, shown := int(history.finished * total)) as advance:
+        while history.finished < 1:
+            started = time.monotonic()
+            batch = next(loader)
+            history.feeding_seconds += time.monotonic() - started
+            for group, rate in zip(optimiser.param_groups, rates, strict=True):
+                group["lr"] = rate * _schedule(history.finished)
+            torch.manual_seed(1_000_003 * batches.seed + history.steps)
+            history.recent_losses.append(_step(network, optimiser, batch, store))
+
+            now = time.monotonic()
+            history.steps, history.crops, history.seconds = history.steps + 1, history.crops + batches.size, now - began
+            out_of_time = history.seconds + 2 * (now - started) + validating > budget.seconds
+            history.finished = min(1, max(history.steps / steps, history.seconds / budget.seconds, out_of_time))
+            round_ends = history.finished * rounds + 1e-9 >= len(history.losses) + 1
+            if round_ends:
+                history.round_crops.append(history.crops)
+                history.losses.append(sum(history.recent_losses) / len(history.recent_losses))
+                history.recent_losses = []
+                if validate:
+                    history.errors.append(validate())
+                    if history.errors[-1] <= min(history.errors):
+                        best = copy.deepcopy(network.trainable.state_dict())
+                validating = time.monotonic() - now
+            if round_ends or now > saved + CHECKPOINT_SECONDS:
+                state = {"network": network.trainable.state_dict(), "optimiser": optimiser.state_dict(), "best": best}
+                with atomic(folder / CHECKPOINT) as file:
+                    torch.save(state | {"format_version": CHECKPOINT_VERSION, "history": asdict(history)}, file)
+                saved = now
+            advance(int(history.finished * total) - shown)
+            shown = int(history.finished * total)
+    if best:
+        network.trainable.load_state_dict(best)
+    return history
 
 
-def _recolour(images: Tensor, random: torch.Generator) -> Tensor:
-    """Other colours, contrast and grain, and a blotchy texture that renders lack. It hides nothing."""
-
-    def normal(*shape: int) -> Tensor:
-        return torch.randn(len(images), *shape, generator=random)
-
-    grey = images.mean(1, keepdim=True)
-    images = grey + (images - grey) * (0.9 + 0.4 * normal(1, 1, 1)).clamp(min=0)
-    gamma, gain = torch.exp(0.25 * normal(1, 1, 1)), torch.exp(0.15 * normal(1, 1, 1) + 0.07 * normal(3, 1, 1))
-    images, (height, width) = images.clamp(min=0.002) ** gamma * gain, images.shape[2:]
-    coarse = (normal(1, height // cell, width // cell) for cell in (2, 5, 12))
-    blotches = sum(functional.interpolate(each, (height, width), mode="bilinear") for each in coarse)
-    return (images * (1 + 0.09 * normal(1, 1, 1).abs() * blotches)).clamp(0, 1)
+def _schedule(finished: float) -> float:
+    return min(1, 0.04 + finished / WARM_UP) * (1 + math.cos(math.pi * finished)) / 2
 
 
-def train(
-    crops: Crops, arm: str, seed: int, settings: TrainingSettings, folder: Path
-) -> tuple[PoseNetwork, list[float]]:
-    """The network, and its mean loss in each epoch.
-
-    It goes on from a checkpoint in the folder, and leaves weights.pt there.
-    """
-    weights, checkpoint, device = folder / "weights.pt", folder / "checkpoint.pt", best_device()
-    if weights.exists():
-        network, stored = PoseNetwork.load(weights)
-        return network, stored["losses"]
-    torch.manual_seed(seed)
-    network = PoseNetwork.pretrained(settings.backbone, len(crops.points.names))
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    groups = [
-        [value for name, value in network.named_parameters() if name.startswith("backbone") == inside]
-        for inside in (True, False)
-    ]
-    optimiser = torch.optim.AdamW([{"params": group} for group in groups], weight_decay=0.02, fused=True)
-    steps = settings.epochs * max(1, len(crops) // settings.batch)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, [BACKBONE_SHARE * LEARNING_RATE, LEARNING_RATE], steps + 20, pct_start=0.1, cycle_momentum=False
-    )
-    parts: dict[str, Any] = {"network": network, "optimiser": optimiser, "schedule": schedule}
-    losses: list[float] = []
-    if checkpoint.exists():
-        state = torch.load(checkpoint, device, weights_only=True)
-        losses = state["losses"]
-        for name, part in parts.items():
-            part.load_state_dict(state[name])
-
-    counted = targets(crops, arm, seed)
+def _step(network: PoseNetwork, optimiser: torch.optim.Optimizer, batch: Batch, store: FeatureStore) -> float:
+    """Learns from a new batch, and perhaps from stored ones. Returns the loss on the new one."""
+    batch = {key: values.to(best_device()) for key, values in batch.items()}
+    batch |= network.encode(batch.pop("images"))
+    if network.updates > 1:
+        store.add(batch)
+    size, losses = len(batch["flags"]), []
     network.train()
-    with progress.task(
-        f"Seed {seed}, arm {arm}", settings.epochs * len(crops), "crops", len(losses) * len(crops)
-    ) as advance:
-        for epoch in range(len(losses), settings.epochs):
-            seen = []
-            for images, keypoints, own in batches(crops, counted, seed, epoch, settings.batch):
-                with mixed_precision(device):
-                    logits = network(images.to(device))
-                loss = heat_map_loss(logits, keypoints.to(device), own.to(device))
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-                schedule.step()
-                seen.append(loss.item())
-                advance(len(images))
-            losses.append(float(np.mean(seen)))
-            with atomic(checkpoint) as file:
-                torch.save({name: part.state_dict() for name, part in parts.items()} | {"losses": losses}, file)
-    with atomic(weights) as file:
-        network.save(file, names=crops.points.names, size=settings.size, losses=losses)
-    checkpoint.unlink()
-    return network, losses
+    for update in range(max(1, min(network.updates, store.added // size))):
+        loss = network.loss(store.draw(size) if update else batch)
+        losses.append(loss.item())
+        if not math.isfinite(losses[-1]):
+            raise SynthError("Training diverged: the loss is no longer a number. Try another starting model or seed.")
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.trainable.parameters(), 1.0)
+        optimiser.step()
+    network.eval()
+    return losses[0]
+
+
+def claim(folder: Path, name: str, settings: dict[str, Any]) -> None:
+    """Records a run's settings in its folder, so that only the same run ever goes on from the weights there."""
+    mark = folder / name
+    if not mark.exists():
+        require_empty(folder)
+    elif mark.read_bytes() != to_json(settings) and any(folder.rglob("*.pt")):
+        raise SynthError(
+            f"{folder} holds a run with other data or other settings, which is left as it is. Choose another --out."
+        )
+    write_bytes(mark, to_json(settings))

@@ -2,60 +2,63 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from synth.anatomy.keypoints import COCO
 from synth.dataset.crops import Crops
-from synth.dataset.layout import Record
 from synth.evaluation.scoring import PCK_SHARE
-from synth.geometry.arrays import Array, length
+from synth.geometry.arrays import Array
 from synth.reporting.errors import SynthError
-from synth.training.differences import paired_difference
-from synth.training.inference import read_coco
+from synth.training.frames import read_coco
+from synth.training.network import Layout
+from synth.training.study.differences import paired_difference
+from synth.training.validation import box_errors
 
 FEWEST_LABELS = 10
 """People in photographs are scored when they have so many keypoints."""
 PAIRS = (("all", "visible"), ("random", "visible"), ("all", "random"))
-_HIPS = np.array([name.endswith("hip") for name in COCO.names])
-_LIMBS = np.arange(len(COCO.names)) >= COCO.names.index("left_shoulder")
 
 
 @dataclass(frozen=True)
 class HeldOut:
+    """Test people, the group that each belongs to, and named (people, K) masks of the keypoints to score."""
+
     crops: Crops
     groups: Array
     grouped_by: str
     subsets: dict[str, Array]
 
-    def errors(self, located: Array) -> Array:
-        """As a share of the box's longer side."""
-        truth, boxes = self.crops.column("keypoints"), self.crops.column("box")
-        return length(located[..., :2] - truth[..., :2]) / boxes[:, 2:].max(1, keepdims=True)
-
 
 def synthetic(crops: Crops) -> HeldOut:
-    subjects, trials = (np.array([person["source"][key] for person in crops.people]) for key in ("subject", "trial"))
-    groups, unit = (subjects, "subject") if len(set(subjects)) > 1 else (trials, "trial")
-    return HeldOut(crops, groups, unit, {"visible": crops.flags == 2, "occluded": crops.flags == 1})
+    """A dataset's split, grouped by subject, or by trial if it has only one subject."""
+    unit = "subject" if len(set(crops.column("subject"))) > 1 else "trial"
+    return HeldOut(crops, crops.column(unit), unit, {"visible": crops.flags == 2, "occluded": crops.flags == 1})
 
 
-def photographs(path: Path, size: tuple[int, int]) -> HeldOut:
+def photographs(path: Path, layout: Layout) -> HeldOut:
+    """The well-labelled people of a COCO file, on those of COCO's keypoints that the skeleton has."""
     rows, folder = read_coco(path)
     if any(len(each.get("keypoints", ())) != 3 * len(COCO.names) for _, people in rows for each in people):
         raise SynthError(f"{path} must give COCO's 17 keypoints for every person.")
-    labelled = [
-        (image, [each for each in people if np.count_nonzero(each["keypoints"][2::3]) >= FEWEST_LABELS])
-        for image, people in rows
-    ]
-    crops = Crops(labelled, folder, COCO, size)
+    names = layout.points.names
+    chosen = np.array([[name == other for other in COCO.names] for name in names])
+    for _, people in rows:
+        people[:] = [
+            each | {"keypoints": (chosen @ np.reshape(each["keypoints"], (-1, 3))).ravel().tolist()}
+            for each in people
+            if np.count_nonzero(each["keypoints"][2::3]) >= FEWEST_LABELS
+        ]
+    crops = Crops(rows, folder, layout.points, layout.size)
     if not len(crops):
         raise SynthError(f"Nobody in {path} has {FEWEST_LABELS} or more labelled keypoints.")
-    visible = crops.flags == 2
+    visible, hips = crops.flags == 2, np.isin(names, ["left_hip", "right_hip"])
+    limbs = np.isin(names, COCO.names[COCO.names.index("left_shoulder") :])
     subsets = {
-        "visible limb joints": visible & _LIMBS,
-        "the same without hips": visible & _LIMBS & ~_HIPS,
-        "visible hips": visible & _HIPS,
+        "visible limb joints": visible & limbs,
+        "the same without hips": visible & limbs & ~hips,
+        "visible hips": visible & hips,
         "occluded": crops.flags == 1,
     }
     return HeldOut(crops, crops.column("image_id"), "photograph", subsets)
@@ -69,9 +72,9 @@ def _mean_pose(training: Crops, test: Crops) -> Array:
     return others[:, None, :2] + mean * others[:, None, 2:]
 
 
-def compare(test: HeldOut, errors: dict[str, Array], training: Crops) -> Record:
-    """Errors are in per cent of the box."""
-    everything = errors | {"constant mean pose": test.errors(_mean_pose(training, test.crops))[None]}
+def compare(test: HeldOut, errors: dict[str, Array], training: Crops) -> dict[str, Any]:
+    """Each arm's error, in % of the box, and PCK, and the paired differences, from (seeds, people, K) errors."""
+    everything = errors | {"constant mean pose": box_errors(test.crops, _mean_pose(training, test.crops))[None]}
     return {
         "people": len(test.crops),
         "grouped_by": test.grouped_by,

@@ -1,11 +1,13 @@
 """A study's report, for people to read."""
 
-from synth.dataset.layout import Record
+from typing import Any
+
 from synth.evaluation.scoring import PCK_SHARE
 from synth.reporting.pages import Section, html_page
 
 
-def conclusion(primary: Record) -> str:
+def conclusion(primary: dict[str, Any]) -> str:
+    """The primary outcome as a sentence."""
     start = (
         "Training on occluded joints too changes the error on visible "
         f"joints by {primary['difference']:+.2f}% of the box"
@@ -18,7 +20,8 @@ def conclusion(primary: Record) -> str:
     return f"{start} (95% interval {primary['low']:+.2f} to {primary['high']:+.2f}). {verdict}."
 
 
-def study_page(report: Record, tests: list[str]) -> bytes:
+def study_page(report: dict[str, Any], tests: list[str]) -> bytes:
+    """One HTML file with the arms' errors and differences on each of the named tests."""
     design = (
         f"{report['training_people']} training people, splits by {report['split_by']}, "
         f"{report['epochs']} epochs, {report['seeds']} seed(s)."

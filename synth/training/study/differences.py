@@ -1,13 +1,14 @@
 """Paired differences between arms, with intervals that respect what the test people have in common."""
 
+from typing import Any
+
 import numpy as np
 from scipy import stats
 
-from synth.dataset.layout import Record
 from synth.geometry.arrays import Array
 
 
-def paired_difference(first: Array, second: Array, counted: Array, groups: Array) -> Record:
+def paired_difference(first: Array, second: Array, counted: Array, groups: Array) -> dict[str, Any]:
     """Mean of first − second over the counted entries of (seeds, people, K), with a 95% interval.
 
     The variance has a part from the groups (a delete-one jackknife) and a part from the seeds, joined with
@@ -20,7 +21,7 @@ def paired_difference(first: Array, second: Array, counted: Array, groups: Array
     if not len(counts):
         return {"difference": None, "low": None, "high": None, "groups": 0, "verdict": "there are no such keypoints"}
     by_seed = sums.sum(1) / counts.sum()
-    result: Record = {"difference": float(by_seed.mean()), "low": None, "high": None, "groups": len(counts)}
+    result: dict[str, Any] = {"difference": float(by_seed.mean()), "low": None, "high": None, "groups": len(counts)}
     if min(sums.shape) < 2:
         return result | {"verdict": "cannot be told from noise without two seeds and two groups"}
     without = (sums.mean(0).sum() - sums.mean(0)) / (counts.sum() - counts)
