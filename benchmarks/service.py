@@ -9,7 +9,8 @@ import numpy as np
 from common import HERE, command, recordings, show, timed
 
 from synth.processes.pool import usable_cores
-from synth.service.queue.broker import connect, run_worker
+from synth.service.queue.broker import Broker
+from synth.service.queue.celery_worker import consume
 from synth.service.queue.tasks import Outcome, Task
 
 sys.path.append(str(HERE.parent))
@@ -52,7 +53,7 @@ def main(farm: Farm) -> None:
     def memory() -> dict[str, float]:
         return {
             "API, MB": resident_megabytes(farm.processes["api"].pid),
-            "Redis, MB": connect(farm.broker)[1].info()["used_memory"] / 2**20,
+            "Redis, MB": Broker(farm.broker).redis.info()["used_memory"] / 2**20,
         }
 
     before, (accepting, job) = memory(), timed(lambda: farm.client.submit(walk, count=10**6))
@@ -82,7 +83,7 @@ def main(farm: Farm) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        run_worker(sys.argv[1], int(sys.argv[2]), idle)
+        consume(Broker(sys.argv[1]), int(sys.argv[2]), idle)
     else:
         with tempfile.TemporaryDirectory() as scratch, Farm(Path(scratch)) as running:
             main(running)

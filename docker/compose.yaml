@@ -7,13 +7,14 @@ x-synth: &synth
   init: true
   restart: unless-stopped
   volumes: [store:/store]
-  depends_on: [redis]
+  depends_on: {redis: {condition: service_healthy}}
 
 services:
   redis:
     image: redis:7-alpine
     command: [redis-server, --save, ""]
     restart: unless-stopped
+    healthcheck: {test: [CMD, redis-cli, ping], interval: 2s}
   api:
     <<: *synth
     ports: ["127.0.0.1:8000:8000"]

@@ -4,9 +4,11 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import boto3
 import pytest
 import requests
 
@@ -75,18 +77,50 @@ class Farm:
         self.environment |= {"SYNTH_BROKER": self.broker if broker else ""} | environment
         self.client = synth.Client(self.url, TOKEN)
 
-    def start(self, name, *command):
-        usual = {
-            "redis": ["redis-server", "--port", self.ports["redis"], "--bind", "127.0.0.1", "--save", ""],
-            "api": [SYNTH, "serve", "--port", self.ports["api"], "--workers", 1],
-        }
+    def start(self, name, *command, **environment):
+        if name == "redis" and not command:
+            return self.start_redis()
+        usual = {"api": [SYNTH, "serve", "--port", self.ports["api"], "--workers", 1]}
         command = command or usual.get(name, [SYNTH, "worker", "--concurrency", 1])
         with (self.folder / f"{name}.log").open("a") as log:
             self.processes[name] = subprocess.Popen(
-                map(str, command), env=self.environment, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
+                map(str, command),
+                env=self.environment | environment,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
         if name in self.ports:
             until(lambda: listening(self.ports[name]))
+
+    def start_s3(self):
+        """Puts the store in a bucket of moto's S3 server, for what is started afterwards. Returns a client."""
+        port = self.ports["s3"] = free_port()
+        address = f"http://127.0.0.1:{port}"
+        self.environment |= {
+            "SYNTH_STORE": "s3://bucket/synth",
+            "AWS_ENDPOINT_URL": address,
+            "FSSPEC_S3_ENDPOINT_URL": address,
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": "test",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        self.start("s3", sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port)
+        s3 = boto3.client(
+            "s3", "us-east-1", endpoint_url=address, aws_access_key_id="test", aws_secret_access_key="test"
+        )
+        s3.create_bucket(Bucket="bucket")
+        return s3
+
+    def start_redis(self, *options):
+        self.start(
+            "redis", "redis-server", "--port", self.ports["redis"], "--bind", "127.0.0.1", "--save", "", *options
+        )
+
+    def log(self, name):
+        return (self.folder / f"{name}.log").read_text()
 
     def kill(self, name, everything=False):
         process = self.processes.pop(name)

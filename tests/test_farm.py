@@ -1,18 +1,17 @@
 """Jobs on Celery survive what farms suffer, and end with the labels of an undisturbed local run."""
 
+import json
 import os
 import signal
-import sys
 import time
 
 import pytest
-import requests
 
 import synth
-from synth.service.queue.broker import QUEUE, connect
+from synth.service.queue.broker import QUEUE, Broker
 
-from .farm import Farm, free_port
-from .helpers import SMALL, labels_of, until
+from .farm import Farm
+from .helpers import SECRET, SMALL, holds, labels_of, until
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +43,7 @@ def restart(name):
 
 
 def deliver_twice(farm, job):
-    app, _ = connect(farm.broker)
+    app = Broker(farm.broker).celery
     for shard in range(10):
         app.send_task("synth.step", (job, "shard", str(shard)))
 
@@ -52,7 +51,8 @@ def deliver_twice(farm, job):
 def lose_store(farm, job):
     away = farm.store.rename(farm.folder / "away")
     farm.store.write_text("not a folder, for now")
-    time.sleep(3)
+    assert "The store cannot be used" in until(lambda: farm.client.status(job)["stalled"], 30)
+    time.sleep(2)
     farm.store.unlink()
     away.rename(farm.store)
 
@@ -100,7 +100,7 @@ def test_a_huge_job_keeps_redis_small_lets_a_small_one_by_and_stops_at_once(farm
     farm.reaches(huge, state="rendering")
     farm.start("second worker")
     small = farm.client.submit(samples["run"], count=2, size=SMALL, quality="draft")
-    assert connect(farm.broker)[1].llen(QUEUE) < 10
+    assert Broker(farm.broker).redis.llen(QUEUE) < 10
     farm.reaches(small, 120, state="finished")
     farm.client.cancel(huge)
     time.sleep(3)
@@ -111,26 +111,19 @@ def test_a_huge_job_keeps_redis_small_lets_a_small_one_by_and_stops_at_once(farm
 
 
 def test_celery_accepts_json_only(farm):
-    assert connect(farm.broker)[0].conf.accept_content == ["json"]
+    assert Broker(farm.broker).celery.conf.accept_content == ["json"]
 
 
-def test_a_job_runs_on_s3_through_an_outage(job_file, dataset, tmp_path):
-    port = free_port()
-    address = f"http://127.0.0.1:{port}"
-    keys = {
-        "AWS_ACCESS_KEY_ID": "test",
-        "AWS_SECRET_ACCESS_KEY": "test",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    with Farm(
-        tmp_path, SYNTH_STORE="s3://bucket/synth", AWS_ENDPOINT_URL=address, FSSPEC_S3_ENDPOINT_URL=address, **keys
-    ) as farm:
-        farm.ports["s3"] = port
-        farm.start("s3", sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port)
-        requests.put(f"{address}/bucket", timeout=30).raise_for_status()
-        for name in "redis", "api", "worker":
-            farm.start(name)
+def test_a_job_runs_on_s3_through_an_outage_and_is_then_deleted_everywhere(job_file, samples, dataset, tmp_path):
+    caches = [tmp_path / name for name in ("api-cache", "worker-cache")]
+    with Farm(tmp_path) as farm:
+        s3 = farm.start_s3()
+        farm.start("redis")
+        for name, cache in zip(("api", "worker"), caches, strict=True):
+            (cache / "downloads/0123").mkdir(parents=True)
+            (cache / f"downloads/0123/{SECRET}.c3d").write_text("a copy that release 0.1.0 made")
+            (cache / "bodies").symlink_to(os.environ["SYNTH_CACHE"] + "/bodies")
+            farm.start(name, SYNTH_CACHE=str(cache))
         job = farm.client.submit(job_file)
         farm.reaches(job, images_done=2)
         farm.processes["s3"].send_signal(signal.SIGSTOP)
@@ -138,4 +131,25 @@ def test_a_job_runs_on_s3_through_an_outage(job_file, dataset, tmp_path):
         farm.processes["s3"].send_signal(signal.SIGCONT)
         farm.reaches(job, state="finished")
         assert_same(farm, job, dataset, tmp_path / "ds")
+        upload = farm.client.uploads()[0]["id"]
+        assert farm.request(f"/recordings/{upload}").ok
+        assert all(holds(cache, SECRET) for cache in caches)
+        assert list(caches[1].glob("service/*/fits/*/*"))
+
+        for prefix in "synth/uploads", "synth/jobs":
+            deny = {"Effect": "Deny", "Principal": "*", "Action": "s3:DeleteObject"}
+            policy = {"Statement": [deny | {"Resource": f"arn:aws:s3:::bucket/{prefix}/*"}]}
+            s3.put_bucket_policy(Bucket="bucket", Policy=json.dumps(policy))
+            if prefix == "synth/uploads":
+                with pytest.raises(synth.SynthError, match="refused to delete 1 file"):
+                    farm.client.delete_upload(upload)
+            with pytest.raises(synth.SynthError, match="refused to delete"):
+                farm.client.delete(job)
+            assert "could not be deleted" in farm.client.status(job)["error"]
+        s3.delete_bucket_policy(Bucket="bucket")
+        farm.client.delete(job)
+        left = {each["Key"] for each in s3.list_objects_v2(Bucket="bucket")["Contents"]}
+        assert left == {"synth/store.json", "synth/last-deletion"}
+        until(lambda: not any(list(cache.glob("service/*/*/*")) for cache in caches), 15)
+        assert not any(holds(cache, SECRET) for cache in caches)
     assert not farm.store.exists()

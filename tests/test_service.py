@@ -8,13 +8,16 @@ import shutil
 import subprocess
 import tarfile
 
+import numpy as np
 import pytest
 import yaml
+from docker.utils.build import exclude_paths
 
 import synth
+from synth.mocap.simulation import write_c3d
 
-from .farm import READ_TOKEN, TOKEN, Farm
-from .helpers import SECRET, SMALL, holds, labels_of, run
+from .farm import READ_TOKEN, TOKEN, Farm, mounted
+from .helpers import SECRET, SMALL, holds, labels_of, run, tracks
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +80,7 @@ def test_every_route_but_health_needs_a_token(farm, job):
     ]
     assert len(routes) > 14
     for path, method in routes:
-        code = farm.request(path.format(job=job, recording="x"), method, token="wrong").status_code
+        code = farm.request(path.format(job=job, recording="x", pack="x"), method, token="wrong").status_code
         assert code == (200 if path == "/health" else 401), path
     assert farm.request(f"/jobs/{job}/archive", token="", params={"signature": "9999999999.00"}).status_code == 401
     assert 'synth_jobs{state="finished"}' in farm.request("/metrics").text
@@ -90,7 +93,7 @@ def test_the_read_only_token_sees_no_planted_name_and_changes_nothing(farm, job,
     assert SECRET in farm.reaches(failed, state="failed")["error"]
     for path, methods in farm.request("/openapi.json").json()["paths"].items():
         for method, name in ((method, name) for method in methods for name in (job, failed)):
-            answer = farm.request(path.format(job=name, recording=recording), method, token=READ_TOKEN)
+            answer = farm.request(path.format(job=name, recording=recording, pack="x"), method, token=READ_TOKEN)
             assert SECRET.lower() not in (str(answer.headers) + answer.text).lower()
             assert answer.status_code == 403 or (method == "get" and "key" not in path and "recordings" not in path)
     assert holds(synth.Client(farm.url, READ_TOKEN).download(job, tmp_path / "ds"), SECRET) == []
@@ -131,16 +134,41 @@ def test_a_corrupt_upload_is_refused_and_the_api_lives(farm, samples):
     assert farm.request("/health").ok
 
 
+def test_a_trc_file_is_inspected_and_rendered_whatever_it_is_called(farm, samples, tmp_path):
+    markers, rate = tracks(samples["run"])
+    names, rows = list(markers), np.concatenate(list(markers.values()), 1)[:60]
+    lines = [
+        "PathFileType\t4\t(X/Y/Z)\trun.trc",
+        "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\tOrigDataRate\tOrigDataStartFrame\tOrigNumFrames",
+        f"{rate}\t{rate}\t60\t{len(names)}\tmm\t{rate}\t1\t60",
+        "Frame#\tTime\t" + "\t\t\t".join(names),
+        "\t\t" + "\t".join(f"{axis}{number + 1}" for number in range(len(names)) for axis in "XYZ"),
+        *("\t".join(map(str, [frame + 1, frame / rate, *row])) for frame, row in enumerate(rows)),
+    ]
+    (tmp_path / "run.trc").write_text("\n".join(lines))
+    upload = farm.request("/recordings", "POST", data="\n".join(lines), params={"name": "run.yaml"}).json()["id"]
+    found = farm.request(f"/recordings/{upload}")
+    (person,), (local,) = found.json()["people"], synth.inspect(tmp_path / "run.trc")["people"]
+    assert (person["verdict"], person["warnings"]) == (local["verdict"], local["warnings"])
+    assert person["fit"]["picture"].startswith("data:image/png")
+    assert str(farm.store) not in found.text
+    job = farm.client.submit(tmp_path, count=2, size=(64, 64), quality="draft")
+    assert farm.client.wait(job)["images_done"] == 2
+
+
 def test_a_pack_goes_with_its_job(farm, data, samples, tmp_path):
     index = synth.add_assets(data / "textures", "walls", "CC0")
     job = farm.client.submit(samples["run"], count=2, size=SMALL, assets=["walls"])
     description = json.loads((farm.client.download(job, tmp_path / "ds", wait=True) / "dataset.json").read_text())
     assert description["assets"] == {"walls": index["sha256"]}
+    assert [each["jobs"] for each in farm.client.uploads() if each["name"] == "walls"] == [[job]]
     farm.client.delete(job)
     assert not (farm.store / "jobs" / job).exists()
+    assert not list(farm.store.glob("uploads/pack-*"))
 
 
-def test_tokens_are_made_on_the_first_start_and_kept(tmp_path):
+def test_tokens_are_made_on_the_first_start_and_kept_private_in_an_open_folder(tmp_path):
+    (tmp_path / "store/uploads").mkdir(0o755, parents=True)
     with Farm(tmp_path, broker=False, SYNTH_TOKEN="", SYNTH_READ_TOKEN="") as farm:
         farm.start("api")
         token = (tmp_path / "api.log").read_text().split("Token: ")[1].split()[0]
@@ -150,7 +178,7 @@ def test_tokens_are_made_on_the_first_start_and_kept(tmp_path):
             200,
             401,
         )
-        assert (farm.store / "store.json").stat().st_mode & 0o077 == 0
+        assert [(farm.store / name).stat().st_mode & 0o077 for name in ("store.json", "uploads", "jobs")] == [0] * 3
 
 
 def test_the_page_takes_a_recording_all_the_way_to_a_download(farm, samples, tmp_path):
@@ -201,17 +229,105 @@ def test_compose_publishes_only_the_api_on_loopback_and_the_image_is_not_root(py
 
 
 def test_a_full_disk_fails_clearly_and_resumes(job_file, dataset, tmp_path):
-    disk = tmp_path / "store"
-    disk.mkdir()
-    if os.geteuid() or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2400k", "tmpfs", disk]).returncode:
-        pytest.skip("a small disk needs the right to mount")
-    try:
-        with Farm(tmp_path, broker=False) as farm:
-            farm.start("api")
-            job = farm.client.submit(job_file)
-            assert "disk is full" in farm.reaches(job, state="failed")["error"]
-            subprocess.run(["mount", "-o", "remount,size=64m", disk], check=True)
-            farm.client.resume(job)
-            assert labels_of(farm.client.download(job, tmp_path / "ds", wait=True)) == labels_of(dataset)
-    finally:
-        subprocess.run(["umount", "--lazy", disk], check=True)
+    with mounted(tmp_path / "store", "2400k") as disk, Farm(tmp_path, broker=False) as farm:
+        farm.start("api")
+        job = farm.client.submit(job_file)
+        assert "disk is full" in farm.reaches(job, state="failed")["error"]
+        subprocess.run(["mount", "-o", "remount,size=64m", disk], check=True)
+        farm.client.resume(job)
+        assert labels_of(farm.client.download(job, tmp_path / "ds", wait=True)) == labels_of(dataset)
+
+
+def test_a_full_temporary_folder_is_not_blamed_on_a_recording(samples, tmp_path):
+    with mounted(tmp_path / "tmp", "64k") as disk, Farm(tmp_path, broker=False, TMPDIR=str(disk)) as farm:
+        farm.start("api")
+        with pytest.raises(synth.SynthError, match=r"^The service's temporary folder .* No space left on device\.$"):
+            farm.client.submit(samples["walk"].parent)
+
+
+def test_a_download_fills_a_mount_point_that_is_the_working_directory(farm, job, tmp_path):
+    with mounted(tmp_path / "disk") as disk:
+        assert run("download", job, "--out", ".", env=farm.environment, cwd=disk).returncode == 0
+        assert synth.validate(disk) == []
+        assert not [*disk.glob(".*"), *tmp_path.glob(".*")]
+
+
+def test_uploads_are_listed_and_go_with_the_last_job_that_uses_them(farm, samples):
+    query = {"folder": "f" * 16, "name": "shared.c3d"}
+    shared, spare = (
+        farm.request("/recordings", "POST", data=samples[name].read_bytes(), params=query).json()["id"]
+        for name in ("walk", "run")
+    )
+    content = {"recordings": [shared], "count": 10**5, "size": SMALL}
+    first, second = (farm.request("/jobs", "POST", json=content).json()["id"] for _ in range(2))
+    assert {f"{shared}  {first}, {second}", f"{spare}  unused"} <= set(
+        run("uploads", env=farm.environment).stdout.splitlines()
+    )
+    with pytest.raises(synth.SynthError, match=f"Job {first} is using it"):
+        farm.client.delete_upload(shared)
+    farm.client.delete(first)
+    assert (farm.store / "uploads" / shared).exists()
+    farm.client.delete(second)
+    assert list((farm.store / "uploads" / query["folder"]).iterdir()) == [farm.store / "uploads" / spare]
+    assert farm.request(f"/recordings/{shared}", "DELETE").status_code == 204
+    assert "no such job or upload" in run("delete", shared, env=farm.environment).stderr
+    assert run("delete", spare, env=farm.environment).returncode == 0
+    assert not (farm.store / "uploads" / query["folder"]).exists()
+
+
+def test_a_job_is_extended_in_place_and_a_refused_extension_changes_nothing(farm, samples, tmp_path):
+    options = {"size": (64, 64), "quality": "draft", "splits": {"train": 1}}
+    job = farm.client.submit(samples["run"], count=3, **options)
+    small = farm.client.download(job, tmp_path / "small", wait=True, format="coco")
+    uploads = farm.client.uploads()
+    for source, seed, cause in (samples["run"], 1, "other settings"), (samples["walk"], 0, "which this job lacks"):
+        with pytest.raises(synth.SynthError, match=cause):
+            farm.client.submit(source, extend=job, count=6, seed=seed, **options)
+    assert (farm.client.uploads(), farm.client.status(job)["state"]) == (uploads, "finished")
+
+    assert farm.client.submit(samples["run"], extend=job, count=6, **options) == job
+    large = farm.client.download(job, tmp_path / "large", wait=True, format="coco")
+    before, after = ({p.name: p.read_bytes() for p in each.glob("images/*/*")} for each in (small, large))
+    assert len(after) == 6
+    assert before.items() < after.items()
+    shown = farm.request(f"/jobs/{job}/previews", params={"start": 2, "count": 3}).json()
+    assert [each["path"] for each in shown] == [f"images/train/{number:08d}.jpg" for number in (3, 4, 5)]
+    assert sum(job in upload["jobs"] for upload in farm.client.uploads()) == 2
+    farm.client.delete(job)
+    assert farm.client.uploads() == [upload for upload in uploads if job not in upload["jobs"]]
+
+
+def test_two_thousand_recordings_with_a_marker_map_are_taken(tmp_path):
+    markers = {f"M{number}": "ignore" for number in range(80)}
+    (tmp_path / "map.yaml").write_text(yaml.safe_dump(markers))
+    write_c3d(tmp_path / "many/0.c3d", ["M0"], np.ones((2, 1, 3)), 100)
+    for number in range(1, 2000):
+        os.link(tmp_path / "many/0.c3d", tmp_path / f"many/{number}.c3d")
+    with Farm(tmp_path, broker=False) as farm:
+        farm.start("api")
+        job = farm.client.submit(tmp_path / "many", marker_map=tmp_path / "map.yaml")
+        entries = json.loads((farm.store / "jobs" / job / "job.json").read_text())["recordings"]
+    assert [entry["marker_map"]["markers"] for entry in entries] == [markers] * 2000
+
+
+def test_a_token_that_no_header_can_carry_is_explained(farm, tmp_path):
+    environment = farm.environment | {"SYNTH_TOKEN": "“пароль”", "SYNTH_STORE": str(tmp_path)}
+    for command in ["status"], ["serve", "--port", farm.ports["api"]]:
+        result = run(*command, env=environment)
+        assert result.stderr.startswith("Error: SYNTH_TOKEN holds the character '“' (U+201C)")
+
+
+def test_only_the_program_reaches_the_docker_build(pytestconfig, tmp_path):
+    root = pytestconfig.rootpath
+    needed = {"LICENSE", "README.md", "constraints.txt", "pyproject.toml", "scripts/setup.sh"} | {
+        str(path.relative_to(root))
+        for folder in ("synth", "assets", "scenes")
+        for path in (root / folder).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    private = "WALK.C3D", "a.trc", "job.yaml", "ds/images/1.jpg", "fits/a.npz", "ds.key.json", "assets/a.csv", ".env"
+    for name in *needed, *private, "synth/fits/a.json":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    patterns = [line for line in (root / ".dockerignore").read_text().splitlines() if not line.startswith("#")]
+    assert {name for name in exclude_paths(str(tmp_path), patterns) if (tmp_path / name).is_file()} == needed

@@ -9,8 +9,9 @@ import typer
 
 import synth
 from synth.cli import options as o
-from synth.config.choices import ExportFormat
+from synth.dataset.formats import ExportFormat
 from synth.reporting import progress
+from synth.reporting.errors import SynthError
 
 app = typer.Typer()
 JobId = Annotated[str, typer.Argument(metavar="ID")]
@@ -27,18 +28,9 @@ def serve(host: str = "127.0.0.1", port: int = 8000, workers: o.Workers = None, 
 @app.command()
 def worker(concurrency: o.Workers = None, device: o.Device = "auto") -> None:
     """Fit and render for the service at SYNTH_BROKER and SYNTH_STORE."""
-    from synth.pipeline.steps import device_name
-    from synth.processes.pool import usable_cores
-    from synth.processes.worker import WorkerProcess
-    from synth.service.queue.broker import connect, render_worker
-    from synth.service.queue.jobstore import JobStore
+    from synth.service.queue.celery_worker import run_worker
 
-    broker, probe = os.environ.get("SYNTH_BROKER", ""), WorkerProcess()
-    connect(broker)
-    store = JobStore.from_environment()
-    print(f"Rendering on {probe.call(device_name, device)}, into {store.root}.", flush=True)
-    probe.close()
-    render_worker(broker, store, concurrency or usable_cores(), device)
+    run_worker(os.environ.get("SYNTH_BROKER", ""), concurrency, device)
 
 
 @app.command()
@@ -54,6 +46,7 @@ def submit(
     marker_map: o.MarkerMap = None,
     hip: o.Hip = None,
     body: o.Body = None,
+    extend: Annotated[str | None, typer.Option(metavar="ID", help="Grow this job's dataset instead.")] = None,
 ) -> None:
     """Upload recordings, queue a job, and print its id."""
     arguments = dict(locals())
@@ -71,6 +64,10 @@ def _line(status: dict[str, Any]) -> str:
     return f"{status['id']}  {status['state']:<10}  {status['images_done']}/{status['images'] or '?'} images{pace}"
 
 
+def _listed(status: dict[str, Any]) -> str:
+    return _line(status) + (f", stalled: {status['stalled']}" if status.get("stalled") else "")
+
+
 @app.command()
 def status(job: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, as_json: o.AsJson = False) -> None:
     """Show one job, or list them all."""
@@ -78,10 +75,10 @@ def status(job: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, as
     if as_json:
         print(json.dumps(found, indent=2))
     elif job:
-        notes = [f"{kind}: {note}" for kind in ("skipped", "retries") for note in found.get(kind, [])]
-        print(*filter(None, [_line(found), found.get("error"), *notes]), sep="\n")
+        notes = [f"{kind}: {note}" for kind in ("skipped", "notes", "retries") for note in found.get(kind, [])]
+        print(*filter(None, [_line(found), found.get("error"), found.get("stalled"), *notes]), sep="\n")
     else:
-        print("\n".join(map(_line, found)) or "No jobs.")
+        print("\n".join(map(_listed, found)) or "No jobs.")
 
 
 @app.command()
@@ -97,9 +94,26 @@ def resume(job: JobId) -> None:
 
 
 @app.command()
-def delete(job: JobId) -> None:
-    """Remove a job and its dataset from the service."""
-    synth.Client().delete(job)
+def uploads(as_json: o.AsJson = False) -> None:
+    """List the recordings and asset packs on the service, and the jobs that use each."""
+    found = synth.Client().uploads()
+    lines = [f"{upload['id']}  {', '.join(upload['jobs']) or 'unused'}" for upload in found]
+    print(json.dumps(found, indent=2) if as_json else "\n".join(lines) or "No uploads.")
+
+
+@app.command()
+def delete(ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Of jobs or of uploads.")]) -> None:
+    """Remove jobs or uploads from the service.
+
+    A job takes its dataset, its key and the uploads that no other job uses with it.
+    """
+    client = synth.Client()
+    jobs = {job["id"] for job in client.jobs()}
+    known = jobs | {upload["id"] for upload in client.uploads()} if set(ids) - jobs else jobs
+    for name in set(ids) - known:
+        raise SynthError(f"There is no such job or upload: {name}. `synth status` and `synth uploads` list them.")
+    for name in dict.fromkeys(ids):
+        (client.delete if name in jobs else client.delete_upload)(name)
 
 
 @app.command()

@@ -63,7 +63,6 @@ class WorkerProcess:
         tick: Callable[[], None] = lambda: None,
         stop: Callable[[], bool] = lambda: False,
         timeout: float = TIMEOUT,
-        patience: float = 0,
     ) -> Any:
         """Return `function(*arguments)` from the child. The function, its arguments and its result must pickle.
 
@@ -79,7 +78,7 @@ class WorkerProcess:
                 if stop():
                     raise Stopped
                 if not self._pipe.poll(0.5):
-                    if time.monotonic() - heard > (patience or timeout):
+                    if time.monotonic() - heard > timeout:
                         raise Crashed(f"it made no progress for {timeout:.0f} s")
                     continue
                 kind, value = self._pipe.recv()

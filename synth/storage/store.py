@@ -1,11 +1,12 @@
 """A folder, on disk or in S3, whose files appear whole or not at all."""
 
 import contextlib
+import errno
 import io
 import posixpath
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
@@ -18,6 +19,8 @@ from synth.storage.files import PARTIAL, atomic, digest, private_cache, to_json
 
 @dataclass(frozen=True)
 class Store:
+    """A file or folder at an absolute path or an s3:// URL. As with a Path, `store / name` is inside it."""
+
     url: str
 
     @classmethod
@@ -86,7 +89,7 @@ class Store:
             shutil.copyfileobj(source, file, io.DEFAULT_BUFFER_SIZE * 128)
 
     def names(self) -> list[str]:
-        """Of what is directly in it, sorted. None if it does not exist."""
+        """The sorted names of what is directly in the folder; empty if it does not exist."""
         try:
             paths = map(str, Path(self.url).iterdir()) if self.is_local else self._files.ls(self.url, detail=False)
             return sorted(posixpath.basename(path) for path in paths if not path.endswith(PARTIAL))
@@ -94,14 +97,40 @@ class Store:
             return []
 
     def remove(self) -> None:
+        """Delete the file or folder, if it exists. Raises OSError if anything is left."""
         with contextlib.suppress(FileNotFoundError):
-            (fsspec.filesystem("file") if self.is_local else self._files).rm(self.url, recursive=True)
+            if not self.is_local:
+                self._files.rm(self.url, recursive=True)
+                self._refuse_leftovers(self._files.find(self.url))
+            elif Path(self.url).is_dir():
+                shutil.rmtree(self.url)
+            else:
+                Path(self.url).unlink()
+
+    def remove_files(self, names: set[str]) -> None:
+        """Delete these files in the folder, a thousand to an S3 request, and the folder if that empties it."""
+        if self.is_local:
+            for name in names:
+                Path(self.url, name).unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                Path(self.url).rmdir()
+        else:
+            self._files.rm([(self / name).url for name in names])
+            self._refuse_leftovers(names.intersection(self.names()))
+
+    def _refuse_leftovers(self, left: Collection[str]) -> None:
+        """s3fs says nothing of the objects that S3 would not delete."""
+        if left:
+            raise PermissionError(errno.EACCES, f"S3 refused to delete {len(left)} file(s)", self.url)
+
+    def copy_path(self) -> Path:
+        """Where this machine keeps its copy of a file in S3."""
+        return private_cache("downloads") / digest(posixpath.dirname(self.url)) / posixpath.basename(self.url)
 
     def local_path(self) -> Path:
         """The file on this machine. Files in S3 never change, and are fetched once."""
         if self.is_local:
             return Path(self.url)
-        path = private_cache("downloads") / digest(posixpath.dirname(self.url)) / posixpath.basename(self.url)
-        if not path.exists():
+        if not (path := self.copy_path()).exists():
             self.copy_to(Store(str(path)))
         return path

@@ -12,14 +12,18 @@ from fastapi.staticfiles import StaticFiles
 
 from synth.processes.pool import usable_cores
 from synth.reporting.errors import SynthError
-from synth.service.api import builder_routes, reader_routes
-from synth.service.api.context import Service
-from synth.service.queue.broker import CeleryRunner
+from synth.service.api import dataset_routes, job_routes, upload_routes
+from synth.service.api.service import Service
+from synth.service.queue.broker import Broker
+from synth.service.queue.celery_runner import CeleryRunner
+from synth.service.queue.dispatcher import store_fault
 from synth.service.queue.jobstore import JobStore
-from synth.service.queue.runners import LocalRunner
+from synth.service.queue.runners import LocalRunner, Runner
 
 
 def create_app(service: Service) -> FastAPI:
+    """The API and the web page. It closes the service when it shuts down."""
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
@@ -34,21 +38,25 @@ def create_app(service: Service) -> FastAPI:
 
     @app.exception_handler(OSError)
     async def unavailable(_: Request, error: OSError) -> JSONResponse:
-        return JSONResponse({"detail": f"The store cannot be used: {error.strerror or 'it is unreachable'}."}, 503)
+        return JSONResponse({"detail": store_fault(error)}, 503)
 
     @app.get("/health", tags=["open"])
     async def health() -> JSONResponse:
-        return JSONResponse({"healthy": service.dispatcher.healthy}, 200 if service.dispatcher.healthy else 503)
+        """200, or 503 with the `problem` while Redis or the store cannot be used."""
+        fault = service.dispatcher.fault
+        return JSONResponse({"healthy": False, "problem": fault}, 503) if fault else JSONResponse({"healthy": True})
 
-    for router in builder_routes.router, reader_routes.router, reader_routes.downloads:
-        app.include_router(router)
+    for routes in upload_routes, job_routes, dataset_routes:
+        app.include_router(routes.router)
     app.mount("/", StaticFiles(packages=[(__package__ or "", "web")], html=True))
     return app
 
 
 def serve(host: str, port: int, workers: int | None, device: str) -> None:
+    """Serve SYNTH_STORE until a signal ends it. `workers` and `device` apply when SYNTH_BROKER is not set."""
     store, broker = JobStore.from_environment(), os.environ.get("SYNTH_BROKER")
-    service = Service(store, CeleryRunner(broker) if broker else LocalRunner(store, workers or usable_cores(), device))
+    runner: Runner = CeleryRunner(Broker(broker)) if broker else LocalRunner(store, workers or usable_cores(), device)
+    service = Service(store, runner)
     print(
         f"Serving http://{host}:{port}/ from {store.root}, with jobs on "
         f"{'Celery workers' if broker else 'local processes'}."

@@ -3,16 +3,16 @@
 import tarfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import orjson
 
 from synth.dataset.convert import dropped_causes, parse_skeleton
 from synth.dataset.export import write_export
-from synth.dataset.layout import Dataset
+from synth.dataset.layout import DESCRIPTION, Dataset
 from synth.reporting.errors import SynthError
 from synth.service.queue.jobstore import JobStore
-from synth.storage.files import digest
+from synth.storage.files import digest, file_digest, source_digest
 from synth.storage.store import Store
 
 BLOCK, CHUNK = 512, 2**20
@@ -21,10 +21,14 @@ MOST_EXPORTS = 50
 
 @dataclass(frozen=True)
 class Archive:
+    """The files under `root` that the manifest lists, in its order."""
+
     root: Store
     manifest: Store
     dataset: Store
     """Where an export's images are."""
+    revision: str
+    """Changes when the dataset is extended."""
 
     def _members(self) -> Iterator[tuple[str, int, Store]]:
         with self.manifest.open() as lines:
@@ -33,13 +37,16 @@ class Archive:
 
     @property
     def size(self) -> int:
+        """Of the tar file, in bytes."""
         return _size(self)
 
     @property
     def tag(self) -> str:
-        return f'"{digest(self.manifest.url, self.size)}"'
+        """The HTTP ETag."""
+        return f'"{digest(self.manifest.url, self.revision, self.size)}"'
 
     def stream(self, start: int, stop: int) -> Iterator[bytes]:
+        """The tar file's bytes from `start` up to `stop`."""
         buffer = bytearray()
         for piece in self._pieces(start):
             buffer += piece[: stop - start]
@@ -73,20 +80,31 @@ def _size(archive: Archive) -> int:
     return sum(_span(size) for _, size, _ in archive._members()) + 2 * BLOCK
 
 
+@cache
+def _generation(revision: str) -> str:
+    """Exports are kept until the dataset, or the code that exports it, changes."""
+    return digest(revision, source_digest("synth.dataset", "synth.assets"))
+
+
 def find_archive(store: JobStore, job: str, format: str | None, skeleton: str, occluded: str) -> Archive:
-    """An export's archive exists once its manifest does."""
+    """The dataset's archive or, with a format, an export's, which exists once its manifest does."""
     workspace = store.workspace(job)
+    revision = file_digest(workspace.dataset / DESCRIPTION)
     if format is None:
-        return Archive(workspace.dataset, workspace.manifest, workspace.dataset)
+        return Archive(workspace.dataset, workspace.manifest, workspace.dataset, revision)
     points = parse_skeleton(skeleton)
-    folder = store.folder(job) / "exports" / digest(format, points.name, points.names, sorted(dropped_causes(occluded)))
-    return Archive(folder / "files", folder / "manifest.jsonl", workspace.dataset)
+    options = digest(format, points.name, points.names, sorted(dropped_causes(occluded)))
+    folder = store.exports(job) / _generation(revision) / options
+    return Archive(folder / "files", folder / "manifest.jsonl", workspace.dataset, revision)
 
 
 def make_export(store: JobStore, job: str, format: str, skeleton: str, occluded: str) -> None:
+    """Write an export's labels and manifest, unless they are there. Outdated exports are removed."""
     archive = find_archive(store, job, format, skeleton, occluded)
     if not archive.manifest.exists():
-        if len((store.folder(job) / "exports").names()) >= MOST_EXPORTS:
+        for outdated in set(store.exports(job).names()) - {_generation(archive.revision)}:
+            (store.exports(job) / outdated).remove()
+        if len((store.exports(job) / _generation(archive.revision)).names()) >= MOST_EXPORTS:
             raise SynthError(
                 f"A job keeps at most {MOST_EXPORTS} exports. Download the dataset and run `synth export`."
             )

@@ -1,19 +1,16 @@
 """The service from Python."""
 
-import secrets
-import tempfile
 import time
-import zipfile
-from collections import defaultdict
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from urllib.parse import quote
 
 import requests
 
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
-from synth.service.client.connection import Connection, Unreachable, patiently
+from synth.reporting.problems import log
+from synth.service.client.connection import Connection, with_retries
 from synth.storage.files import require_empty
 
 POLL_SECONDS = 0.25
@@ -21,94 +18,98 @@ Status = dict[str, Any]
 
 
 class Client:
-    """By default for SYNTH_URL, with SYNTH_TOKEN."""
+    """Submits jobs to a running `synth serve`, watches them and downloads their datasets. Failures raise SynthError.
+
+    Args:
+        url: The service's address. By default SYNTH_URL, or else http://127.0.0.1:8000.
+        token: The full or the read-only token. By default SYNTH_TOKEN.
+
+    Example:
+        client = synth.Client()
+        job = client.submit("recordings/", count=10_000)
+        client.download(job, "ds", wait=True)
+        client.delete(job)
+    """
 
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        connection = Connection(url, token)
-        self.url, self._request = connection.url, connection.request
+        self._connection = Connection(url, token)
+        self.url, self._request = self._connection.url, self._connection.request
 
     def _job(self, method: str, job: str, action: str = "", **arguments: Any) -> requests.Response:
         return self._request(method, f"/jobs/{quote(job, safe='')}{action}", **arguments)
 
-    def submit(self, sources: Any, **options: Any) -> str:
-        """Takes what `synth.generate` takes, uploads the files and packs, and returns the job's id."""
+    def submit(self, sources: Any, extend: str | None = None, **options: Any) -> str:
+        """Upload a job's recordings and asset packs, queue it, and return its id.
+
+        Args:
+            sources: Recordings, folders of them, or a job file, as for `synth.generate`.
+            extend: The id of a job that has ended, whose dataset is to grow. Give all its recordings and settings
+                again, with a higher `count` or more recordings.
+            options: A job's keys, which override the file's.
+        """
         from synth.pipeline.job import load_job
-        from synth.reporting.problems import report_problems
+        from synth.service.client.submission import submit_job
 
-        job = load_job(sources, **options).model_dump(mode="json")
-        paths = sorted({Path(path) for entry in job["recordings"] for path in (entry["path"], entry["static"]) if path})
-        ids, problems = self._upload_recordings(paths)
-        usable = [each for each in job["recordings"] if {each["path"], each["static"] or each["path"]} <= ids.keys()]
-        report_problems(list(dict.fromkeys(problems)), len(usable))
-        job["recordings"] = [
-            entry | {"path": ids[entry["path"]], "static": ids.get(entry["static"])} for entry in usable
-        ]
-        job["assets"] = [self._upload_pack(name) for name in job["assets"]]
-        return str(self._request("POST", "/jobs", json=job).json()["id"])
-
-    def _upload_recordings(self, paths: list[Path]) -> tuple[dict[str, str], list[str]]:
-        """Each path's id, and why any has none. Files of one folder stay together, to find their static trials."""
-        folders: dict[Path, str] = defaultdict(lambda: secrets.token_hex(8))
-        ids, problems = {}, []
-        with progress.task("Uploading", len(paths), "files") as advance:
-            for path in paths:
-                try:
-                    with path.open("rb") as file:
-                        ids[str(path)] = self._upload("/recordings", file, name=path.name, folder=folders[path.parent])
-                except Unreachable:
-                    raise
-                except SynthError as error:
-                    problems.append(str(error))
-                advance(1)
-        return ids, problems
-
-    def _upload(self, route: str, file: IO[bytes], **parameters: str) -> str:
-        return str(self._request("POST", route, data=file, params=parameters).json()["id"])
-
-    def _upload_pack(self, name: str) -> str:
-        from synth.packs.library import pack_folder, read_index
-
-        index = read_index(pack_folder(name))
-        with tempfile.TemporaryFile() as file:
-            with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
-                for path in index["files"]:
-                    archive.write(pack_folder(name) / path, path)
-            file.seek(0)
-            return self._upload("/packs", file, name=name, licence=index["licence"])
+        job = load_job(sources, **options)
+        if extend:
+            self.status(extend)  # a wrong id fails before anything is uploaded
+        return submit_job(self._connection, job, f"/jobs/{quote(extend, safe='')}/extend" if extend else "/jobs")
 
     def jobs(self) -> list[Status]:
+        """The `status` of every job."""
         return list(self._request("GET", "/jobs").json())
 
     def status(self, job: str) -> Status:
+        """A job's `state`, `images`, `images_done` and `seconds_left`, and for the full token its messages."""
         return dict(self._job("GET", job).json())
 
     def cancel(self, job: str) -> Status:
+        """Stop a job, and keep what it has made."""
         return dict(self._job("POST", job, "/cancel").json())
 
     def resume(self, job: str) -> Status:
+        """Go on with a cancelled or failed job."""
         return dict(self._job("POST", job, "/resume").json())
 
     def delete(self, job: str) -> None:
+        """Remove a job, its dataset and key, and the uploads that no other job uses."""
         self._job("DELETE", job)
 
     def key(self, job: str) -> dict[str, Any]:
+        """Which trial and subject each of a job's recordings became."""
         return dict(self._job("GET", job, "/key").json())
 
-    def wait(self, job: str) -> Status:
-        """Until the job is finished. If it fails or is cancelled, that is raised."""
+    def uploads(self) -> list[dict[str, Any]]:
+        """Every recording and asset pack on the service: its `id`, its `name` and the `jobs` that use it."""
+        return [upload for route in ("/recordings", "/packs") for upload in self._request("GET", route).json()]
 
-        def poll() -> Status:
-            time.sleep(POLL_SECONDS)
-            status = patiently(lambda: self.status(job))
+    def delete_upload(self, upload: str) -> None:
+        """Remove the recording or asset pack with this id, if it is still there. No running job may be using it."""
+        self._request("DELETE", f"/{'recordings' if '/' in upload else 'packs'}/{quote(upload)}")
+
+    def wait(self, job: str) -> Status:
+        """Log a job's messages until it is finished, and return its status. Raises if it fails or is cancelled."""
+        logged: set[str] = set()
+
+        def checked(status: Status) -> Status:
             if status["state"] in ("failed", "cancelled"):
                 causes = [status.get("error") or "", *status.get("skipped", [])] if status["state"] == "failed" else []
                 raise SynthError(
                     "\n".join([f"Job {job} {status['state']}. `synth resume {job}` goes on with it.", *causes]).strip()
                 )
+            skipped = [f"Skipped: {cause.splitlines()[0]}" for cause in status.get("skipped", [])]
+            for message in filter(None, [*skipped, *status.get("notes", []), status.get("stalled")]):
+                if message not in logged:
+                    log.warning("%s", message)
+                    logged.add(message)
             return status
 
-        status = self.status(job)
-        while status["images"] is None:
+        def poll() -> Status:
+            time.sleep(POLL_SECONDS)
+            return checked(with_retries(lambda: self.status(job)))
+
+        status = checked(self.status(job))
+        while status["state"] in ("reading", "fitting"):
             status = poll()
         with progress.task("Rendering", status["images"], "images", status["images_done"]) as advance:
             while status["state"] != "finished":
@@ -125,8 +126,15 @@ class Client:
         skeleton: str = "coco",
         occluded: str = "keep",
     ) -> Path:
-        """The dataset or, with any of `export`'s options, an export. An interrupted one goes on where it stopped."""
-        from synth.service.client.fetching import fetch_archive
+        """Download a job's dataset or an export of it, check it, and return `out`. Called again, it resumes.
+
+        Args:
+            job: The job's id.
+            out: A folder that is absent or empty.
+            wait: Wait for the job to finish first.
+            format, skeleton, occluded: As for `synth.export`. With any of them, that export is downloaded.
+        """
+        from synth.service.client.download import fetch_archive
 
         out = Path(out).resolve()
         require_empty(out)

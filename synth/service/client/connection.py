@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import requests
 
 from synth.reporting.errors import SynthError
+from synth.service.tokens import clean_token
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 OUTAGE_SECONDS = 60
@@ -18,17 +19,27 @@ Result = TypeVar("Result")
 
 
 class Unreachable(SynthError):
-    pass
+    """The service, or its store, does not answer for now."""
+
+
+class BadContent(SynthError):
+    """The service refuses what was sent, and would take something else."""
+
+
+_FAILURES = dict.fromkeys((502, 503, 504), Unreachable) | dict.fromkeys((413, 422), BadContent)
 
 
 class Connection:
+    """A session with the service at `url` or SYNTH_URL, with `token` or SYNTH_TOKEN."""
+
     def __init__(self, url: str | None, token: str | None) -> None:
         self.url = (url or os.environ.get("SYNTH_URL") or DEFAULT_URL).rstrip("/")
-        token = (token or os.environ.get("SYNTH_TOKEN", "")).strip() or "none"
+        token = clean_token(token or os.environ.get("SYNTH_TOKEN", ""), "The token" if token else "SYNTH_TOKEN")
         self._session = requests.Session()
-        self._session.headers["Authorization"] = f"Bearer {token}"
+        self._session.headers["Authorization"] = f"Bearer {token or 'none'}"
 
     def request(self, method: str, path: str, **arguments: Any) -> requests.Response:
+        """Like `requests.request`, but any failure raises a SynthError with the service's explanation."""
         try:
             response = self._session.request(method, self.url + path, timeout=TIMEOUTS, **arguments)
         except requests.RequestException as error:
@@ -38,13 +49,14 @@ class Connection:
             ) from None
         if response.ok:
             return response
-        failure = Unreachable if response.status_code in (502, 503, 504) else SynthError
+        failure = _FAILURES.get(response.status_code, SynthError)
         if response.headers.get("Content-Type") == "application/json":
             raise failure(response.json()["detail"])
         raise failure(f"{self.url} answered {response.status_code} {response.reason}.")
 
 
-def patiently(attempt: Callable[[], Result]) -> Result:
+def with_retries(attempt: Callable[[], Result]) -> Result:
+    """Call it again each second while the service is unreachable, for up to OUTAGE_SECONDS."""
     deadline = time.monotonic() + OUTAGE_SECONDS
     while True:
         try:

@@ -1,23 +1,30 @@
 """The service's store: uploads, jobs and their states."""
 
 import os
+import re
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from synth.pipeline.workspace import Workspace
 from synth.reporting.errors import refuse_newer
+from synth.storage.files import private_folder
 from synth.storage.store import Store
 
 FORMAT_VERSION = 1
 State = Literal["reading", "fitting", "rendering", "assembling", "finished", "failed", "cancelled"]
 ENDED = ("finished", "failed", "cancelled")
+FOLDER = r"[0-9a-f]{16}"
+RECORDING = rf"{FOLDER}/[0-9a-f]{{12}}_[\w.-]{{1,60}}"
+"""An uploaded recording's id: its folder, the start of its SHA-256, and its file's name."""
+PACK = r"pack-[0-9a-f]{24}"
 
 
 class Status(BaseModel):
@@ -35,9 +42,12 @@ class Status(BaseModel):
 
 
 class FullStatus(Status):
-    """With the causes, which can name files."""
+    """What the full token sees of a job: also the messages, which can name files."""
 
-    error: str | None = None
+    error: str | None = Field(default=None, description="Why the job failed.")
+    stalled: str | None = Field(
+        default=None, description="Why the job cannot go on for now. It goes on once that is mended."
+    )
     skipped: list[str] = []
     notes: list[str] = []
     retries: list[str] = []
@@ -45,7 +55,7 @@ class FullStatus(Status):
 
 @contextmanager
 def reaching_store() -> Iterator[None]:
-    """An S3 client's failures as the OSError that a disk would give."""
+    """Raise an S3 client's failures as the OSError that a disk would give."""
     try:
         yield
     except Exception as error:
@@ -54,8 +64,31 @@ def reaching_store() -> Iterator[None]:
         raise
 
 
+def is_pack(upload: str) -> bool:
+    """Whether an upload's id is an asset pack's and not a recording's."""
+    return upload.startswith("pack-")
+
+
+def upload_checksum(recording: str) -> str:
+    """The start of an uploaded recording's SHA-256, from its id."""
+    return recording.partition("/")[2].partition("_")[0]
+
+
+def upload_name(recording: str) -> str:
+    """An uploaded recording's file name, from its id."""
+    return recording.partition("_")[2]
+
+
+def named_uploads(job: dict[str, Any]) -> set[str]:
+    """The ids of the recordings, static trials and packs in a job's JSON."""
+    recordings = {entry.get(key) for entry in job["recordings"] for key in ("path", "static")}
+    return (recordings - {None}) | set(job.get("assets", ()))
+
+
 @dataclass(frozen=True)
 class JobStore:
+    """The layout of SYNTH_STORE. A job exists from when its status.json does, and until that is removed."""
+
     root: Store
 
     @classmethod
@@ -68,22 +101,24 @@ class JobStore:
 
     @property
     def mark(self) -> Store:
+        """The store's version and tokens. Reading it tells a store that is away from one that is empty."""
         return self.root / "store.json"
 
     def open(self) -> dict[str, Any]:
-        """The store's own settings, which the first start makes."""
+        """Return the store's version and tokens, which the first start makes, and close it to other users."""
         with reaching_store():
+            if self.root.is_local:
+                Path(self.root.url).mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.mark.exists():
-                if self.root.is_local:
-                    Path(self.root.url).mkdir(mode=0o700, parents=True, exist_ok=True)
                 tokens = {name: secrets.token_hex(24) for name in ("token", "read_token")}
-                previous = os.umask(0o077)
-                try:
-                    self.mark.write_json({"format_version": FORMAT_VERSION} | tokens)
-                finally:
-                    os.umask(previous)
+                self.mark.write_json({"format_version": FORMAT_VERSION} | tokens, private=True)
             settings: dict[str, Any] = self.mark.read_json()
         refuse_newer(self.root, settings["format_version"], FORMAT_VERSION)
+        if self.root.is_local:
+            with suppress(PermissionError):  # the file system has no modes
+                Path(self.mark.url).chmod(0o600)
+            for name in "uploads", "jobs":
+                private_folder(Path(self.root.url, name))
         return settings
 
     def folder(self, job: str) -> Store:
@@ -92,13 +127,73 @@ class JobStore:
     def submitted(self, job: str) -> Store:
         return self.folder(job) / "job.json"
 
+    def exports(self, job: str) -> Store:
+        return self.folder(job) / "exports"
+
     def workspace(self, job: str) -> Workspace:
         return Workspace(self.folder(job) / "dataset", self.folder(job) / "key.json", self.uploads)
 
+    def pack(self, upload: str) -> Store:
+        return self.uploads / upload / "pack"
+
     def save(self, status: FullStatus) -> None:
         with reaching_store():
-            (self.folder(status.id) / "status.json").write_json(status.model_dump())
+            (self.folder(status.id) / "status.json").write_json(status.model_dump(exclude={"stalled"}))
 
     def statuses(self) -> list[FullStatus]:
         files = [self.folder(job) / "status.json" for job in (self.root / "jobs").names()]
         return [FullStatus(**file.read_json()) for file in files if file.exists()]
+
+    def save_job(self, job: str, content: dict[str, Any]) -> None:
+        """Store what a job is to make. If that replaces an earlier version, its uploads stay the job's."""
+        with reaching_store():
+            if earlier := sorted(self.uploads_of(job)):
+                (self.folder(job) / "uploads.json").write_json({"format_version": FORMAT_VERSION, "uploads": earlier})
+            self.submitted(job).write_json(content)
+
+    def uploads_of(self, job: str) -> set[str]:
+        """The ids of the uploads that a job uses, or used before it was extended."""
+        uploads: set[str] = set()
+        with reaching_store():
+            self.mark.read()
+            with suppress(FileNotFoundError):
+                uploads |= named_uploads(self.submitted(job).read_json())
+                uploads |= set((self.folder(job) / "uploads.json").read_json()["uploads"])
+        return uploads
+
+    def list_uploads(self) -> list[str]:
+        """The ids of all uploaded recordings and packs."""
+        with reaching_store():
+            self.mark.read()
+            names = self.uploads.names()
+            folders = [name for name in names if re.fullmatch(FOLDER, name)]
+            recordings = [f"{folder}/{name}" for folder in folders for name in (self.uploads / folder).names()]
+        return recordings + [name for name in names if re.fullmatch(PACK, name)]
+
+    def remove_uploads(self, uploads: Iterable[str]) -> None:
+        """Remove uploads, and tell the workers to drop their copies."""
+        try:
+            with reaching_store():
+                self.mark.read()
+                for folder, group in groupby(sorted(uploads), lambda upload: upload.partition("/")[0]):
+                    if is_pack(folder):
+                        (self.uploads / folder).remove()
+                    else:
+                        (self.uploads / folder).remove_files({upload.partition("/")[2] for upload in group})
+        finally:
+            with suppress(OSError), reaching_store():  # on a full disk, the workers' next regular sweep does it
+                self.mark.read()
+                (self.root / "last-deletion").write(secrets.token_hex().encode())
+
+    def last_deletion(self) -> bytes:
+        """A value that changes whenever uploads are removed."""
+        with reaching_store(), suppress(FileNotFoundError):
+            return (self.root / "last-deletion").read()
+        return b""
+
+    def remove_job(self, job: str) -> None:
+        """Remove a job's files. Its status goes last, so a deletion that fails can be repeated."""
+        with reaching_store():
+            for name in set(self.folder(job).names()) - {"status.json"}:
+                (self.folder(job) / name).remove()
+            self.folder(job).remove()

@@ -12,6 +12,12 @@ from synth.service.queue.tasks import Outcome, Task, perform
 
 
 class Runner(Protocol):
+    """Runs tasks somewhere. The dispatcher's thread calls it; `set_stopped` may come from any."""
+
+    fault: str | None
+    """Why no task can be sent or collected for now."""
+    has_workers: bool
+
     def room(self) -> int:
         """How many more tasks to send now. Queues stay short, so that a new job's turn comes soon."""
 
@@ -21,12 +27,18 @@ class Runner(Protocol):
     def collect(self, seconds: float) -> list[Outcome]:
         """Waits at most so long for the first. Every task that was sent has an outcome in the end."""
 
-    def set_stopped(self, job: str, stopped: bool) -> None: ...
+    def set_stopped(self, job: str, stopped: bool) -> None:
+        """While a job is stopped, its tasks end as soon as they can."""
 
     def close(self) -> None: ...
 
 
 class LocalRunner:
+    """A `Runner` with worker processes of its own."""
+
+    fault: str | None = None
+    has_workers = True
+
     def __init__(self, store: JobStore, workers: int, device: str) -> None:
         self._store, self._device, self._open = store, device, 0
         self._tasks: queue.PriorityQueue[tuple[bool, float, Task | None]] = queue.PriorityQueue()
@@ -38,12 +50,11 @@ class LocalRunner:
             thread.start()
 
     def _work(self) -> None:
-        worker = WorkerProcess()
-        while task := self._tasks.get()[2]:
-            self._outcomes.put(
-                perform(worker, self._store, task, self._device, lambda: self._closing or task.job in self._stopped)
-            )
-        worker.close()
+        with WorkerProcess() as worker:
+            while task := self._tasks.get()[2]:
+                self._outcomes.put(
+                    perform(worker, self._store, task, self._device, lambda: self._closing or task.job in self._stopped)
+                )
 
     def room(self) -> int:
         return len(self._threads) + 1 - self._open

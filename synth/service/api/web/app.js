@@ -23,7 +23,7 @@ const guarded = (action) => async (event) => {
 };
 
 async function api(path, options = {}) {
-  const response = await fetch(path, { ...options, headers: { Authorization: `Bearer ${sessionStorage.token}` } });
+  const response = await fetch(path, { ...options, headers: { ...options.headers, Authorization: `Bearer ${sessionStorage.token}` } });
   const answer = response.status === 204 ? null : await response.json();
   if (!response.ok) throw new Error(typeof answer.detail === "string" ? answer.detail : JSON.stringify(answer.detail));
   return answer;
@@ -33,6 +33,7 @@ async function signIn() {
   about = await api("about");
   $("scene").replaceChildren(...about.scenes.map((name) => new Option(name, name, false, name === "default")));
   $("skeleton").replaceChildren(...about.skeletons.map((name) => new Option(name)));
+  $("files").accept = about.suffixes.join();
   $("build").hidden = !about.builder;
   $("sign-in").hidden = true;
   document.querySelector("main").hidden = false;
@@ -43,7 +44,7 @@ function describe(person) {
   if (person.problem) return person.problem.split("\n")[0];
   if (person.needs_static_trial) return `${person.marker_set}; needs its static trial`;
   const { marker_rms_mm: error, valid_share: valid } = person.fit;
-  return `${person.marker_set}, ${person.markers} markers, ${error.toFixed(1)} mm RMS, ${Math.round(100 * valid)}% of frames valid`;
+  return `${person.verdict}: ${person.marker_set}, ${person.markers} markers, ${error.toFixed(1)} mm RMS, ${Math.round(100 * valid)}% of frames valid`;
 }
 
 async function add(file) {
@@ -55,9 +56,12 @@ async function add(file) {
     note.textContent = "fitting…";
     const found = await (examining = examining.catch(() => {}).then(() => api(`recordings/${id}`)));
     const usable = found.people.some((person) => !person.problem);
-    Object.assign(note, { textContent: found.people.map(describe).join(" | "), className: usable ? "quiet" : "bad" });
+    const doubtful = found.people.some((person) => person.verdict !== "good" && !person.needs_static_trial);
+    Object.assign(note, { textContent: found.people.map(describe).join(" | "), className: doubtful ? "bad" : "quiet" });
+    row.open = usable && doubtful;
     row.append(element("p", {}, `${found.duration} s at ${found.rate} Hz, in ${found.units}, ${found.up} up`));
     for (const person of found.people) {
+      if (person.fit) row.append(...person.warnings.map((warning) => element("p", { className: "bad" }, warning)));
       if (person.fit) row.append(element("img", { src: person.fit.picture, alt: "The markers on the fitted body" }));
       const labels = Object.entries(person.labels).filter(([, meaning]) => !meaning.includes("computed"));
       row.append(element("ul", { className: "labels" }, ...labels.map(([label, meaning]) => element("li", {}, `${label} → ${meaning}`))));
@@ -79,7 +83,7 @@ function newRow(id) {
     problems: element("div", { className: "bad" }),
     cancel: button("Cancel", post("cancel")),
     resume: button("Resume", post("resume")),
-    remove: button("Delete", async () => confirm("Delete this job and its dataset?") && api(`jobs/${id}`, { method: "DELETE" })),
+    remove: button("Delete", async () => confirm("Delete this job, its dataset, and the recordings that no other job uses?") && api(`jobs/${id}`, { method: "DELETE" })),
   };
   const buttons = element("nav", {}, button("Images", () => browse(id, 0)), parts.cancel, parts.resume, parts.remove);
   parts.row = element("div", { className: "job" }, element("code", {}, id), parts.state, parts.bar, parts.pace, buttons, parts.problems);
@@ -96,7 +100,7 @@ function update(job) {
   Object.assign(row.bar, { max: job.images ?? 1, value: job.images_done });
   row.pace.textContent = job.images ? `${job.images_done} of ${job.images}` : `${job.trials_done} of ${job.trials} trials fitted`;
   if (job.seconds_left) row.pace.append(`, ${job.images_per_second.toFixed(1)}/s, ${left} left`);
-  row.problems.textContent = [job.error, ...(job.skipped ?? [])].filter(Boolean).map((text) => text.split("\n")[0]).join("\n");
+  row.problems.textContent = [job.error, job.stalled, ...(job.skipped ?? []), ...(job.notes ?? [])].filter(Boolean).map((text) => text.split("\n")[0]).join("\n");
   row.cancel.hidden = !about.builder || halted || job.state === "finished";
   row.resume.hidden = !about.builder || !halted;
   row.remove.hidden = !about.builder;
@@ -140,7 +144,7 @@ $("next").onclick = guarded(() => browse(shown.id, shown.start + PAGE));
 $("format").onchange = () => ($("skeleton").disabled = $("occluded").disabled = !$("format").value);
 $("new-job").onsubmit = guarded(async () => {
   const job = { recordings: [...recordings], scene: $("scene").value, count: $("count").valueAsNumber, sequence: $("sequence").checked };
-  const status = await api("jobs", { method: "POST", body: JSON.stringify(job) });
+  const status = await api("jobs", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(job) });
   update(status);
   await browse(status.id, 0);
 });
