@@ -19,7 +19,7 @@ from synth.packs.library import Assets, pack_folder, packs_folder
 from synth.packs.public import pull_makehuman, pull_poly_haven
 from synth.scene.pack_usage import usable_packs
 from synth.scene.posing import pose_people
-from synth.scene.recipe import Recipe
+from synth.scene.settings import RenderSettings
 
 from .helpers import SMALL, labels_of, run, scene_sampler, seen_from
 from .test_scenes import assert_clothed
@@ -132,8 +132,8 @@ def test_a_packs_published_name_never_comes_from_its_folder(tmp_path):
 
 def test_a_pack_that_cannot_appear_is_reported_and_not_credited():
     indexes = {name: {"assets": dict(enumerate(name.split()))} for name in ("panoramas", "photos textures", "hair")}
-    assert usable_packs(Recipe(), "anny", indexes) == (list(indexes), [])
-    names, notes = usable_packs(Recipe(scene="gait-lab"), "smplx", indexes)
+    assert usable_packs(RenderSettings(), "anny", indexes) == (list(indexes), [])
+    names, notes = usable_packs(RenderSettings(scene="gait-lab"), "smplx", indexes)
     assert names == ["photos textures"]
     assert ["not used" in note for note in notes] == [True, False, True]
     assert "outdoor" in notes[1]

@@ -50,10 +50,6 @@ def find_events(
     )
 
 
-def read_events(recording: Recording, tracks: dict[str | None, Points]) -> tuple[Event, ...]:
-    return find_events(recording, tracks, "", True)[0]
-
-
 def _other_subjects(recording: Recording, own_name: str) -> set[str]:
     """The names that surely mean someone else. Events often keep a subject's old name, which alone proves nothing."""
     prefixes = {normalise(label.rpartition(":")[0]) for label in recording.labels}

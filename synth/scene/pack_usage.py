@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from synth.scene.recipe import Recipe
+from synth.scene.settings import RenderSettings
 
 
-def usable_packs(recipe: Recipe, body: str, indexes: Mapping[str, Mapping[str, Any]]) -> tuple[list[str], list[str]]:
+def usable_packs(
+    settings: RenderSettings, body: str, indexes: Mapping[str, Mapping[str, Any]]
+) -> tuple[list[str], list[str]]:
     """The names of the packs that a job draws on and must credit, and a note on each pack that it cannot use in full.
 
     `body` names the body model, and `indexes` holds each pack's index under the name that the job gives it.
     """
-    reasons = _unusable_kinds(recipe, body)
+    reasons = _unusable_kinds(settings, body)
     names, notes = [], []
     for name, index in indexes.items():
         kinds = set(index["assets"].values())
@@ -25,15 +27,15 @@ def usable_packs(recipe: Recipe, body: str, indexes: Mapping[str, Mapping[str, A
     return names, notes
 
 
-def _unusable_kinds(recipe: Recipe, body: str) -> dict[str, str]:
+def _unusable_kinds(settings: RenderSettings, body: str) -> dict[str, str]:
     """What the job lacks for each kind of asset that `places`, `furnishing` and `characters` would never draw."""
-    places = recipe.scene.places
+    places = settings.scene.places
     reasons: dict[str, str] = {}
     if all(place.walls for place in places):
         reasons |= dict.fromkeys(("panoramas", "photos"), "an outdoor place")
-    if not recipe.hard_cases.occluder and not any(place.furniture for place in places):
+    if not settings.hard_cases.occluder and not any(place.furniture for place in places):
         reasons["props"] = "a furnished place or occluders"
-    if not recipe.scene.skirts or recipe.hard_cases.baggy == 1:
+    if not settings.scene.skirts or settings.hard_cases.baggy == 1:
         reasons["clothes"] = "a scene that allows skirts, and people who are not all in baggy clothes"
     if body != "anny":
         reasons |= dict.fromkeys(("clothes", "shoes", "hair", "skins"), "the body model anny")
