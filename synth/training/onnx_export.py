@@ -75,6 +75,8 @@ def pose2sim_lines(layout: Layout, onnx_file: Path) -> str:
         "[pose]",
         f"pose_model = '{skeleton}'",
         f"mode = {json.dumps(repr(mode), ensure_ascii=False)}",
+        "backend = 'onnxruntime' # OpenVINO is faster, but its low precision moves keypoints by some millimetres",
+        "device = 'cpu' # or 'cuda'",
     ]
     if skeleton == "CUSTOM":
         lines += ["", "# These replace the [[pose.CUSTOM]] tables.", *_skeleton_tables(layout.points)]

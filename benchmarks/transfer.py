@@ -1,0 +1,227 @@
+"""How well models that learn from our images do on real people, beside MediaPipe and the untrained starting model.
+
+    transfer.py [PART...] [--work FOLDER] [--dataset FOLDER] [--minutes N | --epochs N] [--crops N]
+
+The parts are lab, pose2sim, photographs, pretraining and probe. With --work, what is finished there is used again.
+Photographs with even ids are trained on, and those with odd ids are the test. The lab clips are never trained on.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas
+import torch
+from common import HERE, data, python_with, show
+from transfer_probe import probe
+
+import synth
+from synth.anatomy.keypoints import COCO
+from synth.dataset.crops import Crops, open_dataset
+from synth.dataset.real import RealFile
+from synth.evaluation.marker_alignment import align
+from synth.evaluation.scoring import PCK_SHARE
+from synth.geometry.arrays import Array, length
+from synth.geometry.camera import Camera
+from synth.training.batches import Batches, People
+from synth.training.detector import load_detector
+from synth.training.frames import open_video, video_frames
+from synth.training.inference import locate, locate_in
+from synth.training.model_files import MEDIAPIPE, load_network, save_network, starting_network
+from synth.training.network import Layout, PoseNetwork, normalised
+from synth.training.train import real_crops
+from synth.training.trainer import Budget, fit
+from synth.training.validation import box_errors
+
+PARTS = ("lab", "pose2sim", "photographs", "pretraining", "probe")
+CLIPS = {"sit_to_stand": 5, "walk": 1}
+"""With the step between the frames that are scored. Choices were settled on the first; the second is the test."""
+PHOTOGRAPHS = {"COCO": "photos", "sports": "sports"}
+TEST_IMAGES = 300
+LIMBS, LIMB_FLIPS = slice(5, 17), [each - 5 for each in COCO.flips[5:]]
+SMALL = Layout(COCO, (128, 160))
+"""Of the ResNet-18 that compares kinds of training data. MediaPipe has seen too many photographs to show them."""
+
+
+def mediapipe(pictures: list[Path]) -> Array:
+    """(pictures, 12, 2) the limb joints that MediaPipe finds, one picture at a time; NaN where it finds nobody."""
+    command = [python_with("mediapipe", "mediapipe==0.10.14"), HERE / "transfer_mediapipe.py", *pictures]
+    return np.array(json.loads(subprocess.run(command, capture_output=True, check=True).stdout), float)
+
+
+def lab_row(clip: Path, times: Array, keypoints: Array) -> dict[str, float]:
+    """Mean distances in mm from the marker-based joints, after fitting the camera's pose and the time offset."""
+    lens, table = json.loads((clip / "camera.json").read_text()), pandas.read_csv(clip / "joints.csv")
+    camera = Camera("", *lens["size"], np.array(lens["K"]), np.eye(3), np.zeros(3), np.array(lens["distortion"]))
+    joints = np.stack([table[[f"{name}_{axis}" for axis in "xyz"]] for name in COCO.names[LIMBS]], 1)
+    fitted = align(camera, times, keypoints, table["time"].to_numpy(), joints)
+    errors = 1000 * length(fitted.errors(keypoints))
+    scored = np.isfinite(errors).all(1)
+    by_joint = zip(COCO.names[LIMBS][::2], errors[scored].reshape(-1, 6, 2).mean((0, 2)), strict=True)
+    row = {"frames": int(scored.sum()), "mm": errors[scored].mean()} | {name[5:]: mm for name, mm in by_joint}
+    return row | {"swapped, %": 100 * fitted.swapped(keypoints, LIMB_FLIPS)[scored].mean()}
+
+
+def pck(crops: Crops, limbs: Array) -> float:
+    """Of the visible limb joints but the hips, where annotators do not click the joint centre."""
+    scored = (crops.flags == 2) & [name in COCO.names[LIMBS] and "hip" not in name for name in COCO.names]
+    return float((box_errors(crops, np.pad(limbs, [(0, 0), (5, 0), (0, 0)])) <= PCK_SHARE)[scored].mean())
+
+
+class DetectorAsYolox(torch.nn.Module):
+    """Our detector behind the interface of Pose2Sim's YOLOX, so that the run needs no other download."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.detector = load_detector()
+
+    def forward(self, bgr: torch.Tensor) -> torch.Tensor:
+        found = self.detector(normalised(bgr.flip(1) / 255))
+        centres, sizes = (640 * found.pred_boxes).chunk(2, 2)
+        scores = found.logits.softmax(2)[..., 1:2]
+        return torch.cat([centres - sizes / 2, centres + sizes / 2, scores * (scores > 0.8)], 2)
+
+
+class Benchmark:
+    def __init__(self, work: Path, options: argparse.Namespace) -> None:
+        self.work, self.options = work, options
+
+    @cached_property
+    def dataset(self) -> Path:
+        return self.options.dataset or synth.generate(data() / "c3d", self.work / "dataset", count=5000)
+
+    def half(self, folder: str, parity: int, most: int | None = None) -> RealFile:
+        """The photographs with even or odd ids."""
+        content = json.loads((data() / folder / "person_keypoints.json").read_text())
+        content["images"] = [image for image in content["images"] if image["id"] % 2 == parity][:most]
+        ids = {image["id"] for image in content["images"]}
+        content["annotations"] = [each for each in content["annotations"] if each["image_id"] in ids]
+        (path := self.work / f"{folder}-{parity}-{most}.json").write_text(json.dumps(content))
+        return RealFile(path, data() / folder / "images")
+
+    def tests(self, size: tuple[int, int]) -> dict[str, Crops]:
+        tests = {name: real_crops(self.half(folder, 1, TEST_IMAGES), size) for name, folder in PHOTOGRAPHS.items()}
+        for crops in tests.values():
+            crops.augment = False
+        return tests
+
+    @cached_property
+    def model(self) -> Path:
+        real, out, options = self.half("photos", 0), self.work / "model", self.options
+        minutes, began = None if options.epochs else options.minutes, time.process_time()
+        report = synth.train(self.dataset, out, real.path, real.folder, minutes=minutes, epochs=options.epochs)
+        row = {key: report[key] for key in ("people", "real_people", "crops", "crops_per_second", "feeding_share")}
+        show("Training", [row | {"CPU minutes in this run": (time.process_time() - began) / 60}])
+        return out
+
+    @cached_property
+    def networks(self) -> dict[str, PoseNetwork]:
+        trained = load_network(self.model)[0]
+        return {"starting model": starting_network(MEDIAPIPE, trained.layout), "ours": trained}
+
+    def lab(self) -> None:
+        rows, speeds, model = [], [], self.model
+        for name, step in CLIPS.items():
+            clip, began, cpu = data() / "lab" / name, time.perf_counter(), time.process_time()
+            people = synth.predict(model, clip / "video.mp4")
+            largest = {each["frame"]: each for each in sorted(people, key=lambda each: each["bbox"][3])}
+            seconds, cpu, frames = time.perf_counter() - began, time.process_time() - cpu, max(largest) + 1
+            speeds.append({"clip": name, "frames a second": frames / seconds, "frames a CPU second": frames / cpu})
+            found: dict[str, list[Array]] = {"starting model": [], "ours": []}
+            pictures, times = [], []
+            for index, frame in enumerate(video_frames(clip / "video.mp4")):
+                if index % step == 0 and index in largest:
+                    pictures.append(self.work / f"{name}-{index}.bmp")
+                    cv2.imwrite(str(pictures[-1]), frame)
+                    times.append(index / open_video(clip / "video.mp4").get(cv2.CAP_PROP_FPS))
+                    box = np.array([largest[index]["bbox"]])
+                    found["starting model"].append(locate_in(self.networks["starting model"], frame, box)[0])
+                    found["ours"].append(np.reshape(largest[index]["keypoints"], (-1, 3)))
+            limbs = {"MediaPipe": mediapipe(pictures)} | {key: np.array(v)[:, LIMBS, :2] for key, v in found.items()}
+            rows += [{"clip": name, "model": key} | lab_row(clip, np.array(times), v) for key, v in limbs.items()]
+        show("Distance from the marker-based joints, mm", rows)
+        show("`synth predict` on 720×1280 video, with detection", speeds)
+
+    def pose2sim(self) -> None:
+        detector = self.work / "detector.onnx"
+        if not detector.exists():
+            torch.onnx.export(DetectorAsYolox().cpu().eval(), (torch.zeros(1, 3, 640, 640),), detector, verbose=False)
+        with tempfile.TemporaryDirectory() as project:
+            command = [python_with("pose2sim", "pose2sim==0.10.49"), HERE / "transfer_pose2sim.py"]
+            command += [data() / "lab/four_cameras", self.model, detector]
+            quiet = os.environ | {"CI": "true", "QT_QPA_PLATFORM": "offscreen"}  # CI stops OpenVINO's telemetry
+            subprocess.run(command, cwd=project, env=quiet, stdout=subprocess.DEVNULL, check=True)
+            log = (Path(project) / "logs.txt").read_text().splitlines()
+        wanted = "--> Mean reprojection error for all points", "In average", "Camera "
+        show("Pose2Sim on four cameras", [{"its log": line} for line in log if line.startswith(wanted)])
+
+    def resnet(self, name: str, crops: int, ours: bool, real: list[RealFile], start: str = "") -> dict[str, float]:
+        """Trains on so many crops, and gives the PCK of the annotators' outputs if they were trained."""
+        folder = self.work / name
+        if not (folder / "weights.pt").exists():
+            torch.manual_seed(0)
+            network = starting_network(self.work / start if start else "microsoft/resnet-18", SMALL)
+            rendered = [open_dataset(self.dataset, size=SMALL.size, augment=True)] * ours
+            sources = rendered, [real_crops(file, SMALL.size) for file in real]
+            batches = Batches(SMALL, *(People(each, (), True) if each else None for each in sources), 32, 0)
+            fit(network, batches, Budget(max(1, round(crops / 32 / batches.per_epoch))), folder)
+            save_network(network, folder / "weights.pt")
+        return self.scores(load_network(folder)[0], annotators=bool(real))
+
+    def scores(self, network: PoseNetwork, annotators: bool = False) -> dict[str, float]:
+        first = len(network.layout.points.names) * annotators
+        tests = self.tests(network.layout.size)
+        return {name: pck(crops, locate(network, crops)[:, first:][:, LIMBS, :2]) for name, crops in tests.items()}
+
+    def photographs(self) -> None:
+        theirs = {}
+        for name, crops in self.tests((384, 384)).items():
+            pictures = [self.work / f"{name}-{row}.bmp" for row in range(len(crops))]
+            items = [crops[row] for row in range(len(crops))]
+            for picture, item in zip(pictures, items, strict=True):
+                cv2.imwrite(str(picture), (255 * item["image"]).byte().flip(0).permute(1, 2, 0).numpy())
+            back = np.array([item["to_image"] for item in items])
+            theirs[name] = pck(crops, mediapipe(pictures) @ back[:, :, :2].swapaxes(1, 2) + back[:, None, :, 2])
+        rows = [{"model": "MediaPipe"} | theirs]
+        rows += [{"model": name} | self.scores(network) for name, network in self.networks.items()]
+        real = [self.half(folder, 0) for folder in PHOTOGRAPHS.values()]
+        for name, ours, files in ("rendered", True, []), ("real", False, real), ("both", True, real):
+            rows.append({"model": f"ResNet-18, {name}"} | self.resnet(name, self.options.crops, ours, files))
+        show("PCK on held-out photographs", rows)
+
+    def pretraining(self) -> None:
+        self.resnet("rendered", self.options.crops, True, [])
+        rows = []
+        for people in 100, 1000:
+            real = [self.half("sports", 0, people)]
+            for start in "", "rendered":
+                scores = self.resnet(f"{start}-then-{people}", self.options.crops // 4, False, real, start)
+                rows.append({"real sports photographs": people, "pre-trained on ours": bool(start)} | scores)
+        show("ResNet-18's PCK after real photographs", rows)
+
+    def probe(self) -> None:
+        sets = {"ours": open_dataset(self.dataset), "sports": real_crops(self.half("sports", 0), SMALL.size)}
+        show("PCK of a small head on frozen DINOv2 features", probe(sets, self.tests(SMALL.size)))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=PARTS)
+    parser.add_argument("--work", type=Path)
+    parser.add_argument("--dataset", type=Path, help="by default, 5,000 images are rendered")
+    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--epochs", type=int, help="in place of --minutes, for a machine that is busy")
+    parser.add_argument("--crops", type=int, default=40_000, help="for each ResNet")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark((arguments.work or Path(scratch)).resolve(), arguments)
+        benchmark.work.mkdir(exist_ok=True)
+        for part in arguments.parts:
+            getattr(benchmark, part)()

@@ -1,0 +1,97 @@
+"""A quick measure of how much a set of people teaches about real photographs, for judging a change to the renderer.
+
+A small head learns the limb joints from frozen DINOv2 features of each set, and is scored on other, real people. All
+sets give the same number of people, in boxes made from their keypoints alone, so that they are framed alike.
+"""
+
+import numpy as np
+import torch
+import transformers
+from torch import Tensor, nn
+
+from synth.anatomy.keypoints import COCO
+from synth.dataset.crops import Crops
+from synth.evaluation.scoring import PCK_SHARE
+from synth.training.network import mixed_precision, normalised
+
+SIZE, PATCH, UPSAMPLING, WIDTH = (168, 224), 14, 4, 96
+MOST_PEOPLE, STEPS, BATCH = 1000, 700, 24
+LIMBS = slice(5, 17)
+SCORED = torch.tensor(["hip" not in name for name in COCO.names[LIMBS]])
+CPU = torch.device("cpu")
+COLUMNS, ROWS = (side // PATCH for side in SIZE)
+_X, _Y = ((torch.arange(UPSAMPLING * count) + 0.5) * PATCH / UPSAMPLING - 0.5 for count in (COLUMNS, ROWS))
+CELLS = torch.stack(torch.meshgrid(_X, _Y, indexing="xy"), 2).flatten(0, 1)
+
+
+def reframed(crops: Crops, augment: bool) -> Crops:
+    """Those with 8 or more limb joints that span 60 pixels, each in a box a quarter larger than that span."""
+    rows = []
+    for name, keypoints in zip(crops.column("file_name"), crops.column("keypoints"), strict=True):
+        known = keypoints[LIMBS][keypoints[LIMBS, 2] > 0, :2]
+        if len(known) >= 8 and (span := np.ptp(known, axis=0)).max() >= 60:
+            box = [*(known.min(0) - span / 8), *(1.25 * span)]
+            rows.append(({"id": 0, "file_name": str(name)}, [{"bbox": box, "keypoints": keypoints}]))
+    return Crops(rows, crops.folder, COCO, SIZE, augment)
+
+
+@torch.no_grad()
+def encoded(backbone: nn.Module, crops: Crops, count: int) -> list[Tensor]:
+    """For a random choice of people: patch features, limb joints, their flags, and the joints' span in the crop."""
+    chosen, parts = np.random.default_rng(0).permutation(len(crops))[:count], []
+    for batch in torch.utils.data.DataLoader(torch.utils.data.Subset(crops, chosen.tolist()), 8):
+        with mixed_precision(CPU):
+            patches = backbone(normalised(batch["image"])).last_hidden_state[:, 1:].half()
+        parts.append((patches, batch["keypoints"][:, LIMBS], batch["visibility"][:, LIMBS], batch["to_image"][:, 0, 0]))
+    *columns, shrink = map(torch.cat, zip(*parts, strict=True))
+    return [*columns, torch.tensor(crops.column("box")[chosen, 2:].max(1)) / 1.25 / shrink]
+
+
+class Head(nn.Module):
+    """Two transformer layers over the patches, then a heat map for each limb joint."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.embed = nn.Sequential(nn.Dropout(0.15), nn.Linear(channels, WIDTH))
+        self.position = nn.Parameter(0.02 * torch.randn(ROWS * COLUMNS, WIDTH))
+        layers = (nn.TransformerEncoderLayer(WIDTH, 3, 2 * WIDTH, 0, batch_first=True, norm_first=True) for _ in "12")
+        self.mix = nn.Sequential(*layers)
+        self.blend, self.joints = nn.Conv2d(WIDTH, WIDTH, 3, padding=1), nn.Conv2d(WIDTH, 12 * UPSAMPLING**2, 1)
+
+    def forward(self, patches: Tensor) -> Tensor:
+        with mixed_precision(CPU):
+            grid = self.mix(self.embed(patches.float()) + self.position).mT.unflatten(2, (ROWS, COLUMNS))
+            maps = self.joints(nn.functional.gelu(self.blend(grid)))
+        return nn.functional.pixel_shuffle(maps.float(), UPSAMPLING).flatten(2)
+
+
+def trained_head(patches: Tensor, joints: Tensor, flags: Tensor) -> Head:
+    torch.manual_seed(0)
+    head = Head(patches.shape[2])
+    optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, STEPS)
+    for rows in torch.randint(len(patches), (STEPS, BATCH)):
+        labelled = flags[rows] > 0
+        gaussians = (torch.cdist(joints[rows][labelled], CELLS).square() / -32).softmax(1)
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(head(patches[rows])[labelled], gaussians).backward()
+        optimiser.step()
+        schedule.step()
+    return head.eval()
+
+
+def probe(sets: dict[str, Crops], tests: dict[str, Crops]) -> list[dict[str, object]]:
+    """For each set, the PCK on each test's visible limb joints but the hips."""
+    backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
+    held_out = {name: encoded(backbone, reframed(crops, False), MOST_PEOPLE) for name, crops in tests.items()}
+    sets = {name: reframed(crops, True) for name, crops in sets.items()}
+    count, rows = min(MOST_PEOPLE, *map(len, sets.values())), []
+    for name, crops in sets.items():
+        head = trained_head(*encoded(backbone, crops, count)[:3])
+        rows.append({"trained on": name, "people": count})
+        for test, (patches, joints, flags, spans) in held_out.items():
+            with torch.no_grad():
+                found = CELLS[torch.cat([head(part).argmax(2) for part in patches.split(64)])]
+            near = (found - joints).norm(dim=2) <= PCK_SHARE * spans[:, None]
+            rows[-1][test] = near[(flags == 2) & SCORED].float().mean().item()
+    return rows
