@@ -94,6 +94,9 @@ def test_photographs_reach_yolo_in_the_split_that_their_name_gives(dataset, tmp_
     assert "--real-images" in refusal("export", dataset, real, "--out", tmp_path / "out")
     out = synth.export([dataset, real], tmp_path / "out", "yolo", occluded="drop", real_images=tmp_path / "elsewhere")
     (picture,) = out.glob("images/val/*.png")
+    origins = [json.loads(line) for line in (out / "origins.jsonl").read_text().splitlines()]
+    assert (len(origins), origins[15]["license"]) == (22, "CC BY-NC <b>2.0")
+    assert origins[16] == {"file": f"images/val/{picture.name}", "source": 2, "id": 0, "license": None}
     row = np.loadtxt(out / f"labels/val/{picture.stem}.txt")  # one row: YOLO has no crowds
     assert row[1:5] * (64, 48, 64, 48) == pytest.approx((36, 31, 56, 22), abs=0.01)  # the box ends at the image's edge
     assert row[5:11] * (64, 48, 1, 64, 48, 1) == pytest.approx((0, 0, 0, 11.5, 39.5, 2), abs=0.01)

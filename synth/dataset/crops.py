@@ -100,14 +100,6 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
         return self._people[key]
 
     @property
-    def people(self) -> list[dict[str, Any]]:
-        return [
-            {"image_id": int(each["image_id"]), "file_name": names["file_name"], "source": names}
-            for each in self._people
-            for names in [self._names(each)]
-        ]
-
-    @property
     def flags(self) -> Array:
         """(people, K) COCO's v."""
         return self.column("keypoints")[..., 2]

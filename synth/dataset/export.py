@@ -3,9 +3,11 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import zip_longest
 from pathlib import Path
+
+import orjson
 
 from synth.anatomy.keypoints import ANNOTATOR, KeypointSet
 from synth.dataset.convert import dropped_causes, find_skeleton
@@ -24,6 +26,7 @@ from synth.storage.files import new_folder, require_empty
 from synth.storage.store import Store
 
 log = logging.getLogger("synth")
+ORIGINS = "origins.jsonl"
 Paths = str | Path | Sequence[str | Path]
 
 
@@ -116,13 +119,21 @@ def write_export(
         )
     splits = [split for split in SPLITS if split in merged.splits or (holdout and split == "val")]
     left = sum(merged.sizes.values())
-    with listing(out, manifest) as files, progress.task("Exporting", left, "images") as advance:
+    with (
+        listing(out, manifest) as files,
+        progress.task("Exporting", left, "images") as advance,
+        files.writer(ORIGINS) if others else nullcontext() as origins,
+    ):
 
         def rows(split: str) -> Iterator[CocoRow]:
             nonlocal left
             for picture in _pictures(merged, split, holdout):
                 path = image_path(split, picture.row[0])
                 _add_image(files, path, picture, borrowed=manifest is not None and picture.file == dataset.root / path)
+                if origins:
+                    image = picture.row[0]
+                    entry = {"file": path, **image["origin"], "license": merged.licence_of(image)}
+                    origins.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
                 yield picture.row
                 advance(1)
                 left -= 1

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import ijson
-import orjson
 
 from synth.dataset.description import Description
 from synth.dataset.records import AnnotatedImage, CocoImage
@@ -23,7 +22,6 @@ ANNOTATION_FILES = {
     "anatomical": "annotations/anatomical_keypoints_{}.json",
     "coco-annotator": "annotations/annotator_keypoints_{}.json",
 }
-Record = Any
 
 
 def image_path(split: str, image: CocoImage) -> str:
@@ -88,7 +86,7 @@ class Dataset:
             raise SynthError(
                 f"{self.root} is not a finished dataset: it has no {DESCRIPTION}. If a job was stopped, run it again."
             ) from None
-        except (orjson.JSONDecodeError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError):
             raise SynthError(f"{self.root / DESCRIPTION} is damaged. Copy or download the dataset again.") from None
         refuse_newer(self.root, version, FORMAT_VERSION)
         return description

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import IO
 
 import orjson
 
@@ -34,6 +35,13 @@ class Listing:
     def note(self, path: str, size: int, borrowed: bool = False) -> None:
         """Lists a file in the manifest alone."""
         self._note(orjson.dumps([path, size, borrowed]) + b"\n")
+
+    @contextmanager
+    def writer(self, path: str) -> Iterator[IO[bytes]]:
+        """Opens a file to write, and lists it once it is whole."""
+        with (self.root / path).writer() as file:
+            yield file
+        self.add(path)
 
     def put(self, path: str, data: bytes, early: bool = False) -> None:
         """Writes and lists a file. `early` is quicker for files by the thousand; see `Store.write_early`."""

@@ -11,7 +11,7 @@ from synth.dataset.convert import read_as
 from synth.dataset.layout import CHECKSUMS, SPLITS, Dataset
 from synth.dataset.listing import Fingerprint, read_checksums
 from synth.dataset.real import RealFile
-from synth.dataset.records import CocoRow, Licence
+from synth.dataset.records import CocoImage, CocoRow, Licence
 from synth.reporting.errors import SynthError
 from synth.storage.files import file_digest
 from synth.storage.store import Store
@@ -52,6 +52,10 @@ class Merged:
             for key, text in _licences(source).items():
                 self._licence_ids[number, key] = len(self.licences) + 1
                 self.licences.append({"id": len(self.licences) + 1, "name": text, "source": number})
+
+    def licence_of(self, image: CocoImage) -> str | None:
+        """The licence of one of the merged images, if its source states one."""
+        return self.licences[image["license"] - 1]["name"] if "license" in image else None
 
     def read(self, split: str) -> Iterator[Picture]:
         """A split's images, from each source in turn. A copy of an image that came before is left out."""

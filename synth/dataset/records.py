@@ -6,7 +6,7 @@ each field. A key marked `NotRequired` appears only in some jobs, or only in lat
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -18,8 +18,6 @@ CAUSES = ("visible", "self", "clothing", "person", "object", "outside")
 VISIBLE, SELF, CLOTHING, PERSON, OBJECT, OUTSIDE = range(len(CAUSES))
 SMALLEST_LABELLED_AREA = 32**2
 """In pixels. As in COCO, a person with a smaller mask has a box and a mask but no keypoints."""
-
-Record = Any
 
 
 class CameraRecord(TypedDict):

@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -85,10 +85,3 @@ def _curve(outcomes: Array, people: int) -> tuple[float, float]:
     precision = np.append(found / np.arange(1, len(found) + 1), 0)
     best_later = np.maximum.accumulate(precision[::-1])[::-1]
     return best_later[np.searchsorted(found / people, _COCO.recThrs)].mean(), found.max(initial=0) / people
-
-
-def average_precision(rows: Iterable[CocoRow], detections: Detections, points: KeypointSet) -> dict[str, float | None]:
-    """`AveragePrecision.result` for images that fit in memory."""
-    scorer = AveragePrecision(points)
-    scorer.add(list(rows), detections)
-    return scorer.result()

@@ -24,7 +24,6 @@ MOST_CHECKED = 1000
 """People enough to tell that keypoints are in another order."""
 _CATEGORIES = ("scene", "light", "top", "bottom", "skin_tone", "baggy", "unusual_pose", "occluder", "group")
 _BANDS = {"distance": (3, 6, 12), "elevation": (-10, 15, 40)}
-Rows = list[tuple[Any, list[Any]]]
 
 
 class Summary(TypedDict):
