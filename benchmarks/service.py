@@ -22,11 +22,8 @@ IMAGES = 200
 
 def idle(task: Task, stop: object) -> Outcome:
     """A worker's part with no work in it."""
-    return Outcome(
-        task,
-        "done",
-        {"plan": {"trials": [], "problems": []}, "layout": {"images": 10**7, "shard_size": 20}}.get(task.step),
-    )
+    results = {"plan": {"to_fit": [], "scheduled": 1}, "schedule": {"batches": [10**7]}}
+    return Outcome(task, "done", results.get(task.step, {}))
 
 
 def main(farm: Farm) -> None:

@@ -17,7 +17,7 @@ import synth
 from synth.mocap.simulation import write_c3d
 
 from .farm import READ_TOKEN, TOKEN, Farm, mounted
-from .helpers import SECRET, SMALL, holds, labels_of, run, tracks
+from .helpers import SECRET, SMALL, holds, labels_of, run, tracks, until
 
 
 @pytest.fixture(scope="module")
@@ -126,10 +126,12 @@ def test_a_job_cannot_name_paths_or_urls_or_pass_the_limits(farm, job, recording
 
 def test_a_corrupt_upload_is_refused_and_the_api_lives(farm, samples):
     assert "not a C3D" in farm.request("/recordings", "POST", data=b"hello").json()["detail"]
-    content = bytearray(samples["run"].read_bytes())
-    content[516:1500] = bytes(range(246)) * 4
-    upload = farm.request("/recordings", "POST", data=bytes(content)).json()["id"]
-    assert farm.request(f"/recordings/{upload}").status_code == 422
+    content = samples["run"].read_bytes()
+    assert farm.request("/recordings", "POST", data=content[: len(content) // 2]).status_code == 422
+    upload = farm.request("/recordings", "POST", data=content, params={"name": "rotten.c3d"}).json()["id"]
+    (farm.store / "uploads" / upload).write_bytes(content[:600])
+    answer = farm.request(f"/recordings/{upload}")
+    assert (answer.status_code, answer.json()["detail"].split()[0]) == (422, "rotten.c3d")
     assert farm.request("/packs", "POST", data=b"PK no", params={"name": "p"}).status_code == 422
     assert farm.request("/health").ok
 
@@ -167,7 +169,7 @@ def test_a_pack_goes_with_its_job(farm, data, samples, tmp_path):
     assert not list(farm.store.glob("uploads/pack-*"))
 
 
-def test_tokens_are_made_on_the_first_start_and_kept_private_in_an_open_folder(tmp_path):
+def test_a_store_gets_lasting_private_tokens_and_is_missed_when_it_goes(tmp_path):
     (tmp_path / "store/uploads").mkdir(0o755, parents=True)
     with Farm(tmp_path, broker=False, SYNTH_TOKEN="", SYNTH_READ_TOKEN="") as farm:
         farm.start("api")
@@ -179,6 +181,8 @@ def test_tokens_are_made_on_the_first_start_and_kept_private_in_an_open_folder(t
             401,
         )
         assert [(farm.store / name).stat().st_mode & 0o077 for name in ("store.json", "uploads", "jobs")] == [0] * 3
+        farm.store.rename(tmp_path / "away")
+        assert "The store cannot be used" in until(lambda: farm.request("/health").json().get("problem"))
 
 
 def test_the_page_takes_a_recording_all_the_way_to_a_download(farm, samples, tmp_path):
@@ -215,6 +219,10 @@ def test_the_page_takes_a_recording_all_the_way_to_a_download(farm, samples, tmp
             page.click("#get")
         names = tarfile.open(fileobj=io.BytesIO(download.value.path().read_bytes())).getnames()  # noqa: SIM115
         page.screenshot(path=tmp_path / "page.png", full_page=True)
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.locator(".job").first.get_by_text("Delete").click()
+        expect(page.locator("summary").first).to_contain_text("deleted", timeout=30_000)
+        expect(page.locator("#start")).to_be_disabled()
         assert (page.title(), errors) == ("mocap-synth", [])
     assert {"data.yaml", "checksums.sha256", "images/train/00000001.jpg"} <= set(names)
 

@@ -13,10 +13,12 @@ SIDES = {"left": 1, "right": -1}
 
 @cache
 def table(name: str) -> Any:
+    """The content of `assets/NAME.yaml`. It is shared between callers, so do not change it."""
     return yaml.load((files("synth.assets") / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)
 
 
 def table_names(folder: str) -> list[str]:
+    """The names of the tables in a folder under `assets/`."""
     return sorted(entry.name.removesuffix(".yaml") for entry in (files("synth.assets") / folder).iterdir())
 
 
@@ -27,6 +29,7 @@ def mirrored(name: str) -> str:
 
 
 def unsided(name: str) -> str:
+    """A part's name without `left_` or `right_`."""
     return name.removeprefix("left_").removeprefix("right_")
 
 

@@ -18,12 +18,15 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:
+    """The end of an error message: the choice that is nearest to a mistyped name, or else all of them."""
     known = sorted(choices)
     nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.5)
     return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}"
 
 
 class Strict(BaseModel):
+    """An immutable model that refuses unknown keys, NaN and infinity, and takes keywords in any case."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -72,6 +75,7 @@ def _check_size(data: bytes) -> None:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    """`parse_yaml` for a file."""
     try:
         with path.open("rb") as file:
             return parse_yaml(file.read(MAX_BYTES + 1), path)
@@ -80,6 +84,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse_yaml(data: bytes, source: object) -> dict[str, Any]:
+    """A YAML mapping, with its scalars as text. Errors name `source`."""
     if len(data) > MAX_BYTES:
         raise SynthError(f"{source} is larger than {MAX_BYTES // 10**6} MB, the limit for YAML.")
     try:
@@ -96,6 +101,7 @@ def parse_yaml(data: bytes, source: object) -> dict[str, Any]:
 
 
 def validate(model: type[Model], value: Any, source: object) -> Model:
+    """The value as this model. Raises SynthError with `source` and the first ten problems."""
     try:
         return model.model_validate(value)
     except ValidationError as error:

@@ -6,6 +6,6 @@ class SynthError(Exception):
 
 
 def refuse_newer(what: object, found: int, known: int) -> None:
-    """Every stored format carries a version, and a later one is never guessed at."""
+    """Raise SynthError if a stored file's format version, `found`, is later than the `known` one."""
     if found > known:
         raise SynthError(f"{what} was written by a newer mocap-synth. Upgrade to open it.")

@@ -23,15 +23,19 @@ def _environment() -> Environment:
 
 
 def render_template(name: str, /, **values: Any) -> str:
+    """The template with this file name, filled in. A value that it lacks is an error."""
     return _environment().get_template(name).render(values)
 
 
 def data_url(data: bytes, kind: str = "jpeg") -> str:
+    """An encoded image as a URL that holds it."""
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
 @dataclass(frozen=True)
 class Section:
+    """Part of a page: a heading, and any of a paragraph, a table, a plot's data URL and a grid of pictures."""
+
     heading: str
     text: str = ""
     rows: Sequence[dict[str, Any]] = ()
@@ -41,12 +45,12 @@ class Section:
 
 
 def html_page(title: str, sections: Sequence[Section]) -> bytes:
-    """One file that needs no other."""
+    """An HTML page with its styles and pictures inside it."""
     return render_template("page.html", title=title, sections=sections).encode()
 
 
 def png(figure: Any) -> bytes:
-    """From a Matplotlib figure."""
+    """A Matplotlib figure as a PNG file, the same bytes each time."""
     image = io.BytesIO()
     figure.savefig(image, format="png", metadata={"Software": None})
     return image.getvalue()

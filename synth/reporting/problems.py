@@ -1,4 +1,4 @@
-"""What becomes of the bad files in a batch."""
+"""The program's log, and how it reports the files of a batch that cannot be used."""
 
 import logging
 
@@ -8,7 +8,7 @@ log = logging.getLogger("synth")
 
 
 def report_problems(problems: list[str], usable: int) -> None:
-    """They are logged, and the rest go on. With nothing left to go on with, they are the error."""
+    """Log why each file is skipped or, if the number of `usable` ones is 0, raise SynthError with all the causes."""
     if not usable:
         raise SynthError("\n\n".join(problems))
     for problem in problems:

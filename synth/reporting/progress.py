@@ -21,6 +21,7 @@ class _Rate(bars.ProgressColumn):
 
 @contextmanager
 def shown() -> Iterator[None]:
+    """Draw the bars of every `task` in the block on stderr."""
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(20), bars.MofNCompleteColumn()
     left = bars.TimeRemainingColumn(elapsed_when_finished=True)
     display = bars.Progress(*columns, _Rate(), left, console=Console(stderr=True), speed_estimate_period=120)
@@ -35,7 +36,7 @@ def shown() -> Iterator[None]:
 
 @contextmanager
 def task(description: str, total: int, unit: str, done: int = 0) -> Iterator[Callable[[int], None]]:
-    """A bar for the length of the block, which gets the function that advances it."""
+    """Show a bar of `total` units during the block, which gets a function that advances it by so many."""
     display = _display.get()
     if display is None:
         yield lambda steps: None

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all, and the cache folder."""
+"""Files and folders that appear whole or not at all, the cache folders, and checksums."""
 
 import hashlib
 import json

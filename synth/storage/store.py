@@ -75,7 +75,7 @@ class Store:
             file.write(data)
 
     def write_early(self, data: bytes) -> None:
-        """Far quicker, for one of many files that nobody reads until a later one says that they are whole."""
+        """Write quickly but not atomically: for many small files, if a later file marks them as complete."""
         if not self.is_local:
             return self._files.pipe_file(self.url, data)
         Path(self.url).parent.mkdir(parents=True, exist_ok=True)

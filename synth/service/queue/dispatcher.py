@@ -10,10 +10,11 @@ from contextlib import contextmanager, suppress
 from synth.pipeline.job import Job
 from synth.reporting.problems import log
 from synth.service.queue.job_state import JobState
-from synth.service.queue.jobstore import ENDED, FullStatus, JobStore, reaching_store
+from synth.service.queue.jobstore import ENDED, FullStatus, JobStore
 from synth.service.queue.runners import Runner
 
 SAVE_SECONDS = 2
+CHECK_SECONDS = 3
 STOP_SECONDS = 20
 NO_WORKER = "No worker is connected. Start `synth worker` with the service's SYNTH_BROKER and SYNTH_STORE."
 
@@ -29,7 +30,9 @@ class Dispatcher:
         """How many tasks have ended, by step and kind of outcome."""
         self.fault: str | None = None
         """Why no job can go on for now."""
-        self._store_fault: str | None = None
+        self._read_fault: str | None = None
+        self._write_fault: str | None = None
+        self._store_checked = 0.0
         self._unreachable: dict[str, str] = {}
         self._lock, self._closing = threading.RLock(), threading.Event()
         self._saved: dict[str, tuple[float, str]] = {}
@@ -96,11 +99,21 @@ class Dispatcher:
         while not self._closing.is_set():
             try:
                 self._dispatch()
-                self._report(self._runner.fault or self._store_fault)
+                self._report(self._runner.fault or self._store_fault())
             except Exception as error:
                 log.exception("The dispatcher will try again.")
                 self._report(f"The dispatcher failed with {type(error).__name__}; see the service's log.")
                 time.sleep(1)
+
+    def _store_fault(self) -> str | None:
+        if time.monotonic() > self._store_checked + CHECK_SECONDS:
+            try:
+                self.store.require()
+                self._read_fault = None
+            except OSError as error:
+                self._read_fault = store_fault(error)
+            self._store_checked = time.monotonic()
+        return self._read_fault or self._write_fault
 
     def _report(self, fault: str | None) -> None:
         if fault != self.fault:
@@ -143,15 +156,14 @@ class Dispatcher:
             when, state = self._saved.get(name, (0, ""))
             if job.changed and (state != job.status.state or time.monotonic() > when + SAVE_SECONDS):
                 try:
-                    with reaching_store():
-                        self.store.mark.read()
+                    self.store.require()
                     self.store.save(job.status)
-                    job.changed, self._store_fault = False, None
+                    job.changed, self._write_fault = False, None
                 except OSError as error:
-                    self._store_fault = store_fault(error)
+                    self._write_fault = store_fault(error)
                 self._saved[name] = time.monotonic(), job.status.state
         if not any(job.changed for job in self.jobs.values()):
-            self._store_fault = None
+            self._write_fault = None
 
 
 def store_fault(error: OSError) -> str:

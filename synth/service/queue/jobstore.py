@@ -101,8 +101,13 @@ class JobStore:
 
     @property
     def mark(self) -> Store:
-        """The store's version and tokens. Reading it tells a store that is away from one that is empty."""
+        """The store's version and tokens."""
         return self.root / "store.json"
+
+    def require(self) -> None:
+        """Raise OSError if the store is away, which would otherwise look as if it were empty."""
+        with reaching_store():
+            self.mark.read()
 
     def open(self) -> dict[str, Any]:
         """Return the store's version and tokens, which the first start makes, and close it to other users."""
@@ -155,7 +160,7 @@ class JobStore:
         """The ids of the uploads that a job uses, or used before it was extended."""
         uploads: set[str] = set()
         with reaching_store():
-            self.mark.read()
+            self.require()
             with suppress(FileNotFoundError):
                 uploads |= named_uploads(self.submitted(job).read_json())
                 uploads |= set((self.folder(job) / "uploads.json").read_json()["uploads"])
@@ -164,7 +169,7 @@ class JobStore:
     def list_uploads(self) -> list[str]:
         """The ids of all uploaded recordings and packs."""
         with reaching_store():
-            self.mark.read()
+            self.require()
             names = self.uploads.names()
             folders = [name for name in names if re.fullmatch(FOLDER, name)]
             recordings = [f"{folder}/{name}" for folder in folders for name in (self.uploads / folder).names()]
@@ -174,7 +179,7 @@ class JobStore:
         """Remove uploads, and tell the workers to drop their copies."""
         try:
             with reaching_store():
-                self.mark.read()
+                self.require()
                 for folder, group in groupby(sorted(uploads), lambda upload: upload.partition("/")[0]):
                     if is_pack(folder):
                         (self.uploads / folder).remove()
@@ -182,7 +187,7 @@ class JobStore:
                         (self.uploads / folder).remove_files({upload.partition("/")[2] for upload in group})
         finally:
             with suppress(OSError), reaching_store():  # on a full disk, the workers' next regular sweep does it
-                self.mark.read()
+                self.require()
                 (self.root / "last-deletion").write(secrets.token_hex().encode())
 
     def last_deletion(self) -> bytes:

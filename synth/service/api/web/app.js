@@ -2,7 +2,7 @@
 const PAGE = 12;
 const $ = (id) => document.getElementById(id);
 const folder = [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
-const recordings = new Set();
+const recordings = new Map(); // each usable upload's id, and the note in its row
 const rows = new Map();
 let about, shown, examining = Promise.resolve();
 
@@ -66,11 +66,19 @@ async function add(file) {
       const labels = Object.entries(person.labels).filter(([, meaning]) => !meaning.includes("computed"));
       row.append(element("ul", { className: "labels" }, ...labels.map(([label, meaning]) => element("li", {}, `${label} → ${meaning}`))));
     }
-    if (usable) recordings.add(id);
+    if (usable) recordings.set(id, note);
+    else await api(`recordings/${id}`, { method: "DELETE" });
     $("start").disabled = !recordings.size;
   } catch (error) {
     Object.assign(note, { textContent: error.message, className: "bad" });
   }
+}
+
+async function remove(job) {
+  await api(`jobs/${job}`, { method: "DELETE" });
+  const kept = new Set((await api("recordings")).map((upload) => upload.id));
+  for (const [id, note] of recordings) if (!kept.has(id)) recordings.delete(id), (note.textContent = "deleted with its job");
+  $("start").disabled = !recordings.size;
 }
 
 function newRow(id) {
@@ -83,7 +91,7 @@ function newRow(id) {
     problems: element("div", { className: "bad" }),
     cancel: button("Cancel", post("cancel")),
     resume: button("Resume", post("resume")),
-    remove: button("Delete", async () => confirm("Delete this job, its dataset, and the recordings that no other job uses?") && api(`jobs/${id}`, { method: "DELETE" })),
+    remove: button("Delete", async () => confirm("Delete this job, its dataset, and the recordings that no other job uses?") && remove(id)),
   };
   const buttons = element("nav", {}, button("Images", () => browse(id, 0)), parts.cancel, parts.resume, parts.remove);
   parts.row = element("div", { className: "job" }, element("code", {}, id), parts.state, parts.bar, parts.pace, buttons, parts.problems);
@@ -143,7 +151,7 @@ $("previous").onclick = guarded(() => browse(shown.id, shown.start - PAGE));
 $("next").onclick = guarded(() => browse(shown.id, shown.start + PAGE));
 $("format").onchange = () => ($("skeleton").disabled = $("occluded").disabled = !$("format").value);
 $("new-job").onsubmit = guarded(async () => {
-  const job = { recordings: [...recordings], scene: $("scene").value, count: $("count").valueAsNumber, sequence: $("sequence").checked };
+  const job = { recordings: [...recordings.keys()], scene: $("scene").value, count: $("count").valueAsNumber, sequence: $("sequence").checked };
   const status = await api("jobs", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(job) });
   update(status);
   await browse(status.id, 0);
