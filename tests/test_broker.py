@@ -31,7 +31,7 @@ def test_the_service_and_workers_exit_on_a_wrong_password_without_printing_it(fa
     for command in ["serve", "--port", farm.ports["api"]], ["worker"]:
         result = run(*command, env=environment)
         assert result.returncode == 1
-        assert result.stderr.startswith(f"Error: Redis at 127.0.0.1:{farm.ports['redis']} cannot be used: invalid")
+        assert result.stderr.startswith(f"Error: Redis at 127.0.0.1:{farm.ports['redis']} cannot be used: authent")
         assert "mistyped" not in result.stdout + result.stderr
 
 
@@ -60,6 +60,7 @@ def test_both_clients_verify_the_certificate_and_ignore_celerys_variables(farm, 
         (url, "CERTIFICATE_VERIFY_FAILED"),
         (trusting.replace("127.0.0.1", "localhost"), "Hostname mismatch"),
         (f"{url}?ssl_cert_reqs=none", "always verified"),
+        (f"{url}?ssl_ca_cert={certificate}", "does not know"),
     ):
         with pytest.raises(synth.SynthError, match=cause):
             Broker(wrong)

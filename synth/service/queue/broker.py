@@ -23,6 +23,7 @@ START_SECONDS = 3
 """For how long a Redis that is starting at the same time is waited for."""
 TIMEOUTS: dict[str, Any] = {"socket_timeout": 10, "socket_connect_timeout": 3}
 BROKER_ERRORS = (redis.RedisError, OperationalError, OSError)
+_OWN_CA = "To trust your own authority, end the URL with ?ssl_ca_certs=/path/to/ca.pem."
 
 
 def lease_key(task: Task) -> str:
@@ -82,6 +83,8 @@ class Broker:
                 if not starting or time.monotonic() > deadline:
                     raise SynthError(f"{self.describe(error)} {_remedy(error)}") from None
                 time.sleep(0.2)
+            except TypeError as error:
+                raise SynthError(f"SYNTH_BROKER has an option that Redis's client does not know: {error}.") from None
 
     def probe(self) -> None:
         """Write and read, which a Redis that is full or read-only refuses although it answers."""
@@ -90,7 +93,8 @@ class Broker:
 
     def describe(self, error: Exception) -> str:
         """A sentence for users, without the password."""
-        return f"Redis at {self.address} cannot be used: {str(error).rstrip('. ')}."
+        cause = "authentication failed" if isinstance(error, redis.AuthenticationError) else str(error).rstrip(". ")
+        return f"Redis at {self.address} cannot be used: {cause}."
 
     def close(self) -> None:
         self.celery.close()
@@ -115,9 +119,6 @@ def _parse(url: str) -> dict[str, Any]:
     if "required" not in str(settings.get("ssl_cert_reqs", "required")).lower():
         raise SynthError(f"Redis's certificate is always verified: take ssl_cert_reqs out of SYNTH_BROKER. {_OWN_CA}")
     return settings | {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
-
-
-_OWN_CA = "To trust your own authority, end the URL with ?ssl_ca_certs=/path/to/ca.pem."
 
 
 def _remedy(error: Exception) -> str:
