@@ -32,7 +32,7 @@ UPRIGHT = np.cos(np.radians(30))
 
 def causes(shot: Shot, people: tuple[PosedPerson, ...], index: int = 0) -> Array:
     person = people[index]
-    rest = person.body.keypoints(person.person.character.shape)
+    rest = person.body.keypoints(person.person.avatar.shape)
     return occlusion(RayCaster(shot, people), index, person, COCO.keypoints, person.keypoints[:17], rest[:17])[0]
 
 

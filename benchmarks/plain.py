@@ -9,8 +9,8 @@ import numpy as np
 
 from synth.geometry.arrays import Array
 from synth.geometry.camera import Camera
+from synth.render.blender_objects import Nodes, fill_mesh, new_image, set_materials
 from synth.render.blender_scene import BlenderScene
-from synth.render.datablocks import Nodes, fill_mesh, new_image, set_materials
 from synth.scene import sky
 from synth.scene.posing import PosedPerson
 from synth.scene.shot import Place, Shot
@@ -76,7 +76,7 @@ class PlainCycles:
             set_materials(target.data, np.repeat(np.arange(len(meshes)), sizes))
 
     def render(self, shot: Shot, people: tuple[PosedPerson, ...], samples: int, camera: Camera | None = None) -> Array:
-        """Linear RGB, through the shot's pinhole lens or a window of it."""
+        """Linear RGB, through the shot's pinhole camera or a window of it."""
         camera = camera or shot.camera.pinhole
         if shot.place is not self._place:
             self._place = shot.place

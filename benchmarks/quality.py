@@ -10,7 +10,7 @@ from plain import PlainCycles
 from synth.geometry.arrays import Array
 from synth.render import sensor
 from synth.render.renderer import Renderer
-from synth.render.windows import windows
+from synth.render.tiles import tiles
 from synth.scene.posing import PosedPerson, pose_people
 from synth.scene.shot import Shot
 
@@ -33,7 +33,7 @@ class Patch:
     ours: Array
     person: Array
     seams: Array
-    """The pixels beside a border between two of the windows that Cycles rendered."""
+    """The pixels beside a border between two of the tiles that Cycles rendered."""
 
     @classmethod
     def of(cls, shot: Shot, renderer: Renderer, quality: str) -> "Patch":
@@ -44,8 +44,8 @@ class Patch:
         top, left = (centre - SIDE // 2).clip(0, np.subtract(alpha.shape, SIDE)).tolist()
         area, gain = np.s_[top : top + SIDE, left : left + SIDE], np.float32(sensor.meter(image, alpha))
         numbers = np.zeros(alpha.shape, np.uint8)
-        for number, window in enumerate(windows(shot.camera, [mesh for each in people for mesh in each.meshes])):
-            numbers[window] = number + 1
+        for number, tile in enumerate(tiles(shot.camera, [mesh for each in people for mesh in each.meshes])):
+            numbers[tile] = number + 1
         seams = cv2.morphologyEx(numbers, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
         return cls(shot, people, left, top, gain, sensor.tone(gain * image[area]), alpha[area] > 0.5, seams[area])
 

@@ -109,7 +109,7 @@ def variety(out: Path) -> dict[str, Any]:
     scene_sampler = steps.scene_sampler(Workspace.local(out))
     people, places, cameras = set(), set(), set()
     for shot in map(scene_sampler.shot, range(scene_sampler.schedule.total)):
-        people |= {(each.character.shape.coefficients.tobytes(), each.character.appearance) for each in shot.people}
+        people |= {(each.avatar.shape.coefficients.tobytes(), each.avatar.appearance) for each in shot.people}
         places.add(hash(tuple((mesh.vertices.tobytes(), mesh.texture) for mesh in shot.place.meshes)))
         cameras.add((shot.camera.K.tobytes(), shot.camera.t.tobytes()))
     rows = Dataset(out).read("train", "coco")

@@ -22,7 +22,7 @@ from synth.scene.posing import pose_people
 from synth.scene.settings import RenderSettings
 
 from .helpers import SMALL, labels_of, run, scene_sampler, seen_from
-from .test_scenes import assert_clothed
+from .test_clothes import assert_clothed
 
 
 @pytest.fixture(scope="module")
@@ -55,17 +55,17 @@ def test_assets_are_sorted_by_kind_and_a_broken_one_is_named(pack):
 
 
 def test_nobody_is_left_bare_by_a_users_garment(pack, sources):
-    character = scene_sampler(sources["walk"]).shot(0).people[0].character
+    avatar = scene_sampler(sources["walk"]).shot(0).people[0].avatar
     for path in Assets.from_packs([pack_folder("mine")]).clothes:
-        assert_clothed(replace(character, appearance=replace(character.appearance, worn_files=(path,))))
+        assert_clothed(replace(avatar, appearance=replace(avatar.appearance, worn_files=(path,))))
 
 
 def test_masks_see_through_the_holes_in_hair_as_blender_does(pack, sources, renderer):
     shot = scene_sampler(sources["walk"]).shot(0)
     person = shot.people[0]
     hair = next(path for path in Assets.from_packs([pack_folder("mine")]).hair if "long" in path)
-    character = replace(person.character, appearance=replace(person.character.appearance, worn_files=(hair,)))
-    shot = seen_from(replace(shot, people=(replace(person, character=character),)), (0, 3, 0.7), focal=1500)
+    avatar = replace(person.avatar, appearance=replace(person.avatar.appearance, worn_files=(hair,)))
+    shot = seen_from(replace(shot, people=(replace(person, avatar=avatar),)), (0, 3, 0.7), focal=1500)
     shot = replace(shot, camera=shot.camera.window(200, -250, 240, 240))
     people = pose_people(shot)
     renderer.blender_scene.show_place(shot.place)

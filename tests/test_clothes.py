@@ -1,15 +1,20 @@
-"""Cloth shows no anatomical detail. Each measure is first shown to find that detail on the bare body."""
+"""Everyone is covered, and cloth shows no anatomical detail by measures that do find it on the bare body."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from synth.anatomy.skeleton import SEGMENT, USUAL, Pose
-from synth.appearance.dressing import PLAIN_APPEARANCE, dress
+from synth.appearance.description import Garment
+from synth.appearance.dressing import PLAIN_APPEARANCE, dress, private_regions
+from synth.appearance.rest_body import RestBody
 from synth.body.library import load_body
 from synth.body.skinning import skin
+from synth.config.tables import table
+from synth.scene.posing import pose_people
 from synth.surfaces.mesh import Mesh, vertex_normals
 from synth.surfaces.rays import MeshIntersector
 
@@ -67,7 +72,7 @@ def assert_no_detail(measures, most=(0.3, 0.5, 3.5, 3.5)):
 @pytest.fixture(scope="module")
 def people(sources):
     shots = scene_sampler(sources["walk"], scene=BARE | {"skirts": True}, stature=(1.1, 2))
-    return [shots.shot(index).people[0].character for index in range(16)]
+    return [shots.shot(index).people[0].avatar for index in range(16)]
 
 
 @pytest.mark.parametrize("looseness", [0, None], ids=["skin-tight", "as drawn"])
@@ -108,3 +113,40 @@ def test_no_colour_of_a_garment_is_the_wearers_own(people):
     for appearance in (person.appearance for person in people):
         for colour in *appearance.top.texture.colours, *appearance.bottom.texture.colours:
             assert np.linalg.norm(np.subtract(colour, appearance.skin)) > 0.12
+
+
+def assert_clothed(avatar):
+    body = load_body(avatar.body)
+    rest_body, parts = RestBody(body, avatar.shape), dress(body, avatar.shape, avatar.appearance)
+    private = np.any(private_regions(rest_body), axis=0)
+    drawn = KDTree(np.concatenate([part.mesh.vertices for part in parts if part.name == "skin"]))
+    assert drawn.query(rest_body.vertices[private])[0].min() > 1e-6  # that skin is not there to be seen
+    normals = vertex_normals(rest_body.vertices, body.faces)[private]
+    cloth = MeshIntersector([part.mesh for part in parts if part.name != "skin"])
+    assert np.mean(cloth.cast(rest_body.vertices[private] + 0.3 * normals, -normals).distance < 0.37) > 0.97
+
+
+def test_every_outfit_covers_torso_and_pelvis(sources):
+    shots = scene_sampler(*sources.values(), scene=BARE | {"skirts": True}, hard_cases={"baggy": 0.2}, stature=(1.1, 2))
+    avatars = [shots.shot(index).people[0].avatar for index in range(120)]
+    wardrobe = table("wardrobe")
+    assert {each.appearance.top.name for each in avatars} == set(wardrobe["tops"])
+    assert {each.appearance.bottom.name for each in avatars} == {*wardrobe["bottoms"], "dress"}
+    assert {each.description["skin_tone"] for each in avatars} == set(range(1, 11))
+    for avatar in avatars:
+        assert_clothed(avatar)
+    nothing = Garment("none", -5, 0, avatars[0].appearance.top.texture)
+    assert_clothed(replace(avatars[0], appearance=replace(avatars[0].appearance, top=nothing, bottom=nothing)))
+
+
+def test_skin_does_not_poke_through_in_a_squat(sources):
+    for seed in range(8):
+        shot = scene_sampler(sources["squat"], sequence=True, seed=seed, scene=BARE | {"skirts": True}).shot(140)
+        (person,) = pose_people(shot)
+        appearance, skin = person.person.avatar.appearance, person.parts[0]
+        rest_body = RestBody(person.body, person.person.avatar.shape)
+        nearest = KDTree(rest_body.vertices).query(skin.anchors)[1]
+        under = (rest_body.coordinates.leg[nearest] > 0.9) & (
+            rest_body.coordinates.along_leg[nearest] < appearance.bottom.length - 0.3 * appearance.bottom.skirt - 0.2
+        )
+        assert not under.any()

@@ -146,7 +146,7 @@ def test_jobs_with_different_recordings_draw_different_people_and_rooms(samples,
     looks = []
     for name in "walk", "run":
         work(tmp_path / name, samples[name], shards=0, count=5, splits={"train": 1})
-        looks.append({each for s in shots(tmp_path / name) for each in (s.people[0].character.appearance.seed, s.seed)})
+        looks.append({each for s in shots(tmp_path / name) for each in (s.people[0].avatar.appearance.seed, s.seed)})
     assert not looks[0] & looks[1]
 
 

@@ -25,10 +25,10 @@ BARREL = np.array([-0.25, 0.06, 0.002, -0.001, 0])
 
 def wearing(shot, **garments):
     person = shot.people[0]
-    appearance = person.character.appearance
+    appearance = person.avatar.appearance
     changes = {key: Garment(key, *values[:2], appearance.top.texture, *values[2:]) for key, values in garments.items()}
-    character = replace(person.character, appearance=replace(appearance, hair_style="short", **changes))
-    return replace(shot, people=(replace(person, character=character),))
+    avatar = replace(person.avatar, appearance=replace(appearance, hair_style="short", **changes))
+    return replace(shot, people=(replace(person, avatar=avatar),))
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +86,7 @@ def views_around(data, real_walk):
         shot, (person,) = seen_from(shot, (4, 0, 0)), pose_people(shot)
         pelvis, left = person.keypoints[KEYPOINT["pelvis"]], person.frames.axes[0, 0, :, 1]
         flexion = np.degrees(person.person.pose.angles[0, [SEGMENT["left_shank"], SEGMENT["right_shank"]], 1])
-        rest = person.body.keypoints(person.person.character.shape)
+        rest = person.body.keypoints(person.person.avatar.shape)
         for azimuth in np.arange(-180, 180, 10) + random.uniform(0, 10):
             turn = np.arctan2(-left[0], left[1]) + np.radians(azimuth)
             eye = pelvis + 4 * np.array([np.cos(turn), np.sin(turn), random.uniform(-0.14, 0.53)])

@@ -13,7 +13,7 @@ from synth.pipeline.steps import device_name
 from synth.processes.worker import WorkerProcess
 from synth.render import sensor
 from synth.render.raster import NO_FACE, Raster
-from synth.render.windows import windows
+from synth.render.tiles import tiles
 from synth.scene.furniture import solid
 from synth.scene.posing import pose_people
 from synth.surfaces.mesh import Mesh
@@ -63,15 +63,15 @@ def test_a_texture_lies_on_the_surroundings_as_cycles_lays_it(sources, renderer,
 
 
 @pytest.mark.parametrize("index", range(3))
-def test_windows_hold_every_pixel_of_the_people_and_leave_no_seam(sources, renderer, index):
+def test_tiles_hold_every_pixel_of_the_people_and_leave_no_seam(sources, renderer, index):
     shot = seen_from(scene_sampler(sources["run"]).shot(index), (0.5, 3, 0.2))
     people = pose_people(shot)
     image, alpha = renderer.radiance(shot, people)
     whole = renderer.blender_scene.people(shot.camera, 16, 1)
     numbers = np.zeros(alpha.shape, np.uint8)
-    for number, window in enumerate(windows(shot.camera, people[0].meshes), 1):
-        assert not numbers[window].any()
-        numbers[window] = number
+    for number, tile in enumerate(tiles(shot.camera, people[0].meshes), 1):
+        assert not numbers[tile].any()
+        numbers[tile] = number
     assert numbers.max() > 1
     assert not whole[numbers == 0, 3].any()
 

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import pytest
@@ -7,63 +5,19 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from synth.anatomy.keypoints import KEYPOINT
-from synth.appearance.description import Garment
-from synth.appearance.dressing import dress, private_regions
-from synth.appearance.parts import RestBody
-from synth.body.library import load_body
-from synth.config.tables import table
 from synth.scene.camera_placement import frames_in_view
 from synth.scene.posing import pose_people, skeleton, surroundings
 from synth.scene.presets import CalibratedCamera, preset_names
-from synth.surfaces.mesh import vertex_normals
-from synth.surfaces.rays import MeshIntersector
 
 from .helpers import BARE, distance, fit_one, fitted_trial, joints, save, scene_sampler, tracks
-
-
-def assert_clothed(character):
-    body = load_body(character.body)
-    form, parts = RestBody(body, character.shape), dress(body, character.shape, character.appearance)
-    private = np.any(private_regions(form), axis=0)
-    drawn = KDTree(np.concatenate([part.mesh.vertices for part in parts if part.name == "skin"]))
-    assert drawn.query(form.vertices[private])[0].min() > 1e-6  # that skin is not there to be seen
-    normals = vertex_normals(form.vertices, body.faces)[private]
-    cloth = MeshIntersector([part.mesh for part in parts if part.name != "skin"])
-    assert np.mean(cloth.cast(form.vertices[private] + 0.3 * normals, -normals).distance < 0.37) > 0.97
 
 
 def test_no_camera_near_the_floor_sees_a_skirt(sources):
     shots = scene_sampler(sources["walk"], scene="default", hard_cases={"extreme_view": 0.7})
     worn = {True: set(), False: set()}
     for shot in map(shots.shot, range(150)):
-        worn[bool(shot.camera.eye[2] < 0.4)].add(shot.people[0].character.appearance.bottom.skirt)
+        worn[bool(shot.camera.eye[2] < 0.4)].add(shot.people[0].avatar.appearance.bottom.skirt)
     assert worn == {True: {False}, False: {False, True}}
-
-
-def test_every_outfit_covers_torso_and_pelvis(sources):
-    shots = scene_sampler(*sources.values(), scene=BARE | {"skirts": True}, hard_cases={"baggy": 0.2}, stature=(1.1, 2))
-    characters = [shots.shot(index).people[0].character for index in range(120)]
-    wardrobe = table("wardrobe")
-    assert {each.appearance.top.name for each in characters} == set(wardrobe["tops"])
-    assert {each.appearance.bottom.name for each in characters} == {*wardrobe["bottoms"], "dress"}
-    assert {each.description["skin_tone"] for each in characters} == set(range(1, 11))
-    for character in characters:
-        assert_clothed(character)
-    nothing = Garment("none", -5, 0, characters[0].appearance.top.texture)
-    assert_clothed(replace(characters[0], appearance=replace(characters[0].appearance, top=nothing, bottom=nothing)))
-
-
-def test_skin_does_not_poke_through_in_a_squat(sources):
-    for seed in range(8):
-        shot = scene_sampler(sources["squat"], sequence=True, seed=seed, scene=BARE | {"skirts": True}).shot(140)
-        (person,) = pose_people(shot)
-        appearance, skin = person.person.character.appearance, person.parts[0]
-        coordinates = RestBody(person.body, person.person.character.shape)
-        nearest = KDTree(coordinates.vertices).query(skin.anchors)[1]
-        under = (coordinates.coordinates.leg[nearest] > 0.9) & (
-            coordinates.coordinates.along_leg[nearest] < appearance.bottom.length - 0.3 * appearance.bottom.skirt - 0.2
-        )
-        assert not under.any()
 
 
 def test_by_default_the_joints_are_the_recorded_ones_whoever_wears_them(sources):
@@ -81,7 +35,7 @@ def test_retargeting_changes_stature_and_keeps_planted_feet_planted(sources):
     people = [shots.shot(index).people[0] for index in range(0, 280, 20)]
     points = np.array([skeleton(person)[1] for person in people])
     recorded = sources["squat"].motion.keypoints()[::20]
-    assert people[0].character.description["retargeted"]
+    assert people[0].avatar.description["retargeted"]
     assert points[0, KEYPOINT["head_top"], 2] == pytest.approx(1.3, abs=0.04)
     assert np.ptp(joints(points, "mtp"), axis=0).max() <= np.ptp(joints(recorded, "mtp"), axis=0).max()
 

@@ -19,7 +19,7 @@ from synth.geometry.arrays import to_matrices
 from synth.mocap.simulation import simulate
 
 from .helpers import SMALL, distance, fit_one, fitted_trial, in_file, scene_sampler
-from .test_scenes import assert_clothed
+from .test_clothes import assert_clothed
 
 PARENTS = [-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19, 15, 15, 15]
 PARENTS += [
@@ -128,7 +128,7 @@ def test_it_is_fitted_clothed_rendered_and_labelled_by_the_same_code(model, samp
     )
     shots = scene_sampler(fitted_trial(fit.motion))
     for index in range(5):
-        assert_clothed(shots.shot(index).people[0].character)
+        assert_clothed(shots.shot(index).people[0].avatar)
     dataset = synth.generate(samples["walk"], tmp_path / "ds", body="smplx", count=4, size=SMALL, workers=1)
     description = json.loads((dataset / "dataset.json").read_text())
     assert "non-commercial" in description["licences"]["body"]

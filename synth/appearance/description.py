@@ -11,6 +11,8 @@ HairStyle = Literal["bald", "cropped", "short", "curly", "bob", "long", "bun", "
 
 @dataclass(frozen=True)
 class Garment:
+    """A generated top or bottom, named as in `assets/wardrobe.yaml`."""
+
     name: str
     length: float
     """Down the limb: 0 at shoulder or hip, 1 at elbow or knee, 2 at wrist or ankle."""
@@ -22,6 +24,8 @@ class Garment:
 
 @dataclass(frozen=True)
 class Appearance:
+    """Colours are sRGB from 0 to 1, and `beard` is its density from 0 to 1."""
+
     skin: Colour
     eyes: Colour
     hair_style: HairStyle

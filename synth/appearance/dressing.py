@@ -1,15 +1,22 @@
-"""A Look on a Shape: every part of a clothed person. There is no way to ask for a person without clothes."""
+"""Puts skin, clothes and hair on a body. There is no way to ask for a person without clothes."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from synth.appearance import clothes, head
+from synth.appearance.complexion import complexion
 from synth.appearance.description import Appearance, Garment
-from synth.appearance.makehuman import read_material, read_proxy, wear
-from synth.appearance.parts import Part, RestBody
-from synth.appearance.tailoring import UNDERLAP
+from synth.appearance.garments.cloth import underlayer
+from synth.appearance.garments.makehuman import read_material, read_proxy, wear
+from synth.appearance.garments.shoes import shoe_depth, shoes
+from synth.appearance.garments.skirt import skirt
+from synth.appearance.garments.top import top, top_region
+from synth.appearance.garments.trousers import trousers, trousers_region
+from synth.appearance.hair import hair
+from synth.appearance.rest_body import RestBody
+from synth.appearance.skin_regions import UNDERLAP
+from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.body.model import Body, Shape
 from synth.geometry.arrays import Array
 from synth.surfaces.mesh import Mesh, vertex_normals
@@ -29,38 +36,37 @@ PLAIN_APPEARANCE = Appearance(
 """For diagrams."""
 
 
-def dress(body: Body, shape: Shape, appearance: Appearance) -> tuple[Part, ...]:
+def dress(body: Body, shape: Shape, appearance: Appearance) -> tuple[SkinnedMesh, ...]:
+    """All the meshes of a clothed person in the rest pose, the skin first. Skin that is covered is left out."""
     rest_body, random = RestBody(body, shape), np.random.default_rng(appearance.seed)
     proxies = [read_proxy(Path(path)) for path in appearance.worn_files]
     parts = [wear(rest_body, proxy) for proxy in proxies]
     worn = {part.name for part in parts}
     covered = np.zeros(len(rest_body.vertices), bool)
 
-    top, bottom = (
-        clothes.top_cut(rest_body, appearance.top, appearance.bottom.skirt, random),
-        clothes.bottom_cut(rest_body, appearance.bottom),
-    )
+    upper = top_region(rest_body, appearance.top, appearance.bottom.skirt, random)
+    lower = trousers_region(rest_body, appearance.bottom)
     torso, pelvis = (_coverage(rest_body, parts, region) for region in private_regions(rest_body))
     under_top = np.zeros(len(covered), bool)
     if torso < PARTLY_COVERED:
-        parts.append(clothes.top(rest_body, top, appearance.top, random))
-        under_top = top.depth > 1.5 * UNDERLAP
+        parts.append(top(rest_body, upper, appearance.top, random))
+        under_top = upper.depth > 1.5 * UNDERLAP
     elif torso < COVERED:
-        parts.append(clothes.underlayer(rest_body, "top", top, appearance.top))
+        parts.append(underlayer(rest_body, "top", upper, appearance.top))
     if pelvis < PARTLY_COVERED:
-        trousers = clothes.bottom(rest_body, bottom, appearance.bottom, random)
-        hidden = np.zeros(len(trousers.anchors), bool)
-        hidden[: bottom.sample.shape[0]] = bottom.sample @ under_top > 0.5
-        parts.append(_without(trousers, hidden))
-        parts += [clothes.skirt(rest_body, appearance.bottom, random)] if appearance.bottom.skirt else []
+        bottom = trousers(rest_body, lower, appearance.bottom, random)
+        hidden = np.zeros(len(bottom.anchors), bool)
+        hidden[: lower.sample.shape[0]] = lower.sample @ under_top > 0.5
+        parts.append(_without(bottom, hidden))
+        parts += [skirt(rest_body, appearance.bottom, random)] if appearance.bottom.skirt else []
     elif pelvis < COVERED:
-        parts.append(clothes.underlayer(rest_body, "bottom", bottom, appearance.bottom))
-    covered |= ((top.depth > UNDERLAP) & (torso < COVERED)) | ((bottom.depth > UNDERLAP) & (pelvis < COVERED))
+        parts.append(underlayer(rest_body, "bottom", lower, appearance.bottom))
+    covered |= ((upper.depth > UNDERLAP) & (torso < COVERED)) | ((lower.depth > UNDERLAP) & (pelvis < COVERED))
     if "shoes" not in worn:
-        parts.append(clothes.shoes(rest_body, appearance.shoes))
-        covered |= clothes.shoe_depth(rest_body) > 0.012
+        parts.append(shoes(rest_body, appearance.shoes))
+        covered |= shoe_depth(rest_body) > 0.012
     if "hair" not in worn:
-        parts += head.hair(rest_body, appearance, random)
+        parts += hair(rest_body, appearance, random)
     for proxy in proxies:
         covered |= proxy.hidden[body.skin]
     private = np.any(private_regions(rest_body), axis=0)
@@ -75,7 +81,7 @@ def private_regions(rest_body: RestBody) -> tuple[Array, Array]:
     return (height > WAIST) & (height < 0.39), (height > coordinates.crotch - 0.03) & (height < 0.06)
 
 
-def _coverage(rest_body: RestBody, parts: list[Part], region: Array) -> float:
+def _coverage(rest_body: RestBody, parts: list[SkinnedMesh], region: Array) -> float:
     """The share of a region's vertices that have opaque cloth of a user's garment over them."""
     meshes = [part.mesh for part in parts if part.name == "clothes"]
     if not meshes:
@@ -85,16 +91,16 @@ def _coverage(rest_body: RestBody, parts: list[Part], region: Array) -> float:
     return float(np.mean(hits.distance < 0.35))
 
 
-def _skin(rest_body: RestBody, appearance: Appearance, covered: Array) -> list[Part]:
+def _skin(rest_body: RestBody, appearance: Appearance, covered: Array) -> list[SkinnedMesh]:
     body = rest_body.body
     mesh = Mesh(
         rest_body.vertices,
         body.faces,
         np.zeros((len(body.faces), 3, 2)),
-        head.complexion(rest_body, appearance),
+        complexion(rest_body, appearance),
         roughness=0.5,
     )
-    painted = Part("skin", mesh, body.skinning, rest_body.vertices)
+    painted = SkinnedMesh("skin", mesh, body.skinning, rest_body.vertices)
     if not appearance.skin_file:
         return [_without(painted, covered)]
     texture, tint = read_material(Path(appearance.skin_file))
@@ -102,8 +108,8 @@ def _skin(rest_body: RestBody, appearance: Appearance, covered: Array) -> list[P
     return [_without(photographed, covered | body.eyeballs), _without(painted, ~body.eyeballs)]
 
 
-def _without(part: Part, hidden: Array) -> Part:
-    """Less the faces whose vertices are all hidden."""
+def _without(part: SkinnedMesh, hidden: Array) -> SkinnedMesh:
+    """The same mesh without the faces whose vertices are all hidden."""
     mesh = part.mesh
     kept = ~hidden[mesh.faces].all(1)
     used = np.zeros(len(hidden), bool)
@@ -111,4 +117,4 @@ def _without(part: Part, hidden: Array) -> Part:
     rows, faces = np.flatnonzero(used), (np.cumsum(used) - 1)[mesh.faces[kept]]
     tint = mesh.tint[rows] if mesh.tint.ndim == 2 else mesh.tint
     mesh = replace(mesh, vertices=mesh.vertices[rows], faces=faces, uv=mesh.uv[kept], tint=tint)
-    return Part(part.name, mesh, part.weights[rows], part.anchors[rows])
+    return SkinnedMesh(part.name, mesh, part.weights[rows], part.anchors[rows])

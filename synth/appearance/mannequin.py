@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from synth.appearance.tailoring import BodyCoordinates
+from synth.appearance.body_coordinates import BodyCoordinates
 from synth.geometry.arrays import Array, length, smoothstep
 from synth.surfaces.smoothing import Filter, fairing, membrane
 

@@ -53,22 +53,27 @@ class Body:
 
     @property
     def shape_size(self) -> int:
+        """The number of shape coefficients."""
         return len(self.base_stack) - 1
 
     @cached_property
     def weights(self) -> Array:
+        """(vertices, segments) the skin's skinning weights."""
         return self.base_weights[self.skin]
 
     @cached_property
     def annotator_stack(self) -> Array:
+        """The stack of the 17 points that COCO's annotators click."""
         return self.annotator @ self.base_stack
 
     @cached_property
     def annotator_weights(self) -> Array:
+        """Those points' skinning weights."""
         return self.annotator @ self.base_weights
 
     @cached_property
     def skinning(self) -> sparse.csr_array:
+        """`weights` as a sparse matrix."""
         return sparse.csr_array(self.weights)
 
     @cached_property
@@ -77,15 +82,19 @@ class Body:
         return self.weights.argmax(1)
 
     def shape(self, coefficients: Array) -> Shape:
+        """The shape with these coefficients and the model's own joints."""
         return Shape(coefficients, blend(self.joint_stack, coefficients))
 
     def vertices(self, shape: Shape) -> Points:
+        """The skin in the bind pose, in metres."""
         return blend(self.base_stack, shape.coefficients)[self.skin]
 
     def landmarks(self, shape: Shape) -> Points:
+        """The landmarks in the bind pose, in metres."""
         return blend(self.landmark_stack, shape.coefficients)
 
     def stature(self, shape: Shape) -> float:
+        """The height from sole to crown, in metres."""
         heights = self.landmarks(shape)[:, 2]
         return float(heights[LANDMARK["head_top"]] - heights[LANDMARK["left_heel_sole"]])
 
@@ -103,6 +112,7 @@ class Body:
         return np.array([shape.joints[JOINT[n]] if n in JOINT else skin[LANDMARK[n]] for n in ANATOMICAL.names])
 
     def local_keypoints(self, shape: Shape) -> Points:
+        """The anatomical keypoints in the axes of the segments that carry them."""
         return self.to_local(self.keypoints(shape), KEYPOINT_SEGMENTS, shape.joints)
 
     def with_joints_at(self, shape: Shape, pose: Pose, keypoints: Points) -> Shape:
@@ -123,4 +133,5 @@ class Body:
 
 
 def blend(stack: Array, coefficients: Array) -> Array:
+    """A stack's mean plus its components, weighted by the shape coefficients."""
     return (stack[0] + np.tensordot(coefficients.astype(stack.dtype), stack[1:], 1)).astype(float)

@@ -42,7 +42,7 @@ def _conditioning(body: Body) -> tuple[Array, Array, Array]:
 
 
 def vary(body: Body, shape: Shape, scale: float, random: np.random.Generator) -> tuple[Shape, float]:
-    """Someone of another sex, age, build and face with exactly these joint centres, scaled; and how feminine."""
+    """Draw another sex, age, build and face with these joint centres, scaled. Also returns femininity, 0 to 1."""
     stack, gain, statures = _conditioning(body)
     feminine = random.random() < 0.5
     distance = np.abs(statures - scale * body.stature(shape)) + 0.3 * ((body.femininity > 0.5) != feminine)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from synth.anatomy.keypoints import ANATOMICAL
 from synth.appearance.dressing import PLAIN_APPEARANCE, dress
-from synth.appearance.parts import Part
+from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.body.library import load_body
 from synth.fitting.fit import Fit
 from synth.geometry.arrays import Points, Rotations, runs, to_matrices, unit
@@ -20,7 +20,9 @@ SKIN, CLOTH = (1, 0.93, 0.86), (0.8, 0.86, 0.92)
 VIEWS = (("from the front", 0), ("from the right", -90), ("from behind", 180), ("from the left", 90))
 
 
-def draw_person(axes: Axes, parts: Sequence[Part], meshes: Sequence[Mesh], origin: Points, turn: Rotations) -> None:
+def draw_person(
+    axes: Axes, parts: Sequence[SkinnedMesh], meshes: Sequence[Mesh], origin: Points, turn: Rotations
+) -> None:
     """Flat shaded, as seen down the first of the turned axes."""
     vertices, faces = joined(meshes)
     vertices = (vertices - origin) @ turn

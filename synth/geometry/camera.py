@@ -1,4 +1,4 @@
-"""The lens model, OpenCV's. The centre of the top-left pixel is (0, 0)."""
+"""OpenCV's camera model. The centre of the top-left pixel is (0, 0)."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +12,8 @@ from synth.geometry.arrays import Array, Points, Rotations, axes_from, bounds, s
 
 @dataclass(frozen=True, eq=False)
 class Camera:
+    """A camera with intrinsics `K` in pixels, and `R` and `t` (metres) from the world to its own axes."""
+
     name: str
     width: int
     height: int
@@ -25,6 +27,7 @@ class Camera:
     def aimed(
         cls, name: str, size: tuple[int, int], eye: Points, target: Points, focal: float, roll: float = 0
     ) -> "Camera":
+        """An undistorted camera at `eye` that looks at `target`. `focal` is in pixels, and `roll` in radians."""
         ahead = unit(target - eye)
         turn = to_matrices(np.array([0, 0, roll])) @ axes_from(ahead, np.cross(ahead, [0, 0, 1])).T
         intrinsics = np.array([[focal, 0, (size[0] - 1) / 2], [0, focal, (size[1] - 1) / 2], [0, 0, 1]])
@@ -32,13 +35,16 @@ class Camera:
 
     @property
     def eye(self) -> Points:
+        """The camera's position in the world."""
         return -self.R.T @ self.t
 
     @property
     def is_pinhole(self) -> bool:
+        """Has it square pixels and no distortion?"""
         return not self.distortion.any() and self.K[0, 0] == self.K[1, 1]
 
     def to_camera(self, points: Points) -> Points:
+        """World points in the camera's axes: X right, Y down, Z ahead."""
         return points @ self.R.T + self.t
 
     def project(self, points: Points) -> tuple[Array, Array]:
@@ -83,7 +89,7 @@ class Camera:
         return np.stack([spline(rows, columns).astype(np.float32) for spline in splines], -1)
 
     def directions(self, flat: Array) -> Points:
-        """Those rays in the world, scaled so that a distance along one is a depth."""
+        """The world directions of `flat_rays`, scaled so that a distance along one is a depth."""
         return cv2.transform(flat.reshape(1, -1, 2), single(self.R.T))[0]
 
     def rays(self, box: tuple[int, int, int, int] | None = None) -> Points:
@@ -93,16 +99,17 @@ class Camera:
         return self.directions(flat).reshape(height, width, 3)
 
     def window(self, left: int, top: int, width: int, height: int) -> "Camera":
+        """The camera whose image is this rectangle of pixels."""
         return replace(self, width=width, height=height, K=self.K - [[0, 0, left], [0, 0, top], [0, 0, 0]])
 
     def shrunk(self, factor: int) -> "Camera":
-        """Each of its pixels covers so many across and down."""
+        """The camera each of whose pixels covers `factor` of these across and down."""
         scale = np.array([[1, 0, (1 - factor) / 2], [0, 1, (1 - factor) / 2], [0, 0, factor]]) / factor
         return replace(self, width=-(-self.width // factor), height=-(-self.height // factor), K=scale @ self.K)
 
     @cached_property
     def pinhole(self) -> "Camera":
-        """A lens without distortion that sees all that this one does."""
+        """A camera without distortion that sees all that this one does."""
         if self.is_pinhole:
             return self
         focal = self.K[0, 0]
@@ -112,6 +119,7 @@ class Camera:
         return Camera(self.name, width, height, intrinsics, self.R, self.t)
 
     def from_pinhole(self, image: Array) -> Array:
+        """Distort an image that was rendered through `pinhole` into this camera's."""
         if self.is_pinhole:
             return image
         return np.maximum(cv2.remap(image, self._in_pinhole, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), 0)

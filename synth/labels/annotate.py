@@ -56,7 +56,7 @@ def _person(
     visible, whole = masks
     segmentation, box, area = maps.encode(visible)
     person, body = posed.person, posed.body
-    shape = person.character.shape
+    shape = person.avatar.shape
 
     def fields(points: KeypointSet, world: Points, rest: Points) -> KeypointFields:
         causes, fraction = occlusion(ray_caster, index, posed, points.keypoints, world, rest)
@@ -66,7 +66,7 @@ def _person(
     record: dict[str, Any] = {"image_id": shot.index + 1, "category_id": 1, "iscrowd": 0}
     record |= {"bbox": box, "area": area, "segmentation": segmentation}
     record |= fields(ANATOMICAL, posed.keypoints, body.keypoints(shape))
-    record |= {"source": person.source, "track_id": person.track_id, **person.character.description}
+    record |= {"source": person.source, "track_id": person.track_id, **person.avatar.description}
     if len(body.annotator):
         clicked = blend(body.annotator_stack, shape.coefficients)
         record["annotator"] = fields(

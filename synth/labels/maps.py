@@ -8,7 +8,7 @@ from pycocotools import mask as coco_mask
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from synth.appearance.tailoring import body_coordinates
+from synth.appearance.body_coordinates import body_coordinates
 from synth.geometry.arrays import Array
 from synth.scene.posing import PosedPerson
 from synth.scene.ray_caster import RayCaster
@@ -42,7 +42,7 @@ def masks(ray_caster: RayCaster) -> list[tuple[Array, Array]]:
 
 
 def encode(mask: Array) -> tuple[dict[str, Any], list[float], int]:
-    """COCO's run-length code, box and area."""
+    """A mask's run-length code, box and area, as COCO stores them."""
     code = coco_mask.encode(np.asfortranarray(mask))
     return (
         {"size": code["size"], "counts": code["counts"].decode()},
@@ -52,6 +52,7 @@ def encode(mask: Array) -> tuple[dict[str, Any], list[float], int]:
 
 
 def dense_maps(ray_caster: RayCaster, people: tuple[PosedPerson, ...], wanted: Collection[str]) -> dict[str, Array]:
+    """Those of the depth, parts and surface maps that are `wanted`, as `docs/datasets.md` defines them."""
     if not set(wanted) & set(MAPS):
         return {}
     size = ray_caster.camera.height, ray_caster.camera.width
@@ -69,7 +70,7 @@ def dense_maps(ray_caster: RayCaster, people: tuple[PosedPerson, ...], wanted: C
         corner = np.c_[1 - hits.u - hits.v, hits.u, hits.v][rows].argmax(1)
         maps["parts"][rows] = 1 + segments[ray_caster.intersectors[index].faces[hits.face[rows], corner]]
         if "surface" in wanted:
-            skin = KDTree(person.body.vertices(person.person.character.shape))
+            skin = KDTree(person.body.vertices(person.person.avatar.shape))
             beneath = skin.query(np.concatenate([part.anchors for part in person.parts]))[1]
             on_mean_body = ray_caster.at_hits(index, body_coordinates(person.body).vertices[beneath], hits, rows)
             maps["surface"][rows] = np.round(32768 + 32767 * on_mean_body / SURFACE_RANGE)

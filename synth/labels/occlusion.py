@@ -12,7 +12,7 @@ from scipy import sparse
 from synth.anatomy.keypoints import Keypoint
 from synth.anatomy.landmarks import REFERENCE_STATURE
 from synth.anatomy.skeleton import JOINT, SEGMENTS
-from synth.appearance.parts import CLOSE_CLOTHING
+from synth.appearance.skinned_mesh import CLOSE_CLOTHING
 from synth.config.tables import SIDES
 from synth.dataset.records import CLOTHING, OBJECT, OUTSIDE, PERSON, SELF, VISIBLE
 from synth.geometry.arrays import Array, Points, axes_from, length
@@ -37,7 +37,7 @@ def occlusion(
 
     `posed` holds the keypoints in the world, and `rest` the same points in the rest pose, both in metres.
     """
-    scale = person.body.stature(person.person.character.shape) / REFERENCE_STATURE
+    scale = person.body.stature(person.person.avatar.shape) / REFERENCE_STATURE
     radii = scale * np.minimum([BUNDLE_SHARE * keypoint.reach for keypoint in keypoints], WIDEST_BUNDLE)
     toward = posed - ray_caster.camera.eye
     axes = axes_from(toward, ray_caster.camera.R[0] + 1e-3 * ray_caster.camera.R[1])

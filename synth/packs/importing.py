@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from synth.appearance.makehuman import read_material, read_proxy, wear
-from synth.appearance.parts import RestBody
+from synth.appearance.garments.makehuman import read_material, read_proxy, wear
+from synth.appearance.rest_body import RestBody
 from synth.body.library import load_body
 from synth.packs.downloads import download
 from synth.packs.images import sort_images

@@ -11,9 +11,8 @@ import numpy as np
 
 from synth.geometry.arrays import Array, bounds, single
 from synth.geometry.camera import Camera
-from synth.render.datablocks import Nodes, add_object, fill_mesh, remove_unused_images, replace_image
+from synth.render.blender_objects import MeshObject, Nodes, add_object, fill_mesh, remove_unused_images, replace_image
 from synth.render.devices import choose_device
-from synth.render.slots import Slot
 from synth.scene.shot import Place
 from synth.surfaces.hdr import read_hdr
 from synth.surfaces.mesh import Mesh, joined
@@ -51,7 +50,7 @@ class BlenderScene:
         self._add_camera()
         self._add_lights()
         self.surroundings = _add_surroundings()
-        self._slots: list[Slot] = []
+        self._objects: list[MeshObject] = []
         self._place: Place | None = None
 
     def _configure(self) -> None:
@@ -84,16 +83,17 @@ class BlenderScene:
         self.render(Camera("", 4, 4, np.eye(3), np.eye(3), np.zeros(3)), most_samples, 0)
 
     def show_people(self, meshes: Sequence[Mesh]) -> None:
+        """Replace the people by these meshes."""
         self._corners = np.array(list(product(*bounds(np.concatenate([mesh.vertices for mesh in meshes])).T)))
-        self._slots += [Slot() for _ in meshes[len(self._slots) :]]
-        for slot, mesh in zip(self._slots, meshes, strict=False):
-            slot.show(mesh)
-        for slot in self._slots[len(meshes) :]:
-            if len(slot.object.data.vertices):
-                slot.object.data.clear_geometry()
+        self._objects += [MeshObject() for _ in meshes[len(self._objects) :]]
+        for each, mesh in zip(self._objects, meshes, strict=False):
+            each.show(mesh)
+        for each in self._objects[len(meshes) :]:
+            if len(each.object.data.vertices):
+                each.object.data.clear_geometry()
 
     def show_place(self, place: Place) -> None:
-        """Cycles gets each surface in its mean colour, which is all that bounced light shows of it."""
+        """Replace the surroundings. Each surface gets its mean colour, which is all that bounced light shows of it."""
         if place is self._place:
             return
         self._place = place
@@ -110,6 +110,7 @@ class BlenderScene:
         self.show_light(place)
 
     def show_light(self, place: Place) -> None:
+        """Replace the ambient light and the lamp."""
         self._ambient = replace_image(self._ambient, np.pad(place.ambient, ((0, 0), (0, 0), (0, 1)), constant_values=1))
         lamp = place.lamp
         self._lamp.data.type = "SUN" if lamp.sun else "POINT"
@@ -117,9 +118,9 @@ class BlenderScene:
         light.energy, light.color = lamp.power.max(), lamp.power / lamp.power.max()
         if lamp.sun:
             light.angle = lamp.size
-            self._lamp.rotation_euler = 0, np.arccos(lamp.place[2]), np.arctan2(lamp.place[1], lamp.place[0])
+            self._lamp.rotation_euler = 0, np.arccos(lamp.position[2]), np.arctan2(lamp.position[1], lamp.position[0])
         else:
-            light.shadow_soft_size, self._lamp.location = lamp.size, lamp.place
+            light.shadow_soft_size, self._lamp.location = lamp.size, lamp.position
 
     def light(self, camera: Camera, samples: int, seed: int) -> Array:
         """The surroundings as if they were white, with the people's shadows but not the people."""
@@ -136,9 +137,9 @@ class BlenderScene:
         """Setting a flag, even to what it is, makes Cycles build its structure for rays again."""
         # Plain grey has no edges to guide the denoiser. People's normals are noisy, and it would keep that noise.
         self.scene.cycles.denoising_input_passes = "RGB_ALBEDO" if people else "RGB_ALBEDO_NORMAL"
-        for slot in self._slots:
-            if slot.object.visible_camera != people:
-                slot.object.visible_camera = people
+        for each in self._objects:
+            if each.object.visible_camera != people:
+                each.object.visible_camera = people
         for each in self.surroundings:
             if each.is_holdout != people:
                 each.is_holdout = people
@@ -146,7 +147,7 @@ class BlenderScene:
     def render(
         self, camera: Camera, samples: int, seed: int, pixel_filter: str = "BLACKMAN_HARRIS", farthest: float = FARTHEST
     ) -> Array:
-        """Linear, premultiplied RGBA through a pinhole lens."""
+        """Linear, premultiplied RGBA through a pinhole camera."""
         scene, blender_camera = self.scene, self.scene.camera
         scene.render.resolution_x, scene.render.resolution_y = camera.width, camera.height
         scene.cycles.samples, scene.cycles.seed, scene.cycles.pixel_filter_type = samples, seed, pixel_filter

@@ -8,7 +8,7 @@ BACKENDS = ("OPTIX", "CUDA", "HIP", "METAL", "ONEAPI")
 
 
 def choose_device(wanted: str) -> str:
-    """`auto`, `cpu` or a GPU backend. Enables it, and says what it is."""
+    """Enable `auto`, `cpu` or a GPU backend, and return the name of the device. One that is absent is an error."""
     preferences = bpy.context.preferences.addons["cycles"].preferences
     built = {kind for kind, *_ in preferences.get_device_types(bpy.context)}
     for backend in BACKENDS:

@@ -1,19 +1,23 @@
-"""Which triangle each pixel sees through a pinhole lens. For whole frames, this is far quicker than casting rays."""
+"""Which triangle each pixel sees through a pinhole camera. For whole frames, this is far quicker than casting rays."""
 
 import math
 
 import numpy as np
+from numba import njit
 
 from synth.geometry.arrays import Array, Points, dot
 from synth.geometry.camera import Camera
-from synth.render.kernels import kernel
 
+kernel = njit(cache=True, fastmath=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+"""Compiles a loop on first use and keeps it on disk. It cannot make arrays, and so need not count references."""
 NO_FACE = -1
 _SEAM = 1e-6
 """Triangles grow by this many pixels, so that rounding leaves no crack between two."""
 
 
 class Raster:
+    """A mesh prepared for drawing through one camera."""
+
     def __init__(self, camera: Camera, vertices: Points, faces: Array) -> None:
         self._size = camera.height, camera.width
         corners = (camera.to_camera(vertices) @ camera.K.T)[faces]
@@ -31,7 +35,7 @@ class Raster:
         self._spans = np.c_[low[:, 1], high[:, 1]].clip(-1, camera.height)
 
     def faces_seen(self, offsets: Array) -> Array:
-        """(offsets, height, width), for points at these (x, y) from each pixel's centre."""
+        """The nearest face (offsets, height, width), or NO_FACE, at points at these (x, y) from each pixel's centre."""
         seen = np.full((len(offsets), *self._size), NO_FACE, np.int32)
         nearness = np.empty(self._size, np.float32)
         for image, (across, down) in zip(seen, offsets.tolist(), strict=True):

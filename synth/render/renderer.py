@@ -1,4 +1,4 @@
-"""Shot to pixels. Cycles' samples go to the people; the surroundings need only their light from it."""
+"""Renders a shot. Cycles' samples go to the people; the surroundings need only their light from it."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -6,11 +6,11 @@ from functools import lru_cache
 from synth.geometry.arrays import Array
 from synth.geometry.camera import Camera
 from synth.render import sensor
-from synth.render.atlas import Atlas
-from synth.render.backdrop import Backdrop
+from synth.render.background import Background
 from synth.render.blender_scene import BlenderScene
-from synth.render.outline import lay_over
-from synth.render.windows import mosaic, windows
+from synth.render.compositing import composite
+from synth.render.shading import Atlas
+from synth.render.tiles import mosaic, tiles
 from synth.scene.posing import PosedPerson
 from synth.scene.ray_caster import RayCaster
 from synth.scene.shot import Place, Shot
@@ -18,6 +18,8 @@ from synth.scene.shot import Place, Shot
 
 @dataclass(frozen=True)
 class Quality:
+    """How many samples Cycles takes, for the people and for the light on the surroundings."""
+
     budget: float
     """Samples for the people, as a multiple of the frame's pixels. So small people, whose every pixel counts, get more
     on each, and close-ups, which denoise well, get fewer."""
@@ -28,7 +30,7 @@ class Quality:
     """How many times coarser than the image the light on the surroundings is."""
 
     def people_samples(self, share: float) -> int:
-        """For each pixel, when the people's windows take this share of the frame."""
+        """The samples for each pixel, when the people's tiles take this share of the frame."""
         return min(max(round(self.budget / max(share, 1e-9)), self.fewest), self.most)
 
 
@@ -40,30 +42,33 @@ QUALITIES = {
 
 
 class Renderer:
+    """Renders shots on `auto`, `cpu` or a GPU backend. A process has one at a time."""
+
     def __init__(self, device: str = "auto") -> None:
         self.blender_scene = BlenderScene(device)
         self.blender_scene.settle_noise(max(quality.most for quality in QUALITIES.values()))
         self._atlas = Atlas()
-        self._backdrop = lru_cache(maxsize=1)(self._new_backdrop)  # a fixed camera keeps it through a sequence
+        self._background = lru_cache(maxsize=1)(self._new_background)  # a fixed camera keeps it through a sequence
 
-    def _new_backdrop(self, place: Place, camera: Camera, factor: int) -> Backdrop:
-        return Backdrop(place, camera, self._atlas, factor)
+    def _new_background(self, place: Place, camera: Camera, factor: int) -> Background:
+        return Background(place, camera, self._atlas, factor)
 
     def radiance(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> tuple[Array, Array]:
-        """Linear RGB, and how much of each pixel is a person."""
+        """The image in linear RGB, and how much of each pixel is a person."""
         settings, canvas, blender_scene = QUALITIES[quality], shot.camera.pinhole, self.blender_scene
         blender_scene.show_place(shot.place)
         meshes = [mesh for person in people for mesh in person.meshes]
         blender_scene.show_people(meshes)
         seed = 0 if shot.sequence else shot.seed  # the same noise in every frame, so that walls do not shimmer
         light = blender_scene.light(canvas.shrunk(settings.light_factor), settings.light_samples, seed)
-        image = self._backdrop(shot.place, canvas, settings.light_factor).lit(light)
-        areas = list(windows(canvas, meshes))
+        image = self._background(shot.place, canvas, settings.light_factor).lit(light)
+        areas = list(tiles(canvas, meshes))
         samples = settings.people_samples(sum(image[area].size for area in areas) / image.size)
         layer = mosaic(canvas, areas, lambda view: blender_scene.people(view, samples, seed))
-        alpha = lay_over(image, layer, canvas, RayCaster(shot, people))
+        alpha = composite(image, layer, canvas, RayCaster(shot, people))
         return shot.camera.from_pinhole(image), shot.camera.from_pinhole(alpha)
 
     def jpeg(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> bytes:
+        """The finished image, with the shot's sensor effects."""
         image, alpha = self.radiance(shot, people, quality)
         return sensor.develop(image, sensor.meter(image, alpha), shot.effects, shot.seed)

@@ -37,6 +37,7 @@ def _from_centre(height: int, width: int) -> Array:
 
 
 def develop(image: Array, gain: float, effects: Effects, seed: int) -> bytes:
+    """The JPEG of a linear RGB image, multiplied by `gain` and given the sensor's effects. `seed` draws the noise."""
     balance = np.array([1 + effects.warmth, 1 + effects.tint, 1 - effects.warmth])
     image = cv2.transform(image, np.diag(gain * 2**effects.exposure * balance)[::-1].astype(np.float32))  # to BGR
     if effects.vignette:

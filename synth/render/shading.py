@@ -3,14 +3,22 @@
 import math
 from typing import NamedTuple, TypeAlias
 
+import cv2
 import numpy as np
+from numba import njit
 
 from synth.geometry.arrays import Array, single
-from synth.render.atlas import LEVELS, STARTS
-from synth.render.kernels import inlined, kernel
+from synth.render.raster import kernel
 from synth.surfaces.colour import BYTE_TO_LINEAR
 from synth.surfaces.finishes import SIZE
+from synth.surfaces.textures import Texture, pixels
 
+inlined = njit(fastmath=True, error_model="numpy", inline="always")
+LEVELS = 9
+_SIDES = SIZE >> np.arange(LEVELS)
+STARTS = np.r_[0, np.cumsum(_SIDES**2)]
+"""Where each level begins among a texture's texels."""
+MOST_TEXTURES = 128
 SUBPIXELS = single([[-0.375, -0.125], [0.125, -0.375], [0.375, 0.125], [-0.125, 0.375]])
 MIXED = -1
 BRIGHTEST_EDGE = 8.0
@@ -28,6 +36,28 @@ FACE = np.dtype(
     align=True,
 )
 Rgb: TypeAlias = tuple[float, float, float]
+
+
+class Atlas:
+    """Textures with their mipmaps in one array, for compiled code to read."""
+
+    def __init__(self) -> None:
+        self.texels = np.zeros((MOST_TEXTURES * STARTS[-1], 3), np.uint8)
+        """sRGB, row by row."""
+        self._starts: dict[Texture, int] = {}
+
+    def load(self, textures: list[Texture]) -> Array:
+        """Load the textures, and return where each one's texels begin. That holds until the next call."""
+        if len(self._starts.keys() | textures) > MOST_TEXTURES:
+            self._starts.clear()
+        for texture in textures:
+            if texture not in self._starts:
+                start = self._starts[texture] = len(self._starts) * STARTS[-1]
+                image = pixels(texture)[..., :3]
+                for side, first in zip(_SIDES, start + STARTS, strict=False):
+                    image = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)
+                    self.texels[first : first + side**2] = image.reshape(-1, 3)
+        return np.array([self._starts[texture] for texture in textures])
 
 
 class Light(NamedTuple):

@@ -6,8 +6,8 @@ oneTBB leaves those spinning for ever, even between renders (oneTBB issue 1417).
 
 import ctypes
 from functools import cache
-
-from synth.scene.sky import blender_folder
+from importlib.metadata import distribution
+from pathlib import Path
 
 _CREATE_GLOBAL_CONTROL = "_ZN3tbb6detail2r16createERNS0_2d114global_controlE"
 _MAX_ALLOWED_PARALLELISM = 0
@@ -21,8 +21,8 @@ class _GlobalControl(ctypes.Structure):
 
 @cache
 def hold_to_one_thread() -> object:
-    """Call it before importing bpy. The limit lasts as long as the result, which the cache keeps."""
+    """Set the limit, before bpy is imported. It lasts as long as the result, which the cache keeps."""
     control = _GlobalControl(1, 0, _MAX_ALLOWED_PARALLELISM)
-    for library in blender_folder().glob("lib/libtbb.*"):
+    for library in Path(str(distribution("bpy").locate_file("bpy/lib"))).glob("libtbb.*"):
         ctypes.CDLL(str(library))[_CREATE_GLOBAL_CONTROL](ctypes.byref(control))
     return control

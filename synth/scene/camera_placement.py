@@ -96,7 +96,7 @@ def _draw_distortion(size: tuple[int, int], focal: float, random: np.random.Gene
 
 
 def placed_camera(settings: PlacedCamera, size: tuple[int, int], points: Points, heading: float) -> Camera:
-    """As near as it can be with every point in view."""
+    """A rig's camera, as near as it can be with all the `points` in view. `heading` is the bearing of travel."""
     focal, centre = _focal(size, settings.field_of_view), (points.min(0) + points.max(0)) / 2
     outward = _toward(heading + np.radians(settings.azimuth), 0)
     distance = 2.0
@@ -111,6 +111,7 @@ def placed_camera(settings: PlacedCamera, size: tuple[int, int], points: Points,
 
 
 def calibrated_camera(settings: CalibratedCamera, source_to_world: Array) -> Camera:
+    """A lab's camera, moved from a recording's own coordinates to the world by the motion's 4×4 matrix."""
     axes = Rotation.from_matrix(source_to_world[:3, :3] / np.cbrt(np.linalg.det(source_to_world[:3, :3]))).as_matrix()
     turn = Rotation.from_matrix(settings.R).as_matrix() @ axes.T
     shift = np.array(settings.t) * _UNITS[settings.units] - turn @ source_to_world[:3, 3]
@@ -144,6 +145,8 @@ def frames_in_view(motion: Motion, cameras: Sequence[CalibratedCamera]) -> Array
 
 
 def draw_effects(low_light: bool, random: np.random.Generator) -> Effects:
+    """Draw the exposure, white balance, noise, blur and JPEG quality of one camera."""
+
     def sometimes(chance: float, low: float, high: float) -> float:
         return round(float(random.uniform(low, high) * (random.random() < chance)), 3)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from synth.geometry.arrays import Array, Points, length, unit
 from synth.packs.library import ASSET_CHANCE, Assets, read_prop
-from synth.scene.furniture import Item, item, occluder_names, yaw
+from synth.scene.furniture import Furniture, draw_furniture, occluder_names, yaw
 from synth.scene.presets import PlaceSettings
 from synth.surfaces.mesh import Mesh
 from synth.surfaces.rays import MeshIntersector
@@ -26,7 +26,7 @@ class FloorPlan:
     sightlines: Array
     taken: dict[str, list[Array]] = field(default_factory=lambda: {"floor": [], "hung": [], "flat": []})
 
-    def claim(self, piece: Item, turn: float, position: Points, in_view: bool = False) -> bool:
+    def claim(self, piece: Furniture, turn: float, position: Points, in_view: bool = False) -> bool:
         """Reserve the piece's footprint, unless something needs it."""
         bounds, rotation = piece.bounds[:, :2], yaw(turn)[:2, :2]
         corners = np.array([[x, y] for x in bounds[:, 0] for y in bounds[:, 1]]) @ rotation.T + position[:2]
@@ -46,8 +46,9 @@ class FloorPlan:
 def furnish(
     setting: PlaceSettings, plan: FloorPlan, ahead: Array, assets: Assets, random: np.random.Generator
 ) -> list[Mesh]:
+    """Draw the place's furniture, mostly along the walls that lie in the direction `ahead` of the camera."""
     pieces = [
-        item(name, random)
+        draw_furniture(name, random)
         for name, (few, many) in setting.furniture.items()
         for _ in range(random.integers(int(few), int(many) + 1))
     ]
@@ -86,7 +87,7 @@ def occluder(
     for attempt in range(60):
         flying, own = attempt >= 40, assets.props and random.random() < ASSET_CHANCE
         name = "ball" if flying else random.choice(occluder_names(list(setting.furniture) if attempt < 20 else []))
-        piece = _prop(random.choice(assets.props)) if own and not flying else item(name, random)
+        piece = _prop(random.choice(assets.props)) if own and not flying else draw_furniture(name, random)
         target = people[random.integers(len(people))]
         position = (
             target
@@ -103,5 +104,5 @@ def occluder(
     return []
 
 
-def _prop(path: str) -> Item:
-    return Item("prop", "free", read_prop(str(path)))
+def _prop(path: str) -> Furniture:
+    return Furniture("prop", "free", read_prop(str(path)))

@@ -10,7 +10,7 @@ import trimesh
 from synth.config.tables import table
 from synth.geometry.arrays import Array, Points, bounds, to_matrices
 from synth.scene.presets import Surface
-from synth.surfaces.colour import near, to_linear
+from synth.surfaces.colour import colour_near, to_linear
 from synth.surfaces.finishes import STRETCHED, TILE_METRES, VARIANTS
 from synth.surfaces.mesh import Mesh, face_normals, joined
 from synth.surfaces.textures import Texture
@@ -19,8 +19,8 @@ USUAL_TILE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
-    """Stands on Z = 0, and faces +Y."""
+class Furniture:
+    """The meshes of a piece of furniture, which stands on Z = 0 and faces +Y. `at` is as in the catalogue."""
 
     name: str
     at: str
@@ -28,14 +28,17 @@ class Item:
 
     @cached_property
     def bounds(self) -> Points:
+        """The lowest and the highest corner, in metres."""
         return bounds(np.concatenate([mesh.vertices for mesh in self.meshes]))
 
     def moved(self, turn: float, position: Points) -> list[Mesh]:
+        """The meshes, turned about the vertical by `turn` radians and then moved."""
         rotation = yaw(turn)
         return [replace(mesh, vertices=mesh.vertices @ rotation.T + position) for mesh in self.meshes]
 
 
 def yaw(angle: float) -> Array:
+    """The matrix of a rotation about the vertical, in radians."""
     return to_matrices(np.array([0.0, 0.0, angle]))
 
 
@@ -59,7 +62,7 @@ def _solid(shape: str) -> tuple[Points, Array]:
 
 
 def solid(shape: str, centre: Points, size: Points, finish: str) -> Mesh:
-    """Each face takes its texture from the side of the bounding box that it faces most."""
+    """One of the catalogue's shapes within a box, in metres. A face is textured from the side that it faces most."""
     corners, faces = _solid(shape)
     normals = face_normals(corners, faces)
     facing = np.abs(normals).argmax(1)
@@ -70,9 +73,10 @@ def solid(shape: str, centre: Points, size: Points, finish: str) -> Mesh:
     return Mesh(corners * size + centre, faces, uv, np.ones(3), smooth=shape == "ball")
 
 
-def finished(mesh: Mesh, surface: Surface, random: np.random.Generator) -> Mesh:
+def with_finish(mesh: Mesh, surface: Surface, random: np.random.Generator) -> Mesh:
+    """The mesh with a texture and a colour drawn from the surface's choices."""
     texture = Texture(surface.finish, int(random.integers(VARIANTS.get(surface.finish, 3))))
-    return replace(mesh, texture=texture, tint=to_linear(near(random, surface.colours)))
+    return replace(mesh, texture=texture, tint=to_linear(colour_near(random, surface.colours)))
 
 
 @cache
@@ -101,14 +105,17 @@ def _unpainted(name: str) -> list[tuple[Mesh, Surface]]:
     return result
 
 
-def item(name: str, random: np.random.Generator) -> Item:
+def draw_furniture(name: str, random: np.random.Generator) -> Furniture:
+    """A piece from the catalogue, with its size and colours drawn at random."""
     stretch = random.uniform((0.85, 0.9, 0.92), (1.2, 1.1, 1.08))
     meshes = (
-        finished(replace(mesh, vertices=mesh.vertices * stretch), surface, random) for mesh, surface in _unpainted(name)
+        with_finish(replace(mesh, vertices=mesh.vertices * stretch), surface, random)
+        for mesh, surface in _unpainted(name)
     )
-    return Item(name, table("furniture")["items"][name]["at"], tuple(meshes))
+    return Furniture(name, table("furniture")["items"][name]["at"], tuple(meshes))
 
 
 def occluder_names(preferred: list[str]) -> list[str]:
+    """The pieces among `preferred` that may hide a person or, if there are none, some that suit any place."""
     able = [name for name, row in table("furniture")["items"].items() if row.get("hides")]
     return [name for name in able if name in preferred] or ["boxes", "chair", "plant", "sign", "tripod"]

@@ -14,7 +14,8 @@ from synth.geometry.camera import Camera
 from synth.scene.clip import Clip, FittedTrial
 from synth.scene.furniture import yaw
 from synth.scene.settings import RenderSettings
-from synth.scene.shot import Character, Person
+from synth.scene.shot import Avatar, Person
+from synth.scene.supports import needs_support
 
 PERSONAL_SPACE = 0.42
 """Between two people's skeletons, in metres: enough for both bodies and baggy clothes."""
@@ -44,8 +45,8 @@ class PlacedMotion:
         joints = self.points().reshape(-1, len(KEYPOINT), 3)[:, np.array(ANATOMICAL.edges)]
         return np.concatenate([self.points(), np.linspace(joints[:, :, 0], joints[:, :, 1], 5)[1:-1].reshape(-1, 3)])
 
-    def person(self, character: Character, step: int, track: int) -> Person:
-        """The character in the pose of frame number `step` of its frames."""
+    def person(self, avatar: Avatar, step: int, track: int) -> Person:
+        """The avatar in the pose of frame number `step` of its frames."""
         frame, motion = int(self.frames[step]), self.trial.motion
         pose = motion.pose[[frame]]
         if self.turn:
@@ -55,7 +56,7 @@ class PlacedMotion:
         source = {"subject": self.trial.subject, "trial": self.trial.id, "frame": frame}
         since = self.frames[step - 1] if step else frame - 1  # a sequence may skip frames
         events = tuple((name, origin) for at, name, origin in motion.events if since < at <= frame)
-        return Person(character, pose, motion.measured[frame], source, track, events)
+        return Person(avatar, pose, motion.measured[frame], source, track, events)
 
 
 def draw_scale(settings: RenderSettings, trial: FittedTrial, random: Random) -> float:
@@ -84,6 +85,8 @@ def bystanders(
     settings: RenderSettings, clip: Clip, placements: list[PlacedMotion], cameras: list[Camera], random: Random
 ) -> list[PlacedMotion]:
     """People from any trial of the split, set down so that they overlap the first in the picture."""
+    if needs_support(clip.trial.motion, clip.trial.keypoints):  # they might stand in its steps or bicycle
+        return []
     centre = placements[0].points().mean(0) * (1, 1, 0)
     ahead = unit((centre - cameras[0].eye) * (1, 1, 0))
     wanted = random.integers(min(settings.group_size), max(settings.group_size) + 1)
@@ -98,9 +101,12 @@ def bystanders(
         offset = random.uniform(-1.2, 2.2) * ahead + random.normal(0, 0.55) * np.cross(ahead, [0, 0, 1])
         spot = centre + offset * (1 + 2 * attempt / ATTEMPTS)
         placement = replace(placement, shift=spot - placement.points().mean(0) * (1, 1, 0))
-        on_steps = any((each.trial.motion.support > 0).any() for each in (placement, placements[0]))
         to_camera = min(length(placement.points() - camera.eye).min() for camera in cameras)
-        if not on_steps and to_camera > NEAREST_BYSTANDER and _apart(placement, everyone):
+        if (
+            to_camera > NEAREST_BYSTANDER
+            and _apart(placement, everyone)
+            and not needs_support(trial.motion, trial.keypoints)
+        ):
             everyone.append(placement)
     return everyone[len(placements) :]
 

@@ -9,7 +9,7 @@ from synth.geometry.camera import Camera
 from synth.packs.library import ASSET_CHANCE, Assets
 from synth.scene import sky
 from synth.scene.furnishing import FloorPlan, furnish, occluder
-from synth.scene.furniture import Item, finished, item, solid, yaw
+from synth.scene.furniture import Furniture, draw_furniture, solid, with_finish, yaw
 from synth.scene.presets import PlaceSettings, Surface
 from synth.scene.shot import Place
 from synth.surfaces.mesh import Mesh
@@ -27,7 +27,7 @@ def build_place(
     occlude: bool,
     random: np.random.Generator,
 ) -> tuple[Place, bool]:
-    """`people` are keypoints (N, 3) wherever anyone is. Also says whether an occluder found room."""
+    """Draw a place around the keypoints (N, 3) of all the `people`. Also says whether an occluder found room."""
     centre = people.mean(0) * (1, 1, 0)
     away = centre - cameras[0].eye
     turn = np.arctan2(away[1], away[0]) + random.normal(0, 0.15) if setting.corridor else random.uniform(0, 2 * np.pi)
@@ -46,7 +46,7 @@ def build_place(
     meshes += hiding + furnish(setting, plan, -eyes[0, :2], assets, random)
     if not setting.walls and assets.photos and random.random() < ASSET_CHANCE:
         meshes += _photo_backdrop(str(random.choice(assets.photos)), eyes[0], length(present).max())
-    placed = tuple(Item("", "", tuple(meshes)).moved(turn, centre))
+    placed = tuple(Furniture("", "", tuple(meshes)).moved(turn, centre))
 
     if setting.walls:
         bearing = np.arctan2(eyes[0, 1], eyes[0, 0]) + random.normal(0, 1.1)
@@ -73,7 +73,7 @@ def _shell(
 
     def covering(choices: list[Surface], low: list[float], high: list[float]) -> Mesh:
         surface = choices[random.integers(len(choices))]
-        mesh = finished(_slab(low, high, surface), surface, random)
+        mesh = with_finish(_slab(low, high, surface), surface, random)
         if choices is not setting.floors and choices is not setting.walls:
             return mesh
         if assets.textures and random.random() < ASSET_CHANCE:
@@ -90,7 +90,7 @@ def _shell(
         upright = np.ptp(room.vertices[room.faces, 2], axis=1) > 0
         meshes.append(replace(room, faces=room.faces[upright, ::-1], uv=room.uv[upright, ::-1]))
     overhead = [replace(covering([_CEILING], [left, near, height], [right, far, height + 0.1]), glow=0.25)]
-    panel = item("ceiling_light", random)
+    panel = draw_furniture("ceiling_light", random)
     for x in np.arange(left + 1.2, right - 0.7, 2.6)[:8]:
         for y in np.arange(near + 1, far - 0.4, 2.6)[:8]:
             overhead += panel.moved(0, np.array([x, y, height]))
@@ -103,4 +103,4 @@ def _photo_backdrop(path: str, eye: Points, reach: float) -> list[Mesh]:
     width = 1.6 * (length(eye) + distance)
     board = solid("box", np.array([0, 0, width / 3]), np.array([width, 0.02, width / 1.5]), "picture")
     board = replace(board, texture=Texture("file", path=path), glow=0.5, blocks_light=False)
-    return Item("", "", (board,)).moved(np.arctan2(eye[1], eye[0]) + np.pi / 2, -unit(eye * (1, 1, 0)) * distance)
+    return Furniture("", "", (board,)).moved(np.arctan2(eye[1], eye[0]) + np.pi / 2, -unit(eye * (1, 1, 0)) * distance)

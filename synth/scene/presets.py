@@ -26,6 +26,8 @@ def _within(low: float, high: float) -> AfterValidator:
 
 
 def one_of(kind: str, choices: Any) -> AfterValidator:
+    """A validator that takes one of the choices in any case, and suggests the nearest for another name."""
+
     def check(name: str) -> str:
         if name.lower() not in choices:
             raise ValueError(f"unknown {kind} '{name}'; {suggest(name, choices)}")
@@ -46,6 +48,8 @@ Stature = Annotated[Span, _within(0.9, 2.2)]
 
 
 class Surface(Strict):
+    """A floor's, wall's or furniture's finish, and the colours that it may have."""
+
     finish: Annotated[str, one_of("finish", FINISHES)]
     colours: Annotated[list[Paint], Field(min_length=1)] = ["ffffff"]
 
@@ -130,6 +134,8 @@ class HardCases(Strict):
 
 
 class Scene(Strict):
+    """The places, cameras and hard cases of a job. `docs/scenes.md` describes the keys."""
+
     places: Annotated[list[PlaceSettings], Field(min_length=1)]
     cameras: RoamingCameras = RoamingCameras()
     rig: Annotated[list[PlacedCamera], Field(max_length=32)] = []
@@ -149,6 +155,7 @@ class Scene(Strict):
 
 
 def preset_names() -> list[str]:
+    """The names of the files in `scenes/`."""
     return sorted(
         entry.name.removesuffix(".yaml") for entry in files("synth.scenes").iterdir() if entry.name.endswith(".yaml")
     )
@@ -161,10 +168,12 @@ def _preset(name: str) -> dict[str, Any]:
 
 
 def load_preset(name: str) -> Scene:
+    """A scene of `scenes/`, by name. Raises ValueError for an unknown one."""
     return Scene.model_validate(_preset(name))
 
 
 def load_scene(name_or_file: str, folder: Path = Path()) -> Scene:
+    """A preset, or a YAML file relative to `folder`."""
     path = folder / name_or_file
     if path.suffix.lower() in (".yaml", ".yml"):
         return validate(Scene, read_yaml(path), path)

@@ -12,6 +12,8 @@ from synth.surfaces.rays import Hits
 
 @dataclass(frozen=True)
 class SceneHits:
+    """What some rays hit. `nearest` indexes `hits`, and `distance` is to that hit."""
+
     hits: list[Hits]
     """On each person as if they were alone, and last on the surroundings."""
     nearest: Array
@@ -19,16 +21,20 @@ class SceneHits:
 
 
 class RayCaster:
+    """Casts rays from a shot's camera. Distances are in lengths of each ray's direction."""
+
     def __init__(self, shot: Shot, people: tuple[PosedPerson, ...]) -> None:
         self.camera = shot.camera
         self.intersectors = [*(person.intersector for person in people), surroundings(shot.place)]
 
     def cast(self, directions: Points) -> SceneHits:
+        """The hits on everything along each direction."""
         hits = [intersector.cast(self.camera.eye, directions) for intersector in self.intersectors]
         distances = np.array([each.distance for each in hits])
         return SceneHits(hits, distances.argmin(0), distances.min(0))
 
     def shows_a_person(self, directions: Points) -> Array:
+        """Which rays meet a person before the surroundings."""
         shown = np.zeros(len(directions), bool)
         for intersector in self.intersectors[:-1]:
             open_rays = directions[~shown]

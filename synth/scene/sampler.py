@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from synth.body import activity
 from synth.geometry.arrays import length, unit
 from synth.geometry.camera import Camera
 from synth.packs.library import Assets
-from synth.scene import camera_placement, footing
-from synth.scene.characters import draw_character
+from synth.scene import camera_placement
+from synth.scene.avatars import draw_avatar
 from synth.scene.clip import Clip
 from synth.scene.placed_motion import PlacedMotion, bystanders, companions, draw_scale
 from synth.scene.places import build_place
 from synth.scene.schedule import Schedule
-from synth.scene.shot import Character, Effects, Person, Place, Shot
+from synth.scene.shot import Avatar, Effects, Person, Place, Shot
+from synth.scene.supports import supports
 
 MOST_TRACKS = 10
 LOWEST_VIEW_OF_A_SKIRT = 0.5
@@ -26,7 +28,7 @@ Random = np.random.Generator
 @dataclass(frozen=True, eq=False)
 class _Setup:
     clip: Clip
-    people: list[tuple[PlacedMotion, Character]]
+    people: list[tuple[PlacedMotion, Avatar]]
     place: Place
     cameras: list[Camera]
     effects: Effects
@@ -76,7 +78,7 @@ class SceneSampler:
         people = [
             (
                 placement,
-                draw_character(placement.trial.motion, placement.scale, skirts, hard["baggy"], self.assets, who),
+                draw_avatar(placement.trial.motion, placement.scale, skirts, hard["baggy"], self.assets, who),
             )
             for placement in placements
         ]
@@ -85,7 +87,7 @@ class SceneSampler:
         setting = scene.places[where.choice(len(weights), p=weights / weights.sum())]
         points = np.concatenate([placement.points() for placement in placements])
         place, occluded = build_place(setting, points, cameras, self.assets, hard["occluder"], where)
-        supports = footing.supports(clip.trial.motion, clip.trial.keypoints, lead.scale, where)
+        beneath = supports(clip.trial.motion, clip.trial.keypoints, clip.frames, lead.scale, where)
         effects = (
             camera_placement.draw_effects(hard["low_light"], view)
             if scene.sensor_effects
@@ -93,7 +95,7 @@ class SceneSampler:
         )
         hard |= {"occluder": occluded, "group": len(placements) > 1, "unusual_pose": clip.unusual}
         hard["extreme_view"] &= cameras[0].name == "roaming" and not settings.sequence
-        return _Setup(clip, people, replace(place, meshes=(*place.meshes, *supports)), cameras, effects, hard)
+        return _Setup(clip, people, replace(place, meshes=(*place.meshes, *beneath)), cameras, effects, hard)
 
     def _cameras(self, clip: Clip, placements: list[PlacedMotion], extreme: bool, random: Random) -> list[Camera]:
         scene, size, motion = self.settings.scene, self.settings.size, clip.trial.motion
@@ -102,7 +104,7 @@ class SceneSampler:
                 [placement.points(clip.whole[placement.trial.motion.valid[clip.whole]]) for placement in placements]
             )
             placed = [
-                camera_placement.placed_camera(camera, size, path, footing.travel(motion, clip.whole))
+                camera_placement.placed_camera(camera, size, path, activity.travel(motion, clip.whole))
                 for camera in scene.rig
             ]
             return placed + [
@@ -113,7 +115,7 @@ class SceneSampler:
         if self.settings.sequence:  # the whole path stays in view
             ranges, extreme = ranges.model_copy(update={"cut_off": 0, "fill": (0.5, 0.7)}), False
         heading, people = (
-            footing.facing(motion.pose.angles[clip.frames, 0]),
+            activity.facing(motion.pose.angles[clip.frames, 0]),
             [placement.points() for placement in placements],
         )
         return [camera_placement.roaming_camera(ranges, size, people, heading, lowest, extreme, random)]
@@ -121,7 +123,7 @@ class SceneSampler:
 
 def _conditions(setup: _Setup, camera: Camera, lead: Person) -> dict[str, Any]:
     offset = camera.eye - lead.pose.position[0]
-    azimuth = np.degrees(footing.bearing(offset) - footing.facing(lead.pose.angles[0, 0]))
+    azimuth = np.degrees(activity.bearing(offset) - activity.facing(lead.pose.angles[0, 0]))
     hard = dict(setup.hard_cases)
     return {
         "scene": setup.place.name,

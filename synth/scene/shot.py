@@ -12,8 +12,8 @@ from synth.surfaces.mesh import Mesh
 
 
 @dataclass(frozen=True, eq=False)
-class Character:
-    """Who a person is, through a whole sequence."""
+class Avatar:
+    """A rendered person's body and looks, which stay the same through a sequence."""
 
     body: str
     shape: Shape
@@ -23,7 +23,9 @@ class Character:
 
 @dataclass(frozen=True, eq=False)
 class Person:
-    character: Character
+    """An avatar in one frame's pose. `measured` says which keypoints a marker informed."""
+
+    avatar: Avatar
     pose: Pose
     measured: Array
     source: dict[str, Any]
@@ -35,10 +37,10 @@ class Person:
 
 @dataclass(frozen=True, eq=False)
 class Lamp:
-    """A sun, whose `place` is the direction toward it and whose `size` is an angle, or a ball of light."""
+    """A sun, whose `position` is the direction toward it and whose `size` is an angle, or a ball of light."""
 
     sun: bool
-    place: Points
+    position: Points
     size: float
     power: Array
     """Linear RGB: irradiance for a sun, watts for a ball."""
@@ -46,6 +48,8 @@ class Lamp:
 
 @dataclass(frozen=True, eq=False)
 class Place:
+    """The surroundings and their light. Lengths are in metres, and angles in radians."""
+
     name: str
     meshes: tuple[Mesh, ...]
     """The floor comes first."""
@@ -79,6 +83,8 @@ class Effects:
 
 @dataclass(frozen=True, eq=False)
 class Shot:
+    """One image: its people, place, camera and effects. `conditions` is written to the labels as it is."""
+
     index: int
     split: str
     seed: int

@@ -18,19 +18,14 @@ SUN_THRESHOLD = 4.0
 
 
 @cache
-def blender_folder() -> Path:
-    """Found without importing it."""
-    return Path(str(distribution("bpy").locate_file("bpy")))
-
-
-@cache
 def bundled(name: str) -> str:
     """The file of one of Blender's own panoramas."""
-    return str(next(blender_folder().glob(f"*/datafiles/studiolights/world/{name}.exr")))
+    blender = Path(str(distribution("bpy").locate_file("bpy")))  # found without importing it
+    return str(next(blender.glob(f"*/datafiles/studiolights/world/{name}.exr")))
 
 
 def directions(width: int, height: int) -> Points:
-    """Of each pixel of an equirectangular image, in Blender's layout."""
+    """The unit vector toward each pixel of an equirectangular image, in Blender's layout."""
     azimuth, elevation = np.meshgrid(
         np.pi * (1 - (2 * np.arange(width) + 1) / width), np.pi * (0.5 - (np.arange(height) + 0.5) / height)
     )
@@ -38,7 +33,7 @@ def directions(width: int, height: int) -> Points:
 
 
 def look_up(path: str, turn: float, rays: Points) -> Array:
-    """The panorama, turned about the vertical, along each ray (rows, columns, 3)."""
+    """Linear RGB of the panorama, turned about the vertical by `turn` radians, along each ray (rows, columns, 3)."""
     image = panorama(path)
     x, y, z = cv2.split(rays)
     column = (0.5 - (np.arctan2(y, x) - single(turn)) / single(2 * np.pi)) * image.shape[1] - 0.5
@@ -58,7 +53,7 @@ def _split(path: str) -> tuple[Array, Points, Array]:
 
 
 def daylight(path: str, random: np.random.Generator) -> tuple[float, Array, Lamp]:
-    """A turn of the panorama, its ambient light, and its sun, which is raised and veiled by chance."""
+    """Draw a turn of the panorama in radians, its ambient light, and its sun, whose height and strength vary."""
     ambient, toward, power = _split(path)
     columns = int(random.integers(AMBIENT_SIZE[0]))
     turn = -2 * np.pi * columns / AMBIENT_SIZE[0]
@@ -77,7 +72,7 @@ def daylight(path: str, random: np.random.Generator) -> tuple[float, Array, Lamp
 
 
 def room_light(position: Points, target: Points, random: np.random.Generator) -> tuple[Array, Lamp]:
-    """Soft light from the ceiling, and one lamp."""
+    """Draw soft ambient light, and one lamp at `position` that is bright enough for a person at `target`."""
     warmth = random.normal(0.04, 0.07, 2)
     ambient, lamp = (np.array([1 + each, 1, 1 - 1.4 * each]) for each in warmth)
     share = random.uniform(0.25, 0.7)

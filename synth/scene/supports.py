@@ -8,7 +8,7 @@ from synth.body import activity
 from synth.body.activity import both
 from synth.body.motion import Motion
 from synth.geometry.arrays import Array, Points, axes_from, length, runs, unit
-from synth.scene.furniture import Item, finished, item, solid, yaw
+from synth.scene.furniture import Furniture, draw_furniture, solid, with_finish, yaw
 from synth.scene.presets import Surface
 from synth.surfaces.mesh import Mesh
 
@@ -34,7 +34,7 @@ def supports(motion: Motion, keypoints: Points, frames: Array, scale: float, ran
         meshes = _steps(motion, keypoints, random) + _stools(motion, keypoints, random)
     if (belt := activity.belt_velocity(motion, keypoints)) is not None:
         middle = motion.pose.position[motion.valid].mean(0) * (1, 1, 0)
-        meshes += item("treadmill", random).moved(activity.bearing(-belt), middle)
+        meshes += draw_furniture("treadmill", random).moved(activity.bearing(-belt), middle)
     return [replace(mesh, vertices=mesh.vertices * scale) for mesh in meshes]
 
 
@@ -47,8 +47,8 @@ def _steps(motion: Motion, keypoints: Points, random: Random) -> list[Mesh]:
             level, middle = motion.support[stance.start, foot], ((stance.start + stance.stop) // 2, foot)
             centre = (balls[middle] - 0.05 * unit(balls[middle] - heels[middle])) * (1, 1, 0)
             step = solid("box", np.array([0, 0, level / 2]), np.array([TREAD, 1.1, level]), _STEP.finish)
-            step = finished(step, _STEP, np.random.default_rng(seed))
-            meshes += Item("", "", (step,)).moved(activity.facing(motion.pose.angles[stance, 0]), centre)
+            step = with_finish(step, _STEP, np.random.default_rng(seed))
+            meshes += Furniture("", "", (step,)).moved(activity.facing(motion.pose.angles[stance, 0]), centre)
     return meshes
 
 
@@ -58,7 +58,7 @@ def _stools(motion: Motion, keypoints: Points, random: Random) -> list[Mesh]:
     for sitting in activity.sittings(keypoints, motion.rate):
         hips = np.median(motion.pose.position[sitting], axis=0)
         if all(length(hips - other) > 0.5 for other in placed):
-            stool = item("stool", random)
+            stool = draw_furniture("stool", random)
             to_height = 1, 1, (hips[2] - SEAT_UNDER_HIPS) / stool.bounds[1, 2]
             moved = stool.moved(activity.facing(motion.pose.angles[sitting, 0]), hips * (1, 1, 0))
             meshes += [replace(mesh, vertices=mesh.vertices * to_height) for mesh in moved]
@@ -79,16 +79,16 @@ def _bicycle(motion: Motion, keypoints: Points, crank: Points, frames: Array, ra
     frame = [(axle, saddle), (axle, head), (head, front), (head, grips.mean(0)), (back, front), (axle, back)]
     frame += [(foot - 0.28 * left, foot + 0.28 * left) for foot in (back, front)]
     wheel = front - 0.2 * ahead + 0.25 * up
-    rubber = [(*grips, 0.03), (wheel - 0.02 * left, wheel + 0.02 * left, 0.42)]
+    rubber = [(grips[0], grips[1], 0.03), (wheel - 0.02 * left, wheel + 0.02 * left, 0.42)]
     rubber.append((axle - 0.04 * left, axle + 0.04 * left, 0.22))
     for pedal in both(keypoints[frames], "mtp")[0] - 0.045 * up if len(frames) == 1 else ():
         side = np.sign((pedal - axle) @ left) * left
         elbow = pedal - ((pedal - axle) @ side - 0.06) * side
         rubber += [(axle + 0.06 * side, elbow, 0.03), (elbow, pedal + 0.05 * side, 0.035)]
-    seat = Item("", "", (solid("ball", np.zeros(3), np.array([0.3, 0.18, 0.08]), "paint"),)).moved(turn, saddle)
+    seat = Furniture("", "", (solid("ball", np.zeros(3), np.array([0.3, 0.18, 0.08]), "paint"),)).moved(turn, saddle)
     seed = random.integers(2**32)
-    painted = [finished(_rod(*ends, 0.05), _FRAME, np.random.default_rng(seed)) for ends in frame]
-    return painted + [finished(mesh, _RUBBER, random) for mesh in (*seat, *(_rod(*each) for each in rubber))]
+    painted = [with_finish(_rod(*ends, 0.05), _FRAME, np.random.default_rng(seed)) for ends in frame]
+    return painted + [with_finish(mesh, _RUBBER, random) for mesh in (*seat, *(_rod(*each) for each in rubber))]
 
 
 def _rod(start: Points, end: Points, diameter: float) -> Mesh:

@@ -1,4 +1,4 @@
-"""Triangles with a look."""
+"""Triangle meshes with materials."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from synth.surfaces.textures import PLAIN, Texture
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
+    """A triangle mesh and its material. Vertices are in metres."""
+
     vertices: Points
     faces: Array
     uv: Array
@@ -27,12 +29,13 @@ class Mesh:
 
 
 def face_normals(vertices: Points, faces: Array) -> Points:
-    """Twice as long as each face is large."""
+    """Each face's normal, whose length is twice its area."""
     first = vertices[faces[:, 0]]
     return np.cross(vertices[faces[:, 1]] - first, vertices[faces[:, 2]] - first)
 
 
 def vertex_normals(vertices: Points, faces: Array) -> Points:
+    """Each vertex's unit normal, weighted by the areas of its faces."""
     normals = np.repeat(face_normals(vertices, faces), 3, axis=0)
     return unit(np.stack([np.bincount(faces.ravel(), axis, len(vertices)) for axis in normals.T], 1))
 

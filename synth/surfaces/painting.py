@@ -10,7 +10,7 @@ from synth.geometry.arrays import Array, single
 
 
 def noise(random: np.random.Generator, size: int, across: int, down: int | None = None) -> Array:
-    """Smooth and tileable, of about unit variance, with so many bumps across and down."""
+    """A smooth, tileable square of about unit variance, with so many bumps across and down."""
     down = down or across
     return _enlarging(down, size).T @ random.standard_normal((down, across), np.float32) @ _enlarging(across, size)
 
@@ -23,7 +23,7 @@ def _enlarging(bumps: int, size: int) -> Array:
 
 
 def mottle(random: np.random.Generator, size: int, strengths: dict[int, float]) -> Array:
-    """About 1, with noise of several scales: bumps across to strength."""
+    """A square of values near 1. `strengths` maps a number of bumps across to the strength of that noise."""
     return 1 + sum((strength * noise(random, size, bumps) for bumps, strength in strengths.items()), single(0))
 
 

@@ -18,6 +18,8 @@ _FAR = 1e9
 
 @dataclass(frozen=True)
 class Hits:
+    """The first hit of each ray, at barycentric coordinates `u` and `v` on its face."""
+
     face: Array
     """Counting through all the meshes; -1 where nothing was hit."""
     distance: Array
@@ -32,6 +34,8 @@ class Hits:
 
 
 class MeshIntersector:
+    """Several meshes as one target for rays, which pass through the holes of cut-out textures."""
+
     def __init__(self, meshes: Sequence[Mesh]) -> None:
         self.meshes = meshes
         vertices, faces = joined(meshes)
@@ -43,6 +47,7 @@ class MeshIntersector:
 
     @cached_property
     def uv(self) -> Array:
+        """The texture coordinates of all the faces' corners."""
         return np.concatenate([mesh.uv for mesh in self.meshes]).astype(np.float32)
 
     def distances(self, origins: Points, directions: Points, limit: Array | float = _FAR) -> Array:

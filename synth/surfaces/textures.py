@@ -15,6 +15,8 @@ from synth.surfaces.finishes import FINISHES, SIZE
 
 @dataclass(frozen=True)
 class Texture:
+    """What is needed to paint a texture, or to read it from a file."""
+
     kind: str
     """A fabric, a finish, `file` or `blank`."""
     seed: int = 0
@@ -48,6 +50,7 @@ def _surface(texture: Texture) -> Array:
 
 
 def open_image(path: str) -> Image.Image:
+    """An image file, turned upright as its EXIF data say."""
     with Image.open(path) as image:
         return ImageOps.exif_transpose(image)
 
@@ -59,11 +62,12 @@ def _opaque(image: Array) -> Array:
 
 @lru_cache(maxsize=1024)
 def mean_colour(texture: Texture) -> Array:
-    """Linear RGB."""
+    """The texture's mean, in linear RGB."""
     return BYTE_TO_LINEAR[pixels(texture)[::3, ::3, :3]].mean((0, 1))
 
 
 def opacity(texture: Texture, uv: Array) -> Array:
+    """The texture's alpha, from 0 to 1, at coordinates (N, 2)."""
     image = pixels(texture)
     column, row = (np.floor(uv * (1, -1) * len(image)).astype(int) % len(image)).T
     return image[row, column, 3] / 255

@@ -12,9 +12,8 @@ import numpy as np
 
 from synth.geometry.arrays import Array, dot, single, unit
 from synth.geometry.camera import Camera
-from synth.render.atlas import Atlas
 from synth.render.raster import Raster
-from synth.render.shading import FACE, MIXED, SUBPIXELS, Light, shade
+from synth.render.shading import FACE, MIXED, SUBPIXELS, Atlas, Light, shade
 from synth.scene import sky
 from synth.scene.posing import surroundings
 from synth.scene.shot import Place
@@ -28,9 +27,11 @@ INTRICATE = 400
 """A mesh with more faces, such as foliage, is lit as one surface."""
 
 
-class Backdrop:
+class Background:
+    """A place as one pinhole camera sees it, ready to be lit. `factor` is how much coarser the light is."""
+
     def __init__(self, place: Place, camera: Camera, atlas: Atlas, factor: int) -> None:
-        self._place, self._lens, self._atlas, self._factor = place, camera, atlas, factor
+        self._place, self._camera, self._atlas, self._factor = place, camera, atlas, factor
         intersector = surroundings(place)
         raster = Raster(camera, intersector.vertices, intersector.faces)
         self._seen = raster.faces_seen(SUBPIXELS)
@@ -38,8 +39,8 @@ class Backdrop:
         self._owners = _cell_owners(single(self._faces["surface"]).take(self._seen[0]), factor)
 
     def lit(self, light: Array) -> Array:
-        """From the premultiplied RGBA of `Stage.light`."""
-        size = self._lens.height, self._lens.width
+        """Linear RGB of the surroundings, from the premultiplied RGBA of `BlenderScene.light`."""
+        size = self._camera.height, self._camera.width
         image, open_sky = np.zeros((*size, 3), np.float32), np.zeros(size, np.float32)
         shade(self._seen, self._faces, self._atlas.texels, self._sorted(light), self._place.horizon, image, open_sky)
         if self._place.panorama:
@@ -58,7 +59,7 @@ class Backdrop:
 
     @cached_property
     def _panorama(self) -> Array:
-        return sky.look_up(self._place.panorama, self._place.panorama_turn, self._lens.rays())
+        return sky.look_up(self._place.panorama, self._place.panorama_turn, self._camera.rays())
 
 
 def _cell_owners(surfaces: Array, factor: int) -> Array:
@@ -81,7 +82,7 @@ def _describe_faces(place: Place, camera: Camera, raster: Raster, atlas: Atlas) 
     faces["surface"] = 1 + 27 * owner + np.where(rounded, 0, one_of_27_ways)
 
     facing = unit(normals) * np.sign(dot(normals, camera.eye - corner))[:, None]
-    to_lamp = lamp.place if lamp.sun else unit(lamp.place - corner)
+    to_lamp = lamp.position if lamp.sun else unit(lamp.position - corner)
     faces["relief"] = 0.6 + 0.25 * facing[:, 2] + 0.45 * np.maximum(dot(facing, to_lamp), 0)
 
     uv = np.concatenate([intersector.uv, np.ones((len(owner), 3, 1))], 2)

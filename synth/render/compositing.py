@@ -18,8 +18,8 @@ FILTER_SIGMA = 0.41
 _LATTICE = FILTER_SIGMA * ndtri((np.outer(np.arange(RAYS), (1, 5)) + (0, 2)) % RAYS / RAYS + 0.5 / RAYS)
 
 
-def lay_over(image: Array, layer: Array, camera: Camera, ray_caster: RayCaster) -> Array:
-    """Changes the image in place, and returns the people's alpha."""
+def composite(image: Array, layer: Array, camera: Camera, ray_caster: RayCaster) -> Array:
+    """Lay the premultiplied RGBA `layer` of people over `image`, in place. Returns the people's alpha."""
     alpha = layer[..., 3].clip(0, 1)
     left, top, width, height = cv2.boundingRect(cv2.dilate((alpha > 0).view(np.uint8), np.ones((3, 3), np.uint8)))
     if not width:

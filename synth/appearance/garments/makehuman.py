@@ -13,7 +13,8 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from synth.appearance.mannequin import PRIVATE_DETAIL, detail_sites, mannequin_weights
-from synth.appearance.parts import CLOSE_CLOTHING, Part, RestBody
+from synth.appearance.rest_body import RestBody
+from synth.appearance.skinned_mesh import CLOSE_CLOTHING, SkinnedMesh
 from synth.body.model import blend
 from synth.geometry.arrays import Array, Points, dot, length, smoothstep
 from synth.surfaces.colour import to_linear
@@ -111,7 +112,7 @@ def read_proxy(path: Path) -> Proxy:
     )
 
 
-def wear(rest_body: RestBody, proxy: Proxy) -> Part:
+def wear(rest_body: RestBody, proxy: Proxy) -> SkinnedMesh:
     """The proxy on this body, named for what it is by where it lies."""
     body = rest_body.body
     base = blend(body.base_stack, rest_body.shape.coefficients)
@@ -125,10 +126,10 @@ def wear(rest_body: RestBody, proxy: Proxy) -> Part:
     if name == "clothes":
         vertices, weights = _without_detail(rest_body, replace(proxy.mesh, vertices=vertices), weights)
     mesh = replace(proxy.mesh, vertices=vertices)
-    anchors = rest_body.part(name, mesh, ~body.eyeballs).anchors
+    anchors = rest_body.attach(name, mesh, ~body.eyeballs).anchors
     skirt = (proxy.sample[:, slice(*SKIRT_HELPER)].sum(1) > 0.5) | (length(vertices - anchors) > CLOSE_CLOTHING)
     hangs = skirt & (vertices[:, 2] < rest_body.height(rest_body.coordinates.crotch - 0.06))
-    return Part(name, mesh, sparse.csr_array(weights / weights.sum(1, keepdims=True)), anchors, hangs)
+    return SkinnedMesh(name, mesh, sparse.csr_array(weights / weights.sum(1, keepdims=True)), anchors, hangs)
 
 
 def _without_detail(rest_body: RestBody, mesh: Mesh, weights: Array) -> tuple[Points, Array]:

@@ -11,8 +11,8 @@ from synth.body.motion import Motion
 from synth.body.variation import vary
 from synth.config.tables import table
 from synth.packs.library import ASSET_CHANCE, Assets
-from synth.scene.shot import Character
-from synth.surfaces.colour import Colour, any_colour, as_colour, near
+from synth.scene.shot import Avatar
+from synth.surfaces.colour import Colour, any_colour, as_colour, colour_near
 from synth.surfaces.textures import Texture
 
 NEAR_SKIN = 0.3
@@ -30,7 +30,7 @@ def _seed(random: Random) -> int:
 
 
 def _garment(name: str, row: dict[str, Any], baggy: bool, random: Random) -> Garment:
-    colours = near(random, row.get("colours", ["any"])), any_colour(random, 0.5), any_colour(random)
+    colours = colour_near(random, row.get("colours", ["any"])), any_colour(random, 0.5), any_colour(random)
     texture = Texture(str(random.choice(row["fabrics"])), _seed(random), colours)
     looseness = random.uniform(1, 1.7) if baggy else random.uniform(*row["looseness"])
     return Garment(name, float(random.choice(row["lengths"])), looseness, texture, row.get("skirt", False))
@@ -62,19 +62,18 @@ def _unlike_skin(garment: Garment, skin: Colour) -> Garment:
     return replace(garment, texture=replace(garment.texture, colours=tuple(map(dyed, garment.texture.colours))))
 
 
-def draw_character(
-    motion: Motion, scale: float, skirts: bool, baggy: bool, assets: Assets, random: Random
-) -> Character:
+def draw_avatar(motion: Motion, scale: float, skirts: bool, baggy: bool, assets: Assets, random: Random) -> Avatar:
+    """Draw someone with the motion's joint centres, scaled by `scale`. Without `skirts`, none is worn."""
     wardrobe, body = table("wardrobe"), load_body(motion.body)
     shape, femininity = vary(body, motion.shape, scale, random)
     tone = int(random.integers(len(wardrobe["skin_tones"])))
     style = _pick(wardrobe["hair_styles"], femininity, random)
-    hair = near(random, wardrobe["light_hair" if tone < 4 else "dark_hair"])
+    hair = colour_near(random, wardrobe["light_hair" if tone < 4 else "dark_hair"])
     top, bottom = _outfit(femininity, skirts, baggy, random)
-    skin = near(random, [wardrobe["skin_tones"][tone]])
+    skin = colour_near(random, [wardrobe["skin_tones"][tone]])
     appearance = Appearance(
         skin=skin,
-        eyes=near(random, wardrobe["eyes"][: 4 if tone < 4 else 2]),
+        eyes=colour_near(random, wardrobe["eyes"][: 4 if tone < 4 else 2]),
         hair_style=style,
         hair=Texture(
             "curls" if style in ("curly", "cropped") else "hair",
@@ -87,7 +86,7 @@ def draw_character(
         shoes=Texture(
             "shoe",
             _seed(random),
-            (any_colour(random, 0.7), any_colour(random, 0.6), near(random, ["e8e8e4", "303030"])),
+            (any_colour(random, 0.7), any_colour(random, 0.6), colour_near(random, ["e8e8e4", "303030"])),
         ),
         seed=_seed(random),
     )
@@ -109,4 +108,4 @@ def draw_character(
         replaced = {"clothes": ("top", "bottom"), "hair": ("hair",), "skins": ("skin_tone",), "shoes": ()}
         description |= {key: "asset" for kind in chosen for key in replaced[kind]}
         appearance = replace(appearance, skin_file=chosen.pop("skins", ""), worn_files=tuple(chosen.values()))
-    return Character(motion.body, shape, appearance, description)
+    return Avatar(motion.body, shape, appearance, description)

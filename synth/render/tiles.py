@@ -10,19 +10,19 @@ from synth.surfaces.mesh import Mesh, joined
 
 CELL = 4
 MARGIN = 3
-"""Pixels around a window, which the denoiser needs, and across which two windows fade into each other."""
-WINDOW_COST = 200
+"""Pixels around a tile, which the denoiser needs, and across which two tiles fade into each other."""
+TILE_COST = 200
 """Another render's overhead, as a number of cells."""
 
 
-def windows(camera: Camera, meshes: Sequence[Mesh]) -> Iterator[tuple[slice, slice]]:
-    """Rows and columns of each. They do not overlap."""
+def tiles(camera: Camera, meshes: Sequence[Mesh]) -> Iterator[tuple[slice, slice]]:
+    """The rows and columns of rectangles that cover the meshes in the image and do not overlap."""
     for top, bottom, left, right in _cover(_occupied(camera, meshes), 0, 0):
         yield slice(top * CELL, min(bottom * CELL, camera.height)), slice(left * CELL, min(right * CELL, camera.width))
 
 
 def mosaic(camera: Camera, areas: Sequence[tuple[slice, slice]], render: Callable[[Camera], Array]) -> Array:
-    """The whole frame's RGBA from a render of each window. Their noise differs, which would show at a hard border."""
+    """The whole frame's RGBA from a render of each tile. Their noise differs, which would show at a hard border."""
     layer = np.zeros((camera.height + 2 * MARGIN, camera.width + 2 * MARGIN, 4), np.float32)
     weights = np.zeros((*layer.shape[:2], 1), np.float32)
     for rows, columns in areas:
@@ -63,7 +63,7 @@ def _cover(cells: Array, top: int, left: int) -> list[tuple[int, int, int, int]]
         return []
     cells, top, left = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], top + rows[0], left + columns[0]
     (across, row), (down, column) = _best_cut(cells), _best_cut(cells.T)
-    if min(across, down) + WINDOW_COST >= _cost(*cells.shape):
+    if min(across, down) + TILE_COST >= _cost(*cells.shape):
         return [(top, top + len(cells), left, left + cells.shape[1])]
     if across < down:
         return _cover(cells[:row], top, left) + _cover(cells[row:], top + row, left)

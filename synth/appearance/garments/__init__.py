@@ -1,0 +1,1 @@
+"""One file for each kind of garment. `dressing.py` puts them on, and `assets/wardrobe.yaml` lists their styles."""
