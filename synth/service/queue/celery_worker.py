@@ -41,7 +41,8 @@ def consume(broker: Broker, concurrency: int, work: Work) -> None:
     def step(*fields: str) -> None:
         task = Task(*fields)
         lease = lease_key(task)
-        if not client.set(lease, 1, nx=True, ex=LEASE_SECONDS):
+        claimed, stopped = client.pipeline().set(lease, 1, nx=True, ex=LEASE_SECONDS).get(stop_key(task.job)).execute()
+        if not claimed:
             return  # delivered twice, and already running
 
         def stop() -> bool:
@@ -49,7 +50,7 @@ def consume(broker: Broker, concurrency: int, work: Work) -> None:
                 return bool(client.pipeline().set(lease, 1, ex=LEASE_SECONDS).get(stop_key(task.job)).execute()[1])
             return False
 
-        outcome = Outcome(task, "stopped") if stop() else work(task, stop)
+        outcome = Outcome(task, "stopped") if stopped else work(task, stop)
         with suppress(redis.RedisError):  # the lease lapses, and the task is sent again
             client.pipeline().rpush(OUTCOMES, json.dumps(outcome)).delete(lease).execute()
 

@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
+import orjson
 from platformdirs import user_data_path
 from pydantic import BaseModel, Field
 
@@ -154,7 +155,7 @@ class JobStore:
         with reaching_store():
             if earlier := sorted(self.uploads_of(job)):
                 (self.folder(job) / "uploads.json").write_json({"format_version": FORMAT_VERSION, "uploads": earlier})
-            self.submitted(job).write_json(content)
+            self.submitted(job).write(orjson.dumps(content))
 
     def uploads_of(self, job: str) -> set[str]:
         """The ids of the uploads that a job uses, or used before it was extended."""
