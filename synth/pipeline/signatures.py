@@ -5,7 +5,6 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from scipy.signal import argrelextrema
 from scipy.spatial import KDTree
@@ -23,8 +22,8 @@ STILL_LEGS, STILL_BODY = 0.04, 0.06
 SIZE_NOISE, LARGEST_SIZE_CHANGE = 0.005, 0.02
 """Shares of a body's size. Within a session real trials differ by up to 0.7%, and on stairs by 1.2%."""
 NEIGHBOURS, SEARCH_DIMENSIONS = 16, 12
-COPY_TOLERANCE = 0.0005
-"""The RMS difference in metres below which two tracks are one recording."""
+COPY_TOLERANCE, COPY_REACH = 0.0005, 60
+"""Two tracks are one recording if they differ by under so many metres (RMS), for so many frames either way."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,33 +147,32 @@ def find_copies(trials: Sequence[TrialSignature]) -> Iterator[tuple[int, int]]:
     Trials are indexed by the turning points of their foot gap, and only those with one in common are compared.
     """
     identical: dict[tuple[str, int], int] = {}
-    index: dict[tuple[float, ...], deque[int]] = defaultdict(lambda: deque(maxlen=NEIGHBOURS))
+    index: dict[tuple[float, ...], deque[tuple[int, int]]] = defaultdict(lambda: deque(maxlen=NEIGHBOURS))
     for row, trial in enumerate(trials):
         if (first := identical.setdefault((trial.content, trial.person), row)) != row:
             yield first, row
             continue
-        keys = {(trial.rate, *key) for key in _turning_points(trial.foot_gap)}
-        for other in sorted({other for key in keys for other in index[key]}):
-            if trials[other].content != trial.content and _overlap(trial.foot_gap, trials[other].foot_gap):
-                yield other, row
-        for key in keys:
-            index[key].append(row)
+        for frame, *values in _turning_points(trial.foot_gap):
+            alike = index[trial.rate, *values]
+            for other, at in alike:
+                if trials[other].content != trial.content and _coincide(
+                    trial.foot_gap, frame, trials[other].foot_gap, at
+                ):
+                    yield other, row
+            alike.append((row, frame))
 
 
 def _turning_points(track: Array, reach: int = 8) -> list[list[int]]:
-    """Each clear maximum or minimum, with the values `reach` frames before and after it, in whole millimetres."""
+    """The frame of each clear maximum or minimum, then the values before, at and after it, in whole millimetres."""
     turns = np.concatenate([argrelextrema(track, test, order=reach)[0] for test in (np.greater, np.less)])
     turns = turns[(turns >= reach) & (turns < len(track) - reach)]
     values = np.round(1000 * track[turns[:, None] + (-reach, 0, reach)]).astype(int)
-    return list(values[(np.ptp(values, axis=1) > 1) & values.all(1)].tolist())
+    return list(np.c_[turns, values][(np.ptp(values, axis=1) > 1) & values.all(1)].tolist())
 
 
-def _overlap(first: Array, second: Array) -> bool:
-    short, long = sorted((first, second), key=len)
-    size = min(len(short) // 2, 60)
-    probes = [short[start : start + size] for start in np.linspace(5, len(short) - size - 5, 4).astype(int)]
-    return any(
-        probe.std() > 0.002
-        and cv2.matchTemplate(long[None], probe[None], cv2.TM_SQDIFF).min() < size * COPY_TOLERANCE**2
-        for probe in probes
-    )
+def _coincide(first: Array, frame: int, second: Array, at: int) -> bool:
+    """Whether two tracks are the same around these frames, and vary too much there for that to be chance."""
+    before, after = min(frame, at, COPY_REACH), min(len(first) - frame, len(second) - at, COPY_REACH)
+    own = first[frame - before : frame + after]
+    difference = own - second[at - before : at + after]
+    return bool(difference @ difference < len(own) * COPY_TOLERANCE**2 and own.std() > 4 * COPY_TOLERANCE)

@@ -147,10 +147,16 @@ class SubjectMatcher:
         return subjects
 
     def _typical(self, clusters: list[list[int]]) -> Array:
-        return np.reshape([median(self._table[rows]) for rows in clusters], (len(clusters), self._table.shape[1]))
+        """The distances of each cluster's most central trial. An average would resemble too many other people."""
+        central = []
+        for rows in clusters:
+            own = self._table[rows]
+            deviations = np.nan_to_num(np.abs(own - median(own)), nan=LOOK_ALIKE)
+            central.append(rows[int(deviations.sum(1).argmin())])
+        return self._table[central]
 
     def _cluster(self, clusters: list[list[int]]) -> list[list[int]]:
-        """Merge the nearest first, and compare clusters by their medians, so that a row of neighbours cannot chain."""
+        """Merge the nearest first, and compare clusters by their centres, so that a row of neighbours cannot chain."""
         while True:
             typical, merged = self._typical(clusters), DisjointSet(range(len(clusters)))
             pairs = sorted(
@@ -162,9 +168,10 @@ class SubjectMatcher:
             for _, first, second in pairs:
                 first, second = merged[first], merged[second]
                 if first != second and _alike(typical[first], typical[[second]], LOOK_ALIKE):
+                    larger = max(first, second, key=lambda cluster: len(members[cluster]))
                     merged.merge(first, second)
-                    members[merged[first]] = rows = members.pop(first) + members.pop(second)
-                    typical[merged[first]] = median(self._table[rows[:: len(rows) // 50 + 1]])
+                    members[merged[first]] = members.pop(first) + members.pop(second)
+                    typical[merged[first]] = typical[larger]
             if len(members) == len(clusters):
                 return clusters
             clusters = list(members.values())
