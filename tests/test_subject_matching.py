@@ -100,10 +100,10 @@ def test_thirty_unnamed_people_in_small_steps_do_not_chain():
     assert all(trial.reference == trial.id for trial in planned)
 
 
-def test_a_crowd_of_unnamed_people_forms_no_large_group():
+def test_a_crowd_of_unnamed_people_forms_no_group_of_different_sizes():
     sizes = np.random.default_rng(0).normal(1, 0.05, 200)
     planned = plan(*(signature(str(person), BUILD * size) for person, size in enumerate(sizes)))
-    assert max(map(len, partition(planned, "group"))) < 20
+    assert max(np.ptp(sizes[list(map(int, group))]) for group in partition(planned, "group")) < 0.02
 
 
 def test_a_stated_subject_has_one_shape_for_each_size():

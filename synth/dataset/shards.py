@@ -87,13 +87,13 @@ class Shards:
     def entries(self, numbers: Iterable[int]) -> Iterator[ShardEntry]:
         """The images of these finished shards."""
         for number in numbers:
-            yield from self._record(number).read_json()["entries"]
+            yield from orjson.loads(self._record(number).read())["entries"]
 
     def sound_entries(self, number: int, checksums: bool = False) -> list[ShardEntry]:
         """A shard's images, finished or set aside, whose files have the right size or, if asked, checksum."""
         for folder in "shards", "repairs":
             with suppress(FileNotFoundError, orjson.JSONDecodeError):
-                entries = self._record(number, folder).read_json()["entries"]
+                entries = orjson.loads(self._record(number, folder).read())["entries"]
                 return [entry for entry in entries if self._intact(entry, checksums)]
         return []
 

@@ -50,8 +50,10 @@ def pack_checksums(workspace: Workspace, job: Job) -> list[str]:
 
 def refusal(workspace: Workspace, cause: str, remedy: str) -> SynthError:
     """The error for a job that does not fit the dataset."""
-    where = "This job" if workspace.uploads else workspace.dataset
-    return SynthError(f"{where} holds a dataset {cause}. It is left as it is. {remedy}, or choose another --out.")
+    where, other = (
+        ("This job", "submit a new job") if workspace.uploads else (workspace.dataset, "choose another --out")
+    )
+    return SynthError(f"{where} holds a dataset {cause}. It is left as it is. {remedy}, or {other}.")
 
 
 def check_settings(workspace: Workspace, job: Job) -> Job:

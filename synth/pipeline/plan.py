@@ -41,7 +41,7 @@ class Plan(BaseModel, frozen=True):
 
     def write(self, workspace: Workspace) -> None:
         """Store it as the key, which only its owner can read."""
-        content = self.model_dump(mode="json")
+        content = self.model_dump(mode="json") | {"inputs": self.inputs}  # pydantic alters keys that are not UTF-8
         content |= {"trials": list(content["trials"].values())}
         workspace.key.write_json({"format_version": FORMAT_VERSION} | content, private=True)
 

@@ -66,7 +66,7 @@ class JobState:
     def _advance(self) -> None:
         try:
             with reaching_store():
-                self.store.mark.read()  # an absent store must not look like an empty one
+                self.store.require()  # an absent store must not look like an empty one
                 self._steps.advance()
         except OSError as error:
             return self._wait_for_store(str(error))

@@ -38,8 +38,9 @@ class Outcome(NamedTuple):
 
 def _run(store: JobStore, task: Task, device: str, tick: Callable[[], None]) -> Any:
     with reaching_store():
-        submitted = store.submitted(task.job).read_json()  # fails if the job was deleted, or the store is away
-        job = Job(**submitted) if task.step == "plan" else None
+        submitted = store.submitted(task.job)
+        submitted.size()  # fails if the job was deleted, or the store is away
+        job = Job(**submitted.read_json()) if task.step == "plan" else None
         return run_step(store.workspace(task.job), task.step, task.part, job, device, tick)
 
 

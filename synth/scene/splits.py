@@ -1,1 +1,0 @@
-"""Kept until benchmarks/occlusion.py has moved to `clip.FittedTrial`."""
