@@ -39,6 +39,7 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # for file names that are not UTF-8
     log = logging.getLogger("synth")
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)

@@ -112,8 +112,7 @@ def calibrate(
     body, count = model.body, len(model.sites)
     bone_rates, local_rates = _rates(model)
     shaped = body.shape_size + 3 * len(JOINTS)
-    displacement = model.shape.joints - body.shape(model.shape.coefficients).joints
-    values = np.r_[model.shape.coefficients, displacement.ravel(), model.offsets.ravel()]
+    values = _shared_unknowns(model)
     free = slice(shaped if keep_shape else 0, None)
     for iteration in range(iterations):
         kinematics = model.kinematics
@@ -139,6 +138,17 @@ def calibrate(
         shape = Shape(coefficients, body.shape(coefficients).joints + moved.reshape(-1, 3))
         model = replace(model, shape=shape, offsets=offsets.reshape(count, 3))
     return model, pose
+
+
+def shape_cost(model: MarkerModel) -> float:
+    """How unusual the model's shape and joint centres are, as a sum of squared standard scores."""
+    values = _shared_unknowns(model)[: -model.offsets.size]
+    return float(values @ _prior(model)[: len(values), : len(values)] @ values)
+
+
+def _shared_unknowns(model: MarkerModel) -> Array:
+    displacement = model.shape.joints - model.body.shape(model.shape.coefficients).joints
+    return np.r_[model.shape.coefficients, displacement.ravel(), model.offsets.ravel()]
 
 
 def _weighted_product(left: Array, right: Array, shares: Array) -> Array:

@@ -22,8 +22,8 @@ from synth.fitting.assignment.options import (
 )
 from synth.fitting.assignment.priors import LabelPriors, lone_side
 from synth.fitting.assignment.search import ILL_FITTING, Candidate, ReadingSearch
-from synth.fitting.calibration import MarkerModel, calibrate, key_frames, rough_shape
-from synth.geometry.arrays import length, median, present
+from synth.fitting.calibration import key_frames, rough_shape
+from synth.geometry.arrays import Array, Points, length, median, present
 from synth.mocap.axes import turned_upright
 from synth.mocap.marker_map import has_spare_markers, missing_landmarks
 from synth.mocap.names import WANDS
@@ -32,6 +32,7 @@ from synth.mocap.trial import Marker, Trial
 FRAMES, SEED_FRAMES = 5, 30
 CLOSE_RIVAL = 6.0
 """A reading whose cost is within this of the best one's is about a twentieth as likely, or more."""
+FINALIST, MOST_FINALISTS = 25.0, 3
 LARGEST_DISAGREEMENT = 0.02
 """A joint is in doubt when a close rival puts it this many metres away."""
 
@@ -75,23 +76,25 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
         best = search.improve([])
         arms = finder.run(500, [(seeds.ARMS, 8)], best.reading)
         best = search.settle([_overlaid(best.reading, each) for each in arms])
-    for _ in range(1 + lacking):
-        shape = _fitted_shape(body, shape, radius, best, search)
-        search = ReadingSearch(BodySurface(body, shape, radius), priors, positions)
-        best = search.improve([best.reading])
+    searches = [search.on_own_body(each) for each in _finalists(search.ranked)]
+    search = min(searches, key=lambda each: each.ranked[0].cost)
+    if lacking:
+        searches.append(search.on_own_body(search.ranked[0]))
+        search = min(searches, key=lambda each: each.ranked[0].cost)
+    best, shape = search.ranked[0], search.surface.shape
 
     if lacking and missing_landmarks(_read_as(trial, best.reading).places):
         return Assignment(turned_upright(trial, mirror), trial.markers)
     mirror = _axes_are_mirrored(trial, priors, best, search)
     reading = MIRROR[best.reading] if mirror else best.reading
-    doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(search.ranked).items()}
+    doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(best, searches).items()}
     computed = frozenset(
         marker.label for marker, option in zip(trial.markers, reading, strict=True) if option == COMPUTED
     )
     return Assignment(turned_upright(_read_as(trial, reading), mirror), trial.markers, shape, mirror, computed, doubts)
 
 
-def _some_of_every_marker(trial: Trial) -> np.ndarray:
+def _some_of_every_marker(trial: Trial) -> Points:
     """A few full frames and, where they all lack a landmark's marker, one more that has it."""
     frames, seen = list(key_frames(trial, FRAMES)), present(trial.positions)
     for column, marker in enumerate(trial.markers):
@@ -127,11 +130,19 @@ def _read_as(trial: Trial, reading: Reading) -> Trial:
     return replace(trial, markers=tuple(markers))
 
 
-def _fitted_shape(body: Body, shape: Shape, radius: float, best: Candidate, search: ReadingSearch) -> Shape:
-    rows = np.flatnonzero(best.reading < len(LANDMARKS))
-    model = MarkerModel.bare(body, shape, radius, [OPTIONS[option] for option in best.reading[rows]])
-    shares = np.full(len(best.pose), 1 / len(best.pose))
-    return calibrate(model, search.positions[:, rows], best.pose, shares, 3)[0].shape
+def _finalists(ranked: list[Candidate]) -> list[Candidate]:
+    """The best readings that put some joint in different places. A body of another shape may favour any of them."""
+    chosen = ranked[:1]
+    for candidate in ranked:
+        differs = all((_apart(candidate, other) > LARGEST_DISAGREEMENT).any() for other in chosen)
+        if differs and candidate.cost < ranked[0].cost + FINALIST and len(chosen) < MOST_FINALISTS:
+            chosen.append(candidate)
+    return chosen
+
+
+def _apart(first: Candidate, second: Candidate) -> Array:
+    """How far each limb joint is in one reading from the other's; NaN if either does not pose it."""
+    return median(length(first.joints - second.joints))
 
 
 def _axes_are_mirrored(trial: Trial, priors: LabelPriors, best: Candidate, search: ReadingSearch) -> bool:
@@ -145,8 +156,7 @@ def _axes_are_mirrored(trial: Trial, priors: LabelPriors, best: Candidate, searc
     return not np.nansum(sides * leftward) > 0.03
 
 
-def _doubts(ranked: list[Candidate]) -> dict[str, float]:
-    best = ranked[0]
-    rivals = [each.joints for each in ranked if each.cost < best.cost + CLOSE_RIVAL]
-    apart = np.fmax.reduce(median(length(np.array(rivals) - best.joints).swapaxes(0, 1)))
+def _doubts(best: Candidate, searches: list[ReadingSearch]) -> dict[str, float]:
+    rivals = [each for search in searches for each in search.ranked if each.cost < best.cost + CLOSE_RIVAL]
+    apart = np.fmax.reduce([_apart(best, rival) for rival in rivals])
     return {name: float(away) for name, away in zip(LIMB_JOINTS, apart, strict=True) if away > LARGEST_DISAGREEMENT}

@@ -42,6 +42,7 @@ class BodySurface:
     """One body's landmarks and skin, in the axes of the segments that carry them."""
 
     def __init__(self, body: Body, shape: Shape, radius: float) -> None:
+        self.body, self.shape, self.radius = body, shape, radius
         self.kinematics = MarkerModel.bare(body, shape, radius, list(LANDMARKS)).kinematics
         scatter = [
             each.covariance(normal) for each, normal in zip(LANDMARKS.values(), body.landmark_normals, strict=True)

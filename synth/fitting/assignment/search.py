@@ -13,12 +13,14 @@ from synth.fitting.assignment.options import (
     MIRROR,
     ON_LANDMARK,
     OPTION,
+    OPTIONS,
     SIDE,
     UNEXPLAINED,
     Reading,
     landmarks_of,
 )
 from synth.fitting.assignment.priors import LabelPriors
+from synth.fitting.calibration import MarkerModel, calibrate, shape_cost
 from synth.fitting.solver import KinematicModel, linearise, pose_costs, solve_afresh
 from synth.geometry.arrays import Array, Points, length, median
 
@@ -61,11 +63,23 @@ class Candidate:
 
 
 class ReadingSearch:
-    """On one body, over the markers (F, M, 3) of a few frames."""
+    """On one body, over the markers (F, M, 3) of a few frames. `shape_cost` says how unusual that body is."""
 
-    def __init__(self, surface: BodySurface, priors: LabelPriors, positions: Points) -> None:
-        self.surface, self._priors, self.positions = surface, priors, positions
+    def __init__(self, surface: BodySurface, priors: LabelPriors, positions: Points, shape_cost: float = 0) -> None:
+        self.surface, self._priors, self.positions, self._shape_cost = surface, priors, positions, shape_cost
         self._tried: dict[bytes, Candidate] = {}
+
+    def on_own_body(self, candidate: Candidate) -> "ReadingSearch":
+        """A new search from this reading, on the body that suits it best."""
+        rows, surface = np.flatnonzero(candidate.reading < _LANDMARKS), self.surface
+        names = [OPTIONS[option] for option in candidate.reading[rows]]
+        model = MarkerModel.bare(surface.body, surface.shape, surface.radius, names)
+        shares = np.full(len(self.positions), 1 / len(self.positions))
+        model = calibrate(model, self.positions[:, rows], candidate.pose, shares, 3)[0]
+        surface = BodySurface(surface.body, model.shape, surface.radius)
+        search = ReadingSearch(surface, self._priors, self.positions, shape_cost(model))
+        search.improve([candidate.reading])
+        return search
 
     @property
     def ranked(self) -> list[Candidate]:
@@ -124,7 +138,9 @@ class ReadingSearch:
                 landmarks < _LANDMARKS, landmarks, _LANDMARKS + (costs + against)[:, _LANDMARKS:].argmin(1)
             )
             reassigned = _reassign(costs + against)
-            cost, promise = (posing[row] + self._total(costs, each) for each in (reading, reassigned))
+            cost, promise = (
+                self._shape_cost + posing[row] + self._total(costs, each) for each in (reading, reassigned)
+            )
             centres = np.where(posed[row, limbs, None] | posed[row, np.array(limbs) - 1, None], joints[row], np.nan)
             own = pose[row * frames : (row + 1) * frames]
             self._tried[key] = Candidate(reading, cost, own, centres, costs, reassigned, promise)

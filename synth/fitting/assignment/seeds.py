@@ -1,9 +1,10 @@
 """Readings to start from, found from the distances between markers alone, whatever the pose and the axes.
 
 A beam search gives a marker to each of a few landmarks in turn. Distances must suit a body of some size, and must stay
-steady wherever no joint lies between two landmarks.
+steady wherever no joint lies between two landmarks. Most people stand at some time, which narrows the search.
 """
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -42,11 +43,27 @@ _REQUIRED = {0, 1, 2, 8, 9, 10}
 SCALES = 0.62, 0.72, 0.82, 0.91, 1.0, 1.1, 1.2
 EMPTY = 20.0
 """The cost of leaving a slot without a marker."""
+NOT_STANDING = 6.0
+"""The most that a marker costs for not being at its landmark's height."""
+TALLEST = 1.8
+
+
+@dataclass(frozen=True)
+class _Proportions:
+    """Of the mean body's L landmarks, in metres."""
+
+    distance: Array
+    """(L, L) the mean over usual poses."""
+    spread: Array
+    """(L, L) its standard deviation among people, poses and labs."""
+    change: Array
+    """(L, L) its standard deviation among poses alone."""
+    height: Array
+    """(L,) above the lowest marker of someone who stands."""
 
 
 @cache
-def _distances(body: Body) -> tuple[Array, Array, Array]:
-    """(L, L) between the mean body's landmarks: the mean, its spread among people, and its spread among poses."""
+def _proportions(body: Body) -> _Proportions:
     random = np.random.default_rng(0)
     angles = USUAL + 0.55 * np.nan_to_num(SPREAD, posinf=0) * random.normal(size=(100, *USUAL.shape))
     angles = angles.clip(LOWEST, HIGHEST)
@@ -55,11 +72,18 @@ def _distances(body: Body) -> tuple[Array, Array, Array]:
     distances = length(points[:, :, None] - points[:, None])
     slack = np.array([each.reach for each in LANDMARKS.values()])
     mean, moving = distances.mean(0), distances.std(0)
-    return (
-        single(mean),
-        single(np.sqrt(moving**2 + (0.05 * mean) ** 2 + slack**2 + slack[:, None] ** 2 + 0.01**2)),
-        single(moving),
-    )
+    spread = np.sqrt(moving**2 + (0.05 * mean) ** 2 + slack**2 + slack[:, None] ** 2 + 0.01**2)
+    heights = kinematics.points(Pose(USUAL[None], np.zeros((1, 3))))[0, :, 2]
+    return _Proportions(*map(single, (mean, spread, moving, heights - heights[LANDMARK["left_metatarsal_5"]])))
+
+
+def _heights(positions: Points) -> Array:
+    """(2, M) each marker's distance from either end of the markers' long axis, which is the trunk's and legs'."""
+    centred = positions - median(positions.swapaxes(0, 1))[:, None]
+    axes = np.linalg.svd(np.nan_to_num(centred), full_matrices=False)[2][:, 0]
+    along = dot(centred, axes[:, None])
+    along *= np.sign(np.nansum(along * along[0], axis=1))[:, None]
+    return single([median(each - np.nanmin(each, axis=1, keepdims=True)) for each in (along, -along)])
 
 
 class SeedSearch:
@@ -69,7 +93,8 @@ class SeedSearch:
         self._body, self._positions, self._priors = body, positions, priors
         distances = length(positions[:, :, None] - positions[:, None])
         extents = np.nan_to_num(distances).max((1, 2))
-        self._usual = single(median(distances[extents >= np.percentile(extents, 60)]))  # where the body is straightest
+        straightest = extents >= np.percentile(extents, 60)
+        self._usual, self._heights = single(median(distances[straightest])), _heights(positions[straightest])
         self._change = single(1.5 * median(np.abs(distances - median(distances))))
 
     def run(self, width: int, wanted: list[tuple[list[int], int]], kept: Reading | None = None) -> list[Reading]:
@@ -78,8 +103,10 @@ class SeedSearch:
         `width` is the number of partial readings that are followed. With `kept`, the lower body stays as in that one.
         """
         label_costs = self._priors.costs
-        markers = np.empty((len(SCALES), 0), int)
-        landmarks, scales, totals = markers.copy(), single(SCALES), np.zeros(len(SCALES), np.float32)
+        scales, ends = single(np.tile(SCALES, 2)), np.repeat([0, 1], len(SCALES))
+        markers = landmarks = np.empty((len(scales), 0), int)
+        overhead = np.nanmax(self._heights) / scales - TALLEST
+        totals = np.minimum((np.maximum(overhead, 0) / 0.1) ** 2, 3 * NOT_STANDING)
         for slot, choices in enumerate(SLOTS):
             own = label_costs[:, ON_LANDMARK][:, choices]
             allowed = own < 100
@@ -89,13 +116,16 @@ class SeedSearch:
             marker, choice = np.nonzero(allowed)
             landmark = np.array(choices)[choice]
             added = self._pair_costs(markers, landmarks, scales, marker, landmark) + own[marker, choice]
+            expected = _proportions(self._body).height[landmark]
+            misplaced = (self._heights[:, marker][ends] / scales[:, None] - expected) / (0.05 + 0.05 * expected)
+            added += np.fmin(misplaced**2, NOT_STANDING / 4 if slot in ARMS[2:] else NOT_STANDING)
             empty = EMPTY * (3 if slot in _REQUIRED else 1)
             table = totals[:, None] + np.c_[added, np.full(len(totals), empty)]
             best = np.argpartition(table, min(width, table.size - 1), axis=None)[:width]
             rows, columns = np.divmod(best[np.isfinite(table.flat[best])], table.shape[1])
             markers = np.c_[markers[rows], np.r_[marker, -1][columns]]
             landmarks = np.c_[landmarks[rows], np.r_[landmark, 0][columns]]
-            scales, totals = scales[rows], table[rows, columns]
+            scales, ends, totals = scales[rows], ends[rows], table[rows, columns]
             if slot == 5:
                 totals = totals + 4 * EMPTY * self._is_mirror_image(markers)
         order = np.argsort(totals, kind="stable")
@@ -113,7 +143,8 @@ class SeedSearch:
 
     def _pair_costs(self, markers: Array, landmarks: Array, scales: Array, marker: Array, landmark: Array) -> Array:
         """(beam, candidates) for adding each marker, at its landmark, to each partial reading."""
-        mean, spread, moving = (table[:, landmark] for table in _distances(self._body))
+        body = _proportions(self._body)
+        mean, spread, moving = (table[:, landmark] for table in (body.distance, body.spread, body.change))
         sides, usual, change = self._priors.sides, self._usual[:, marker], self._change[:, marker]
         costs = np.zeros((len(scales), len(marker)), np.float32)
         for other, at in zip(markers.T, landmarks.T, strict=True):
