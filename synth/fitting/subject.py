@@ -29,7 +29,7 @@ POSTURE_SIGMA = 0.005
 DEEPEST, FARTHEST, FARTHEST_NAMED = 0.03, 0.07, 0.28
 """From the skin, in metres. A named marker may be on a wand."""
 LOOSEST, LOOSEST_NAMED = 0.025, 0.05
-OFF_THE_BODY, ALONE = "does not ride on a segment", "no landmark poses its segment"
+OFF_THE_BODY, INSIDE, ALONE = "does not ride on a segment", "inside the body", "no landmark poses its segment"
 
 
 @dataclass(frozen=True)
@@ -187,5 +187,5 @@ def _attach(model: MarkerModel, pose: Pose, sample: Trial, columns: list[int]) -
         elif expected.any() and not posed[expected].any():
             results.append(ALONE)
         else:
-            results.append("inside the body" if (height < -DEEPEST).any() else OFF_THE_BODY)
+            results.append(INSIDE if (height < -DEEPEST).any() else OFF_THE_BODY)
     return results

@@ -12,7 +12,7 @@ from synth.fitting.assignment.assign import Assignment
 from synth.fitting.assignment.options import DECIDES
 from synth.fitting.rules import BENT, WAND_EFFECT
 from synth.fitting.static import SAME_MARKERS
-from synth.fitting.subject import OFF_THE_BODY, Calibration, Subject
+from synth.fitting.subject import INSIDE, OFF_THE_BODY, Calibration, Subject
 from synth.fitting.tracking import Tracking
 from synth.geometry.arrays import Array, length, median
 from synth.mocap.marker_map import ESSENTIAL
@@ -85,6 +85,7 @@ def refuse_if_poor(subject: Subject, calibration: Calibration, quality: Quality,
         if away > WORST_DOUBT and name.endswith(("hip", "knee", "ankle"))
     ]
     guessed = _guessed(subject.own)
+    left_over = [label for label, why in calibration.unused.items() if why in (OFF_THE_BODY, INSIDE)]
     if not valid.any():
         cause = "in no frame do the markers determine the pelvis and both legs"
     elif (quality.rms_mm or 0) > WORST_RMS_MM:
@@ -95,8 +96,8 @@ def refuse_if_poor(subject: Subject, calibration: Calibration, quality: Quality,
         cause = f"only {valid[complete].mean():.0%} of the frames with all their markers give a possible pose"
     elif legs and not subject.static:
         cause = f"its markers can be read in several ways, which disagree on the {_words(legs)}"
-    elif len(guessed) > 4 and len(_off_the_body(calibration)) > 0.25 * len(subject.own.proposed):
-        cause = "its labels are unknown, and the best reading of them leaves a quarter of the markers off the body"
+    elif len(guessed) > 4 and len(left_over) > max(3, 0.08 * len(subject.own.proposed)):
+        cause = f"its labels are unknown, and the best reading of them has no place for {', '.join(left_over[:10])}"
     else:
         return
     worst = sorted(quality.marker_mm, key=lambda label: -(quality.marker_mm[label] or 0))[:3]

@@ -1,12 +1,12 @@
 """How well markers' positions on a posed body suit each thing that they could be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from synth.anatomy.landmarks import LANDMARK_SEGMENTS, LANDMARKS
-from synth.anatomy.skeleton import JOINT, Pose, forward_kinematics
+from synth.anatomy.skeleton import JOINT, MOVED_BY, SEGMENT, Pose, forward_kinematics
 from synth.body.model import Body, Shape
 from synth.config.tables import SIDES
 from synth.fitting.assignment.options import COMPUTED, ON_LANDMARK, ON_SEGMENT, OPTIONS
@@ -16,6 +16,8 @@ from synth.surfaces.mesh import vertex_normals
 
 BODY_ERROR = 0.01
 """How far the landmarks of a roughly fitted body are from the person's, in metres."""
+SHOE = 0.014
+"""Markers on a shoe sit lower than those on a bare foot, by about twice this."""
 WOBBLE = 0.012
 """How far a marker moves on its segment, through the skin's movement and the fit's errors."""
 DEEP, HIGH, HIGH_IF_NAMED, HIGH_ON_A_WAND = 0.014, 0.02, 0.04, 0.06
@@ -43,11 +45,14 @@ class BodySurface:
 
     def __init__(self, body: Body, shape: Shape, radius: float) -> None:
         self.body, self.shape, self.radius = body, shape, radius
-        self.kinematics = MarkerModel.bare(body, shape, radius, list(LANDMARKS)).kinematics
+        shoes = np.outer(
+            MOVED_BY[LANDMARK_SEGMENTS][:, [SEGMENT[f"{side}_foot"] for side in SIDES]].any(1), [0, 0, SHOE]
+        )
+        self.kinematics = replace(MarkerModel.bare(body, shape, radius, list(LANDMARKS)), offsets=-shoes).kinematics
         scatter = [
             each.covariance(normal) for each, normal in zip(LANDMARKS.values(), body.landmark_normals, strict=True)
         ]
-        covariance = np.array(scatter) + BODY_ERROR**2 * np.eye(3)
+        covariance = np.array(scatter) + (BODY_ERROR**2 + shoes[..., None] ** 2) * np.eye(3)
         self.precision = np.linalg.inv(covariance)
         self.sigma = np.sqrt(np.trace(covariance, axis1=1, axis2=2) / 3)
         self._width = np.linalg.slogdet(covariance / 0.014**2)[1]

@@ -9,13 +9,13 @@ from functools import cache
 
 import numpy as np
 
-from synth.anatomy.landmarks import LANDMARK, LANDMARKS
-from synth.anatomy.skeleton import HIGHEST, LOWEST, SPREAD, USUAL, Pose
+from synth.anatomy.landmarks import LANDMARK
+from synth.anatomy.skeleton import HIGHEST, LOWEST, MOVED_BY, SEGMENT, SPREAD, USUAL, Pose
 from synth.body.model import Body
-from synth.config.tables import mirrored
+from synth.config.tables import SIDES, mirrored
+from synth.fitting.assignment.geometry import BodySurface
 from synth.fitting.assignment.options import ON_LANDMARK, SIDE, UNEXPLAINED, Reading
 from synth.fitting.assignment.priors import LabelPriors
-from synth.fitting.calibration import MarkerModel
 from synth.geometry.arrays import Array, Points, dot, length, median, single
 
 _LEG = [
@@ -43,7 +43,7 @@ _REQUIRED = {0, 1, 2, 8, 9, 10}
 SCALES = 0.62, 0.72, 0.82, 0.91, 1.0, 1.1, 1.2
 EMPTY = 20.0
 """The cost of leaving a slot without a marker."""
-NOT_STANDING = 6.0
+NOT_STANDING = 9.0
 """The most that a marker costs for not being at its landmark's height."""
 TALLEST = 1.8
 
@@ -65,14 +65,17 @@ class _Proportions:
 @cache
 def _proportions(body: Body) -> _Proportions:
     random = np.random.default_rng(0)
-    angles = USUAL + 0.55 * np.nan_to_num(SPREAD, posinf=0) * random.normal(size=(100, *USUAL.shape))
+    on_arms = MOVED_BY[:, [SEGMENT[f"{side}_upper_arm"] for side in SIDES]].any(1)[:, None]
+    angles = USUAL + np.where(on_arms, 0.9, 0.4) * np.nan_to_num(SPREAD, posinf=0) * random.normal(
+        size=(100, *USUAL.shape)
+    )
     angles = angles.clip(LOWEST, HIGHEST)
-    kinematics = MarkerModel.bare(body, body.shape(np.zeros(body.shape_size)), 0.007, list(LANDMARKS)).kinematics
+    surface = BodySurface(body, body.shape(np.zeros(body.shape_size)), 0.007)
+    kinematics, slack = surface.kinematics, surface.sigma
     points = kinematics.points(Pose(angles, np.zeros((len(angles), 3))))
     distances = length(points[:, :, None] - points[:, None])
-    slack = np.array([each.reach for each in LANDMARKS.values()])
     mean, moving = distances.mean(0), distances.std(0)
-    spread = np.sqrt(moving**2 + (0.05 * mean) ** 2 + slack**2 + slack[:, None] ** 2 + 0.01**2)
+    spread = np.sqrt(moving**2 + (0.07 * mean) ** 2 + slack**2 + slack[:, None] ** 2)
     heights = kinematics.points(Pose(USUAL[None], np.zeros((1, 3))))[0, :, 2]
     return _Proportions(*map(single, (mean, spread, moving, heights - heights[LANDMARK["left_metatarsal_5"]])))
 
@@ -104,6 +107,7 @@ class SeedSearch:
         """
         label_costs = self._priors.costs
         scales, ends = single(np.tile(SCALES, 2)), np.repeat([0, 1], len(SCALES))
+        groups = np.arange(len(scales))
         markers = landmarks = np.empty((len(scales), 0), int)
         overhead = np.nanmax(self._heights) / scales - TALLEST
         totals = np.minimum((np.maximum(overhead, 0) / 0.1) ** 2, 3 * NOT_STANDING)
@@ -117,15 +121,19 @@ class SeedSearch:
             landmark = np.array(choices)[choice]
             added = self._pair_costs(markers, landmarks, scales, marker, landmark) + own[marker, choice]
             expected = _proportions(self._body).height[landmark]
-            misplaced = (self._heights[:, marker][ends] / scales[:, None] - expected) / (0.05 + 0.05 * expected)
-            added += np.fmin(misplaced**2, NOT_STANDING / 4 if slot in ARMS[2:] else NOT_STANDING)
+            misplaced = (self._heights[:, marker][ends] / scales[:, None] - expected) / (0.04 + 0.05 * expected)
+            added += np.fmin(misplaced**2, NOT_STANDING / 9 if slot in ARMS[2:] else NOT_STANDING)
             empty = EMPTY * (3 if slot in _REQUIRED else 1)
             table = totals[:, None] + np.c_[added, np.full(len(totals), empty)]
-            best = np.argpartition(table, min(width, table.size - 1), axis=None)[:width]
+            # Each size and direction keeps its own share of the beam, since only whole bodies can be compared.
+            leaders = np.full(2 * len(SCALES), np.inf)
+            np.minimum.at(leaders, groups, table.min(1))
+            lag = table - 0.8 * leaders[groups, None]
+            best = np.argpartition(lag, min(width, table.size - 1), axis=None)[:width]
             rows, columns = np.divmod(best[np.isfinite(table.flat[best])], table.shape[1])
             markers = np.c_[markers[rows], np.r_[marker, -1][columns]]
             landmarks = np.c_[landmarks[rows], np.r_[landmark, 0][columns]]
-            scales, ends, totals = scales[rows], ends[rows], table[rows, columns]
+            scales, ends, groups, totals = scales[rows], ends[rows], groups[rows], table[rows, columns]
             if slot == 5:
                 totals = totals + 4 * EMPTY * self._is_mirror_image(markers)
         order = np.argsort(totals, kind="stable")
@@ -149,7 +157,7 @@ class SeedSearch:
         costs = np.zeros((len(scales), len(marker)), np.float32)
         for other, at in zip(markers.T, landmarks.T, strict=True):
             squares = ((usual[other] / scales[:, None] - mean[at]) / spread[at]) ** 2
-            squares += (change[other] / (1.5 * moving[at] + 0.004)) ** 2
+            squares += (change[other] / (2 * moving[at] + 0.004)) ** 2
             costs += np.fmin(squares, 30) * (other >= 0)[:, None] * single(0.03 / (0.03 + moving[at]))
             same_side = np.outer(sides[other] * SIDE[at] * (other >= 0), sides[marker] * SIDE[landmark])
             costs[same_side < 0] += 2
