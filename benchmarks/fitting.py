@@ -15,7 +15,7 @@ import synth
 from synth.anatomy.keypoints import KEYPOINT
 from synth.body.library import load_body
 from synth.config.tables import SIDES, unsided
-from synth.fitting.fit import Fit, site_positions
+from synth.fitting.fit import Fit
 from synth.fitting.rules import FitOptions
 from synth.fitting.subject import calibrate_subject, read_subject
 from synth.fitting.tracking import track
@@ -145,7 +145,7 @@ def speed(folder: Path) -> None:
     with threadpool_limits(1):
         subject = read_subject(trial, static, FitOptions())
         trial, calibration = subject.own.trial, calibrate_subject(subject, FitOptions())
-        ours, tracking = timed(lambda: track(calibration, site_positions(trial, calibration), trial.rate))
+        ours, tracking = timed(lambda: track(calibration, trial))
     rates = len(errors) / theirs, len(tracking.valid) / ours
     show(
         "Pose solving on the running trial",

@@ -7,15 +7,20 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import synth
+from synth.anatomy.centres import chord
 from synth.anatomy.keypoints import KEYPOINT
 from synth.anatomy.skeleton import SEGMENT
 from synth.body.motion import Motion
+from synth.fitting.fit import fit_trial
+from synth.geometry.arrays import blocks
+from synth.mocap.reading import read_trials
 from synth.mocap.simulation import STATURES, simulate, write_simulation
 from synth.pipeline.job import load_job
 from synth.pipeline.scan import scan
 from synth.storage.files import cache_folder
 
 from .helpers import distance, fit_one, in_file, joints, manifest, run, save, tracks
+from .truth import errors_mm
 
 LIMBS = "hip", "knee", "ankle", "shoulder", "elbow", "wrist"
 LEGS = LIMBS[:3]
@@ -49,30 +54,57 @@ def test_every_real_file_does_what_its_manifest_says(data, row):
 
 @pytest.mark.parametrize(("name", "stature"), [*STATURES.items(), ("walk", 1.25)])
 def test_simulated_joints_are_found_within_5_mm(tmp_path, name, stature):
+    """The simulator's hips follow the same equations as the fit's, so they are checked on real files instead."""
     truth = simulate(name, stature)
-    points = in_file(fit_one(write_simulation(tmp_path / "a.c3d", truth))) / 1000
-    errors = {joint: distance(points[:, KEYPOINT[joint]], track).mean() for joint, track in truth.joints.items()}
-    if stature < 1.5:  # the simulator scales the hip equations' constants too
-        errors = {joint: error for joint, error in errors.items() if "hip" not in joint}
-    assert max(errors.values()) < 0.005
+    fit = fit_one(write_simulation(tmp_path / "a.c3d", truth))
+    assert max(error for joint, error in errors_mm(fit, truth).items() if "hip" not in joint) < 5
+    assert (fit.report["verdict"], fit.report["warnings"]) == ("good", [])
 
 
-def test_centres_agree_with_vicons_own(data):
-    legs, arms = [], []
-    for path in sorted(data.glob("c3d/[pzc]*")):
-        if path.stem.startswith(("pycgm", "zoo", "c3dorg__cgm")) and "stairs" not in path.stem:
-            named, fit = tracks(path)[0], fit_one(path, hip="davis")
-            assert all(
-                fit.report["labels"][f"L{code}"].startswith("ignored") for code in VICON.values() if f"L{code}" in named
-            )
-            points = in_file(fit)
-            for errors, group in (legs, LEGS), (arms, LIMBS[3:]):
-                if f"L{VICON[group[0]]}" in named:
-                    theirs = np.stack([named[side + VICON[joint]] for joint in group for side in "LR"], 1)
-                    errors.append(np.nanmean(distance(joints(points, *group), theirs)))
-    assert len(legs) == 7
-    assert np.mean(legs) <= 15
-    assert np.mean(arms) <= 25
+WITH_VICONS_CENTRES = [
+    "c3d/c3dorg__cgm24_walk", "c3d/pycgm__pig_59993_static", "c3d/pycgm__pig_rom_static", "c3d/pycgm__pig_test_static",
+    "c3d/zoo__child_HC002D_static", "c3d/zoo__child_HC002D_turn", "c3d/zoo__child_HC002D_walk",
+    "more/pig_computed_knees", "more/pig_obese_walk",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("name", WITH_VICONS_CENTRES)
+def test_each_measured_leg_joint_is_near_vicons_own(data, name):
+    named, fit = tracks(data / f"{name}.c3d")[0], fit_one(data / f"{name}.c3d", hip="davis")
+    assert all(fit.report["labels"][f"L{VICON[joint]}"].startswith("ignored") for joint in LEGS)
+    theirs = np.stack([named[side + VICON[joint]] for joint in LEGS for side in "LR"], 1)
+    errors = np.nanmean(distance(joints(in_file(fit), *LEGS), theirs), 0)
+    measured = joints(fit.motion.measured, *LEGS).any(0)
+    assert errors[measured].max() < 25
+    assert measured.all() or fit.report["verdict"] == "check"
+    assert measured.sum() >= 4
+
+
+def test_arms_agree_with_vicons_own(data):
+    """Vicon offsets every wrist by about 30 mm, and a straight arm leaves its elbow's plane open."""
+    errors = []
+    for name in WITH_VICONS_CENTRES[1:7]:
+        named, fit = tracks(data / f"{name}.c3d")[0], fit_one(data / f"{name}.c3d", hip="davis")
+        theirs = np.stack([named[side + VICON[joint]] for joint in LIMBS[3:] for side in "LR"], 1)
+        errors.append(np.nanmean(distance(joints(in_file(fit), *LIMBS[3:]), theirs), 0))
+    assert np.mean(errors) <= 25
+    assert np.max(errors) <= 55
+
+
+def test_default_hips_are_near_those_that_opensims_authors_stored(data):
+    named, fit = tracks(data / "c3d/opensim__run_static.c3d")[0], fit_one(data / "c3d/opensim__run_static.c3d")
+    assert np.nanmean(distance(joints(in_file(fit), "hip"), np.stack([named["LHJC"], named["RHJC"]], 1)), 0).max() < 25
+
+
+@pytest.mark.parametrize("name", ["c3d/zoo__child_HC002D_walk", "more/pig_computed_knees"])
+def test_the_chord_with_plug_in_gaits_rotation_offsets_gives_vicons_knee(data, name):
+    named, stated = tracks(data / f"{name}.c3d")[0], read_trials(data / f"{name}.c3d")[0].measurements
+    for side, sign in ("left", 1), ("right", -1):
+        hip, lateral, wand, knee = (named[side[0].upper() + code] for code in ("FEP", "KNE", "THI", "FEO"))
+        found = chord(
+            hip, lateral, wand, np.nanmedian(distance(lateral, knee)), sign * stated[f"{side}_thigh_rotation"]
+        )
+        assert np.nanmedian(distance(found, knee)) < 0.1
 
 
 @pytest.mark.parametrize("name", ["ezc3d__qualisys_walk", "rehazenter__2014001_walk"])
@@ -228,11 +260,12 @@ def test_a_folder_is_sorted_into_subjects_and_static_trials(data):
     assert sum(trial.subject == walker for trial in trials) == 3
 
 
-def test_one_subject_has_one_shape_and_a_bad_file_does_not_stop_the_batch(tmp_path):
+def test_a_stated_subject_has_one_shape_and_a_bad_file_does_not_stop_the_batch(tmp_path):
     for name in "walk", "squat":
         write_simulation(tmp_path / "in" / f"{name}.c3d", simulate(name, 1.7)).rename(tmp_path / f"in/{name}.C3D")
     (tmp_path / "in/broken.c3d").write_text("nothing")
-    result = run("fit", tmp_path / "in", "--out", tmp_path / "out")
+    (tmp_path / "job.yaml").write_text("recordings: [{path: in, subject: P1}]")
+    result = run("fit", tmp_path / "job.yaml", "--out", tmp_path / "out")
     assert result.returncode == 0
     assert "broken.c3d" in result.stderr
     walk, squat = (Motion.load(tmp_path / f"out/{name}.npz") for name in ("walk", "squat"))
@@ -274,3 +307,14 @@ def test_a_motion_from_a_later_format_is_refused(sources, tmp_path, monkeypatch)
         (tmp_path / "later.npz").write_bytes(sources["run"].motion.to_bytes())
     with pytest.raises(synth.SynthError, match="newer"):
         Motion.load(tmp_path / "later.npz")
+
+
+def test_a_long_recording_is_tracked_in_blocks_without_a_seam(samples, monkeypatch):
+    trial = read_trials(samples["walk"])[0]
+    trial.positions[100:220] = np.nan  # a whole block without markers
+    whole = fit_trial(trial).motion
+    monkeypatch.setattr("synth.fitting.tracking.OVERLAP", 10)
+    monkeypatch.setattr("synth.fitting.tracking.blocks", lambda count: blocks(count, 60))
+    in_blocks = fit_trial(trial).motion
+    assert (in_blocks.valid == whole.valid).all()
+    assert np.nanmax(distance(joints(in_blocks.keypoints(), *LIMBS), joints(whole.keypoints(), *LIMBS))) < 0.001

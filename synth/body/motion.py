@@ -1,17 +1,18 @@
 """A fitted recording, and the file that stores it."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from synth.anatomy.keypoints import ANATOMICAL
+from synth.anatomy.keypoints import ANATOMICAL, KEYPOINT
 from synth.anatomy.skeleton import SEGMENTS, Pose, forward_kinematics
 from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS, Shape
-from synth.geometry.arrays import Array, Points
+from synth.geometry.arrays import Array, Points, blocks
 from synth.reporting.errors import refuse_newer
 
 FORMAT_VERSION = 1
@@ -35,12 +36,15 @@ class Motion:
     events: tuple[tuple[int, str, str], ...] = ()
     """Frame, name (such as left_heel_strike) and where it came from."""
 
-    def keypoints(self) -> Points:
-        """(F, K, 3) the anatomical set; NaN in frames that are not valid."""
-        body = load_body(self.body)
-        frames = forward_kinematics(self.pose, body.bones(self.shape.joints))
-        points = frames.to_world(KEYPOINT_SEGMENTS, body.local_keypoints(self.shape))
-        return np.where(self.valid[:, None, None], points, np.nan)
+    def keypoints(self, names: Sequence[str] = ANATOMICAL.names) -> Points:
+        """(F, K, 3) the anatomical keypoints, or those of them that are named. NaN in frames that are not valid."""
+        body, rows = load_body(self.body), [KEYPOINT[name] for name in names]
+        bones, local = body.bones(self.shape.joints), body.local_keypoints(self.shape)[rows]
+        points = np.empty((len(self.pose), len(rows), 3))
+        for block in blocks(len(points)):
+            points[block] = forward_kinematics(self.pose[block], bones).to_world(KEYPOINT_SEGMENTS[rows], local)
+        points[~self.valid] = np.nan
+        return points
 
     def save(self, file: IO[bytes]) -> None:
         """Writes the motion, with its keypoints, as NumPy's .npz."""

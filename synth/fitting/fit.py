@@ -8,8 +8,9 @@ from threadpoolctl import threadpool_limits
 
 from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.landmarks import LANDMARKS
-from synth.anatomy.skeleton import JOINT, SEGMENTS, Pose
-from synth.body.model import Shape
+from synth.anatomy.skeleton import JOINT, SEGMENTS, Pose, forward_kinematics
+from synth.body.activity import crank_centre
+from synth.body.model import KEYPOINT_SEGMENTS, Shape
 from synth.body.motion import FORMAT_VERSION, Motion
 from synth.config.tables import SIDES, unsided
 from synth.fitting import ground, verdict
@@ -17,8 +18,8 @@ from synth.fitting.gait import gait_events
 from synth.fitting.natural import fill_unmarked
 from synth.fitting.rules import FitOptions
 from synth.fitting.subject import Calibration, Subject, calibrate_subject, read_subject
-from synth.fitting.tracking import Tracking, track
-from synth.geometry.arrays import Array, Points, length, present, single
+from synth.fitting.tracking import Tracking, site_positions, track
+from synth.geometry.arrays import Array, Points, blocks, length, present, single, spread
 from synth.mocap.trial import Event, Marker, Trial
 
 CLEAN_ENOUGH = 0.002
@@ -37,15 +38,12 @@ class Fit:
     """(F, M) their distances from the body's."""
 
 
-def site_positions(trial: Trial, calibration: Calibration) -> Points:
-    return np.where(calibration.columns[:, None] >= 0, trial.positions[:, calibration.columns], np.nan)
-
-
 def _without_rejected(subject: Subject, calibration: Calibration, tracking: Tracking) -> Subject:
     """Mislabelled frames bend the calibration, and with it the joints of every good frame."""
-    positions = subject.own.trial.positions.copy()
-    frames, sites = np.nonzero(tracking.rejected)
-    positions[~tracking.valid] = positions[frames, calibration.columns[sites]] = np.nan
+    rows = spread(np.arange(len(tracking.valid)), 4000)
+    positions = subject.own.trial.positions[rows]
+    frames, sites = np.nonzero(tracking.rejected[rows])
+    positions[~tracking.valid[rows]] = positions[frames, calibration.columns[sites]] = np.nan
     return replace(subject, own=replace(subject.own, trial=replace(subject.own.trial, positions=positions)))
 
 
@@ -61,12 +59,11 @@ def fit_trial(
         subject = read_subject(trial, static, options)
         trial = subject.own.trial
         calibration = calibrate_subject(subject, options, shape)
-        positions = site_positions(trial, calibration)
-        tracking = track(calibration, positions, trial.rate)
+        tracking = track(calibration, trial)
         if tracking.rejected.mean() > CLEAN_ENOUGH and tracking.valid.any():
             calibration = calibrate_subject(_without_rejected(subject, calibration, tracking), options, shape)
-            positions = site_positions(trial, calibration)
-            tracking = track(calibration, positions, trial.rate)
+            tracking = track(calibration, trial)
+    positions = site_positions(trial.positions, calibration)
     quality = _quality(trial, calibration, tracking)
     verdict.refuse_if_poor(subject, calibration, quality, present(positions), tracking.valid)
     findings = verdict.warnings(subject, calibration, tracking, quality)
@@ -74,18 +71,26 @@ def fit_trial(
     measured = tracking.measured & [not name.startswith(tuple(doubtful)) for name in ANATOMICAL.names]
     report = _report(subject, calibration, quality, findings, measured.any(0))
 
-    model, valid = calibration.model, tracking.valid
-    body, shape = model.body, model.shape
-    pose = fill_unmarked(tracking.pose, np.isfinite(tracking.errors), model.segments, trial.rate)
-    floor = np.array([0, 0, ground.find_floor(body, shape, pose, valid)])
+    motion = _on_the_ground(calibration, tracking, trial, measured)
+    motion = replace(motion, events=gait_events(motion, _trusted_events(subject)))
+    positions += single(motion.source_to_world[:3, 3])
+    return Fit(motion, report, positions, tracking.errors)
+
+
+def _on_the_ground(calibration: Calibration, tracking: Tracking, trial: Trial, measured: Array) -> Motion:
+    """The tracked poses with their unmarked parts filled in, and the floor at Z = 0."""
+    body, shape, valid = calibration.model.body, calibration.model.shape, tracking.valid
+    pose = fill_unmarked(tracking.pose, np.isfinite(tracking.errors), calibration.model.segments, trial.rate)
+    sample = forward_kinematics(pose[spread(np.flatnonzero(valid), 1000)], body.bones(shape.joints))
+    pedalling = crank_centre(sample.to_world(KEYPOINT_SEGMENTS, body.local_keypoints(shape))) is not None
+    floor = np.array([0, 0, ground.find_floor(body, shape, pose, valid) - ground.PEDAL_CLEARANCE * pedalling])
     pose = Pose(pose.angles, pose.position - floor)
     support = ground.find_support(body, shape, pose, valid, trial.rate)
-    pose = ground.bend_toes(body, shape, pose, support)
+    for block in blocks(len(pose)):
+        pose[block] = ground.bend_toes(body, shape, pose[block], support[block])
     to_world = trial.source_to_world.copy()
     to_world[:3, 3] -= floor
-    motion = Motion(options.body, shape, pose, valid, measured, support, trial.rate, to_world)
-    motion = replace(motion, events=gait_events(motion, _trusted_events(subject)))
-    return Fit(motion, report, single(positions - floor), single(tracking.errors))
+    return Motion(body.name, shape, pose, valid, measured, support, trial.rate, to_world)
 
 
 def _trusted_events(subject: Subject) -> tuple[Event, ...]:
@@ -97,7 +102,7 @@ def _trusted_events(subject: Subject) -> tuple[Event, ...]:
 
 def _rms_mm(errors: Array) -> float | None:
     known = errors[np.isfinite(errors)]
-    return round(1000 * float(np.sqrt(np.mean(known**2))), 2) if known.size else None
+    return round(1000 * float(np.sqrt(np.mean(known**2, dtype=float))), 2) if known.size else None
 
 
 def _quality(trial: Trial, calibration: Calibration, tracking: Tracking) -> verdict.Quality:
@@ -171,9 +176,8 @@ def _labels(subject: Subject, calibration: Calibration) -> dict[str, str]:
         understood = site.landmark or f"rides on {SEGMENTS[site.segment]}"
         if site.landmark in given.meanings or not (site.landmark or given.place in LANDMARKS):
             return understood
-        return (
-            f"{understood} ({f'the label says {given.place}, the geometry does not' if given.place else 'by position'})"
-        )
+        why = f"the label says {given.place}, the geometry does not" if given.place else "by position"
+        return f"{understood} ({why})"
 
     ignored = {label: f"ignored: {why}" for label, why in subject.own.trial.ignored.items()}
     return {marker.label: meaning(marker) for marker in subject.own.proposed} | ignored

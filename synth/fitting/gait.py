@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.signal import find_peaks
 
-from synth.anatomy.keypoints import KEYPOINT
 from synth.body.motion import Motion
 from synth.config.tables import SIDES
 from synth.geometry.arrays import dot, runs, to_matrices, unit
@@ -26,13 +25,13 @@ def gait_events(motion: Motion, recorded: tuple[Event, ...]) -> tuple[tuple[int,
 
 def _from_feet(motion: Motion) -> list[Event]:
     """A heel strikes when farthest ahead of the pelvis, and a toe leaves when farthest behind (Zeni et al. 2008)."""
-    keypoints, pelvis = motion.keypoints(), to_matrices(motion.pose.angles[:, 0])
+    pelvis = to_matrices(motion.pose.angles[:, 0])
     ahead = unit(np.cross(pelvis[:, :, 1], [0, 0, 1]))
     ground = np.nan_to_num(np.fmax.reduce(motion.support, axis=None))
     events, swing = [], max(1, round(0.4 * motion.rate))
     for side in SIDES:
         for kind, point, sign in ("heel_strike", "heel", 1), ("toe_off", "toe_tip", -1):
-            track = keypoints[:, KEYPOINT[f"{side}_{point}"]]
+            track = motion.keypoints([f"{side}_{point}"])[:, 0]
             reach = sign * dot(track - motion.pose.position, ahead)
             for run in runs(motion.valid & (pelvis[:, 2, 2] > 0.6)):
                 peaks = run.start + find_peaks(reach[run], height=0.05, prominence=(0.03, None), distance=swing)[0]

@@ -7,10 +7,12 @@ from synth.anatomy.landmarks import LANDMARK, LANDMARK_SEGMENTS
 from synth.anatomy.skeleton import JOINT, LOWEST, MOVED_BY, SEGMENT, Pose, forward_kinematics
 from synth.body.model import Body, Shape
 from synth.config.tables import SIDES
-from synth.geometry.arrays import Array, Points, length, median, runs, spread
+from synth.geometry.arrays import Array, Points, blocks, length, median, runs, spread
 
 SOLE = 0.006
 """The skin stands this far above the floor, on the soles of the shoes."""
+PEDAL_CLEARANCE = 0.12
+"""The lowest that a cyclist's foot comes to the floor."""
 FLESH = 0.03
 """How far the body flattens where it lies on the floor."""
 LEVEL = 0.02
@@ -63,9 +65,11 @@ def _soles(body: Body, shape: Shape, pose: Pose) -> Points:
     """(F, 2 feet, heel and ball, 3)"""
     rows = [LANDMARK[name] for name in _SOLES]
     local = body.to_local(body.landmarks(shape)[rows], LANDMARK_SEGMENTS[rows], shape.joints)
-    return (
-        forward_kinematics(pose, body.bones(shape.joints)).to_world(LANDMARK_SEGMENTS[rows], local).reshape(-1, 2, 2, 3)
-    )
+    bones = body.bones(shape.joints)
+    soles = [
+        forward_kinematics(pose[block], bones).to_world(LANDMARK_SEGMENTS[rows], local) for block in blocks(len(pose))
+    ]
+    return np.concatenate(soles).reshape(-1, 2, 2, 3)
 
 
 def find_support(body: Body, shape: Shape, pose: Pose, valid: Array, rate: float) -> Array:
@@ -73,9 +77,9 @@ def find_support(body: Body, shape: Shape, pose: Pose, valid: Array, rate: float
     soles = _soles(body, shape, pose)
     heights = soles[..., 2].min(2) - SOLE
     others = ~MOVED_BY[:, [SEGMENT[f"{side}_foot"] for side in SIDES]].any(1)
-    lowest = np.minimum(
-        heights.min(1), forward_kinematics(pose, body.bones(shape.joints)).joints[:, others, 2].min(1) - 0.15
-    )
+    bones = body.bones(shape.joints)
+    joints = [forward_kinematics(pose[block], bones).joints[:, others, 2].min(1) for block in blocks(len(pose))]
+    lowest = np.minimum(heights.min(1), np.concatenate(joints) - 0.15)
     support = np.where(valid[:, None] & (heights < 0.03), 0.0, np.nan)
     speeds = (
         length(ndimage.gaussian_filter1d(soles, max(0.02 * rate, 0.8), axis=0, order=1, mode="nearest")).min(2) * rate

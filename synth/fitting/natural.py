@@ -52,7 +52,7 @@ def _natural_angles(pose: Pose, rate: float) -> Array:
         arm = Rotation.from_euler("YX", np.c_[0.05 + 0.2 * vigour - swing - crouch, np.full(len(pose), sign * 0.17)])
         angles[:, SEGMENT[f"{side}_upper_arm"]] = arm.as_rotvec()
         angles[:, SEGMENT[f"{side}_forearm"], 1] = -(0.35 + 0.95 * vigour + 0.5 * np.maximum(swing, 0))
-    return angles.clip(LOWEST, HIGHEST)
+    return angles.clip(LOWEST, HIGHEST, out=angles)
 
 
 def level_gaze(body: Body, shape: Shape, pose: Pose) -> dict[str, Points]:

@@ -1,6 +1,7 @@
 """The picture of a fit: the markers on the body, and their error through time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -37,7 +38,7 @@ def draw_person(
 def draw_fit(fit: Fit) -> bytes:
     """A PNG. The body is drawn as a backdrop, so markers on its far side show too."""
     motion = fit.motion
-    body, keypoints = load_body(motion.body), motion.keypoints()
+    body = load_body(motion.body)
     parts = dress(body, motion.shape, PLAIN_APPEARANCE)
     figure = Figure(figsize=(13, 8))
     grid = figure.add_gridspec(2, len(VIEWS), height_ratios=(3, 1), left=0.05, right=0.98, top=0.9, bottom=0.07)
@@ -49,7 +50,8 @@ def draw_fit(fit: Fit) -> bytes:
         origin = pose.position[0] * (1, 1, 0)
         axes = figure.add_subplot(grid[0, column], aspect=1, title=f"frame {frame}, {view}", xticks=[])
         draw_person(axes, parts, [part.posed(body, motion.shape, pose) for part in parts], origin, turn)
-        joints, markers = (((points[frame] - origin) @ turn)[:, 1:] for points in (keypoints, fit.markers))
+        keypoints = replace(motion, pose=pose, valid=motion.valid[[frame]]).keypoints()[0]
+        joints, markers = (((points - origin) @ turn)[:, 1:] for points in (keypoints, fit.markers[frame]))
         axes.plot(*joints[np.array(ANATOMICAL.edges)].T, color="tab:blue", linewidth=1, marker=".", markersize=4)
         axes.scatter(
             markers[:, 0], markers[:, 1], s=14, c=np.where(np.isfinite(fit.errors[frame]), "tab:red", "black"), zorder=3
@@ -70,7 +72,8 @@ def draw_fit(fit: Fit) -> bytes:
     axes.legend(loc="upper right", ncols=2)
     report = fit.report
     figure.suptitle(
-        f"Marker RMS {report['marker_rms_mm']:.1f} mm, {report['valid_share']:.0%} of frames valid. "
+        f"Verdict: {report['verdict']}. Marker RMS {report['marker_rms_mm']:.1f} mm, "
+        f"{report['valid_share']:.0%} of frames valid. "
         "Red: markers. Black: rejected samples. Blue: keypoints."
     )
     return png(figure)

@@ -1,6 +1,5 @@
 """Inverse kinematics: damped Gauss-Newton with analytic Jacobians, on many frames at once."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +17,7 @@ from synth.anatomy.skeleton import (
     forward_kinematics,
 )
 from synth.config.tables import unsided
-from synth.geometry.arrays import Array, Points, dot, length, present, to_matrices, to_vectors, unrotate
+from synth.geometry.arrays import Array, Points, blocks, dot, length, present, to_matrices, to_vectors, unrotate
 
 FREE = np.flatnonzero(SPREAD.ravel() > 0)
 """The unknowns of a frame are the pelvis's position and these entries of the flattened angles."""
@@ -28,6 +27,7 @@ _MOVES = np.c_[np.ones((len(SEGMENTS), 3)), MOVED_BY[:, _TURNED]]
 _STIFFNESS = SPREAD.ravel()[FREE] ** -2.0
 _BEYOND_RANGE = np.radians(10) ** -2.0
 _CHUNK = 64
+"""Few enough frames at a time that the Jacobians stay in the processor's cache."""
 OUTLIER_SCALE = 0.03
 """A residual of this size gets half the weight of a small one."""
 FROM_NOTHING = [0.3, 0.3, 0.2, 0.12, 0.08, 0.05] + [OUTLIER_SCALE] * 8
@@ -44,6 +44,7 @@ class KinematicModel:
     """How closely each point is expected to follow its observations, in metres."""
 
     def points(self, pose: Pose) -> Points:
+        """(F, P, 3) in the world."""
         return forward_kinematics(pose, self.bones).to_world(self.segments, self.local)
 
 
@@ -60,11 +61,6 @@ class System:
     """(F, 3P, UNKNOWNS)"""
     hessian: Array
     gradient: Array
-
-
-def chunks(count: int) -> Iterator[slice]:
-    """Few enough frames at a time that the Jacobians stay in the processor's cache."""
-    return (slice(start, start + _CHUNK) for start in range(0, count, _CHUNK))
 
 
 def _cross_matrices(vectors: Points) -> Array:
@@ -96,6 +92,7 @@ def _excess(pose: Pose) -> Array:
 
 
 def linearise(kinematics: KinematicModel, observed: Points, pose: Pose, scale: float = OUTLIER_SCALE) -> System:
+    """The problem at these poses. `observed` is (F, P, 3), and a residual of `scale` metres gets half the weight."""
     frames = forward_kinematics(pose, kinematics.bones)
     points = frames.to_world(kinematics.segments, kinematics.local)
     seen = present(observed)
@@ -127,6 +124,7 @@ def pose_costs(pose: Pose) -> Array:
 
 
 def advance(pose: Pose, step: Array) -> Pose:
+    """The poses after a step (F, UNKNOWNS), which is cut short where it is too long to trust."""
     turn = np.zeros((len(pose), SPREAD.size))
     turn[:, FREE] = step[:, 3:]
     angles = pose.angles + turn.reshape(pose.angles.shape).clip(-0.6, 0.6)
@@ -147,7 +145,7 @@ def solve(
     active = np.arange(len(pose))
     for scale in scales:
         moving = np.ones(len(active), bool)
-        for chunk in chunks(len(active)):
+        for chunk in blocks(len(active), _CHUNK):
             rows = active[chunk]
             current = pose[rows]
             system = linearise(kinematics, observed[rows], current, scale)
@@ -165,7 +163,7 @@ def solve(
 def uncertainty(kinematics: KinematicModel, pose: Pose, seen: Array, segments: Array, local: Points) -> Array:
     """(F, K) the standard error, in metres, of other points on the skeleton when just the seen points are observed."""
     result = np.empty((len(pose), len(segments)))
-    for chunk in chunks(len(pose)):
+    for chunk in blocks(len(pose), _CHUNK):
         part = pose[chunk]
         system = linearise(kinematics, np.where(seen[chunk, :, None], kinematics.points(part), np.nan), part)
         points = system.frames.to_world(segments, local)

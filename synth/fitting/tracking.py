@@ -14,9 +14,12 @@ from synth.body.model import KEYPOINT_SEGMENTS
 from synth.config.tables import SIDES
 from synth.fitting.solver import OUTLIER_SCALE, KinematicModel, costs, solve, solve_afresh, uncertainty
 from synth.fitting.subject import Calibration, by_place
-from synth.geometry.arrays import Array, Points, length, present
+from synth.geometry.arrays import Array, Points, blocks, length, present
 from synth.mocap.cleaning import leaps
+from synth.mocap.trial import Trial
 
+OVERLAP = 50
+"""Frames that a block borrows from each neighbour, so that smoothing leaves no seam."""
 COARSE_RATE = 15
 REJECT_BEYOND = 0.06
 WORST_FRAME_RMS = 0.035
@@ -36,6 +39,8 @@ _LIMBS = [
 
 @dataclass(frozen=True)
 class Tracking:
+    """The pose in each frame, and how far the markers bear it out. `valid` and `measured` are as in `Motion`."""
+
     pose: Pose
     valid: Array
     measured: Array
@@ -44,8 +49,29 @@ class Tracking:
     rejected: Array
 
 
-def track(calibration: Calibration, positions: Points, rate: float) -> Tracking:
-    """`positions` has a column for each of the calibration's sites."""
+def track(calibration: Calibration, trial: Trial) -> Tracking:
+    """Poses the calibrated body in every frame of its trial, a block of frames at a time."""
+    count, sites = len(trial.positions), len(calibration.columns)
+    pose = Pose(np.empty((count, len(SEGMENT), 3)), np.empty((count, 3)))
+    flags = [np.empty(shape, bool) for shape in (count, (count, len(KEYPOINT)), (count, sites))]
+    whole = Tracking(pose, flags[0], flags[1], np.empty((count, sites), np.float32), flags[2])
+    for block in blocks(count):
+        start = max(0, block.start - OVERLAP)
+        positions = site_positions(trial.positions[start : block.stop + OVERLAP], calibration).astype(float)
+        part = _track_block(calibration, positions, trial.rate)
+        for name, values in vars(part).items():
+            getattr(whole, name)[block] = values[block.start - start : block.stop - start]
+    return whole
+
+
+def site_positions(positions: Points, calibration: Calibration) -> Points:
+    """A trial's positions, with a column for each of the calibration's sites."""
+    chosen = positions[:, calibration.columns]
+    chosen[:, calibration.columns < 0] = np.nan
+    return chosen
+
+
+def _track_block(calibration: Calibration, positions: Points, rate: float) -> Tracking:
     markers = calibration.model.kinematics
     kinematics, observed = _observe(calibration, positions)
     pose = _follow(kinematics, observed, rate)
@@ -85,7 +111,7 @@ def _observe(calibration: Calibration, positions: Points) -> tuple[KinematicMode
 
 
 def _follow(kinematics: KinematicModel, observed: Points, rate: float) -> Pose:
-    """Solve a few frames from nothing, and start the others from between them."""
+    """Solves 15 frames a second without a first guess. The others start from poses interpolated between those."""
     counts = present(observed).sum(1)
     usable = np.flatnonzero(counts >= min(6, counts.max()))
     coarse = np.unique(np.r_[usable[:: max(1, round(rate / COARSE_RATE))], usable[-1]])

@@ -1,5 +1,6 @@
 """Array types and the vector algebra that every stage shares."""
 
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,14 +20,17 @@ def single(values: ArrayLike) -> Array:
 
 
 def dot(a: Points, b: Points) -> Array:
+    """Along the last axis."""
     return np.einsum("...i,...i->...", a, b)
 
 
 def length(vectors: Points) -> Array:
+    """Along the last axis."""
     return np.sqrt(dot(vectors, vectors))
 
 
 def unit(vectors: Points) -> Points:
+    """Scaled to length 1. A zero vector stays zero."""
     return vectors / np.maximum(length(vectors), 1e-12)[..., None]
 
 
@@ -42,14 +46,17 @@ def perpendicular(vectors: Points, axis: Points) -> Points:
 
 
 def rotate(rotations: Rotations, vectors: Points) -> Points:
+    """From the rotated axes' coordinates to their parent's."""
     return (rotations @ vectors[..., None])[..., 0]
 
 
 def unrotate(rotations: Rotations, vectors: Points) -> Points:
+    """The inverse of `rotate`."""
     return (vectors[..., None, :] @ rotations)[..., 0, :]
 
 
 def present(points: Points) -> Array:
+    """True for each point that is not in a gap."""
     return np.isfinite(points[..., 0])
 
 
@@ -59,6 +66,7 @@ def to_matrices(vectors: Points) -> Rotations:
 
 
 def to_vectors(rotations: Rotations) -> Points:
+    """Rotation vectors, in radians, from matrices."""
     return (
         Rotation.from_matrix(rotations.reshape(-1, 3, 3), assume_valid=True).as_rotvec().reshape(rotations.shape[:-1])
     )
@@ -89,6 +97,12 @@ def runs(flags: Array) -> list[slice]:
     """The stretches in which a flag holds."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     return [slice(start, stop) for start, stop in edges.reshape(-1, 2)]
+
+
+def blocks(count: int, size: int = 4096) -> list[slice]:
+    """Cuts so many frames into nearly equal blocks, so that working memory does not grow with a recording's length."""
+    edges = np.linspace(0, count, -(-count // size) + 1).astype(int)
+    return [slice(start, stop) for start, stop in pairwise(edges.tolist())]
 
 
 def spread(indices: Array, most: int) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from synth.config.tables import SIDES
-from synth.geometry.arrays import Array, Points, length, median, present, spread, unit
+from synth.geometry.arrays import Array, Points, length, median, present, single, spread, unit
 from synth.mocap.marker_map import FOOT
 from synth.mocap.names import segment_of
 from synth.mocap.trial import Trial
@@ -42,7 +42,7 @@ def turned_upright(trial: Trial, mirror: bool = False) -> Trial:
     turn[:3, :3] = np.diag([1, -1 if mirror else 1, 1]) @ Z_UP[up or "+Z"]
     return replace(
         trial,
-        positions=trial.positions @ turn[:3, :3].T.astype(trial.positions.dtype),
+        positions=trial.positions if (turn == np.eye(4)).all() else trial.positions @ single(turn[:3, :3].T),
         source_to_world=turn @ trial.source_to_world,
         up=up or trial.up,
     )

@@ -1,0 +1,152 @@
+"""Geometry decides what a marker is."""
+
+import csv
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+import synth
+from synth.anatomy.keypoints import KEYPOINT
+from synth.fitting.assignment.geometry import LIMB_JOINTS
+from synth.fitting.subject import recognise
+from synth.mocap.names import split_labels
+from synth.mocap.reading import read_trials
+from synth.mocap.simulation import simulate
+
+from .helpers import distance, fit_one, in_file, joints, run, save, tracks
+from .truth import WALK, errors_mm, markers, renamed, without
+
+
+def computed_knees():
+    return without(markers(), "KNM") | {
+        f"KNE{side[0].upper()}": 1000 * WALK.joints[f"{side}_knee"] for side in ("left", "right")
+    }
+
+
+def computed_ankles_and_no_medial_ones():
+    centres = {f"{side[0]} ankle": 1000 * WALK.joints[f"{side}_ankle"] for side in ("left", "right")}
+    return without(markers(), "MED") | centres
+
+
+def pelvic_frame():
+    named = markers()
+    outward = (named["LPSI"] - named["RPSI"]) * 1.45
+    return without(named, "PSI") | {"L.PSIS": named["LPSI"] + outward, "R.PSIS": named["RPSI"] - outward}
+
+
+def one_sacrum():
+    named = markers()
+    return without(named, "PSI") | {"Sacrum": (named["LPSI"] + named["RPSI"]) / 2}
+
+
+def three_on_the_pelvis():
+    return markers() | {"LASI": np.full_like(WALK.markers["LASI"], np.nan)}
+
+
+TRAITS = {
+    "computed knees beside the markers": computed_knees,
+    "computed ankles where medial markers would be": computed_ankles_and_no_medial_ones,
+    "a radial head under a wrist's name": lambda: renamed(markers(), ELB="{}RAD", MEP="{}HUM"),
+    "a pelvic frame": pelvic_frame,
+    "one sacrum": one_sacrum,
+    "three markers on the pelvis": three_on_the_pelvis,
+    "a suffix on every label": lambda: {f"{label}_study": track for label, track in markers().items()},
+    "unknown names for knees and ankles": lambda: renamed(markers(), KNE="Knie{}", KNM="Innen{}", ANK="Fessel{}"),
+    "unknown names for the pelvis": lambda: renamed(markers(), ASI="Vorn{}", PSI="Hinten{}"),
+    "a knee under the elbow's name": lambda: renamed(markers(), KNE="{}ELB", ELB="{}KNE"),
+    "no names at all": lambda: {f"M{n}": track for n, track in enumerate(markers().values())},
+}
+
+
+@pytest.mark.parametrize("trait", TRAITS)
+def test_joints_are_right_whatever_the_lab_calls_its_markers(tmp_path, trait):
+    fit = fit_one(save(tmp_path / "walk.c3d", TRAITS[trait]()))
+    errors = errors_mm(fit)
+    assert {name: round(errors[name]) for name in LIMB_JOINTS if errors[name] > (15 if "hip" in name else 10)} == {}
+    assert fit.motion.measured[:, [KEYPOINT[name] for name in LIMB_JOINTS[:6]]].all()
+
+
+def test_left_handed_axes_are_mirrored_and_the_command_says_so(tmp_path):
+    path = save(tmp_path / "walk.c3d", {label: track[:, [0, 2, 1]] for label, track in markers().items()})
+    assert max(errors_mm(fit_one(path), axes=(0, 2, 1)).values()) < 5
+    assert "left-handed, so they were mirrored" in run("fit", path, "--out", tmp_path / "fits").stdout
+
+
+@settings(max_examples=4)
+@given(st.integers(0, 2**32), st.floats(1.2, 2))
+def test_markers_without_names_are_placed_in_any_axes_and_order(tmp_path_factory, seed, stature):
+    random, named = np.random.default_rng(seed), markers(simulate("walk", stature, cycles=1))
+    order, turn = random.permutation(list(named)), Rotation.random(random_state=seed)
+    path = save(
+        tmp_path_factory.mktemp("cloud") / "a.c3d", {f"M{n}": turn.apply(named[label]) for n, label in enumerate(order)}
+    )
+    places = {order[int(marker.label[1:])]: marker.place for marker in recognise(read_trials(path)[0]).markers}
+    expected = {"LKNE": "left_knee_lateral", "RANK": "right_ankle_lateral", "RHEE": "right_heel", "LASI": "left_asis"}
+    assert {label: places[label] for label in expected} == expected
+
+
+def test_a_cluster_is_never_taken_for_an_absent_knee(data, tmp_path):
+    named, rate = tracks(data / "c3d/opensim__run.c3d")
+    unknown = {f"{label[0]}Z{n}": track[:200] for n, (label, track) in enumerate(named.items())}
+    with pytest.raises(synth.SynthError):
+        synth.fit(save(tmp_path / "clusters.c3d", unknown, rate))
+
+
+def test_the_error_offers_a_map_only_for_labels_that_it_could_help(tmp_path):
+    bare = without(markers(), "KNE", "KNM", "THI", "THAP")
+    with pytest.raises(synth.SynthError, match="left_knee_lateral") as error:
+        synth.fit(save(tmp_path / "bare.c3d", bare))
+    assert "map" not in str(error.value).partition("bare.c3d")[2]
+    with pytest.raises(synth.SynthError, match=r'marker-map(?s:.*)"Ball 1"') as error:
+        synth.fit(save(tmp_path / "balls.c3d", bare | {f"Ball {n}": 0 * bare["C7"] + 2000 * n for n in (1, 2)}))
+    assert "LANK" not in str(error.value)
+
+
+@given(
+    st.from_regex(r"[A-Z][a-z]{3,8}\d?", fullmatch=True), st.sampled_from(["{a}_{m}", "{a}:{m}", "{m}_{a}", "{m}.{a}"])
+)
+def test_a_prefix_or_suffix_on_every_label_is_not_part_of_the_name(affix, pattern):
+    labels = list(WALK.markers)
+    assert [name for _, name in split_labels([pattern.format(a=affix, m=label) for label in labels])] == labels
+
+
+def test_two_people_may_be_told_apart_by_suffixes(tmp_path):
+    named = {f"{label}_{n}": track + (0, 2000 * n, 0) for n in (1, 2) for label, track in markers().items()}
+    assert [len(trial.markers) for trial in read_trials(save(tmp_path / "two.c3d", named))] == [len(WALK.markers)] * 2
+
+
+def _midpoint(first, second):
+    return lambda named, side: (named[first.format(side)] + named[second.format(side)]) / 2
+
+
+OTHER_LABS = {
+    "french_cycling": {"elbow": _midpoint("{}RAD", "{}HUM"), "wrist": _midpoint("{}WRA", "{}WRB"), "ankle": _midpoint("{}ANE", "{}ANI")},
+    "abbreviations_static": {"elbow": _midpoint("{}LHE", "{}MHE"), "wrist": _midpoint("{}RS", "{}US"), "knee": _midpoint("{}LFE", "{}MFE")},
+    "motek_hbm_static": {"knee": _midpoint("{}LEK", "{}MEK"), "ankle": _midpoint("{}LM", "{}MM")},
+    "bts_davis_standing": {"knee": lambda named, side: named[f"{side.lower()} knee"]},
+    "bts_davis_walk": {"knee": lambda named, side: named[f"{side.lower()} knee"]},
+    "pig_computed_knees": {"knee": lambda named, side: named[f"KNE{side}"]},
+    "codamotion_walk": {}, "golf_swing": {}, "pig_obese_walk": {}, "xsens_basketball": {},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", OTHER_LABS)
+def test_other_labs_files_fit_with_their_joints_where_the_file_has_them(data, name):
+    path = data / f"more/{name}.c3d"
+    fit, named = fit_one(path), tracks(path)[0]
+    assert fit.report["marker_rms_mm"] < 8
+    assert fit.motion.valid.mean() > 0.8
+    millimetres = 1000 * np.abs(fit.motion.source_to_world[:3, :3]).max()
+    for joint, reference in OTHER_LABS[name].items():
+        theirs = np.stack([reference(named, side) for side in "LR"], 1)
+        assert millimetres * np.nanmean(distance(joints(in_file(fit), joint), theirs), 0).max() < 15
+        assert joints(fit.motion.measured, joint).any(0).all()
+
+
+def test_every_file_that_the_manifest_expects_to_fit_is_tested(data):
+    rows = csv.DictReader((data / "more/manifest.tsv").read_text().splitlines(), delimiter="\t")
+    expected = {row["file"] for row in rows if row["file"].endswith(".c3d") and row["expected"].startswith("fit")}
+    assert expected - {f"{name}.c3d" for name in OTHER_LABS} == {"pig_upper_body.c3d"}
