@@ -26,11 +26,6 @@ def computed_knees():
     }
 
 
-def computed_ankles_and_no_medial_ones():
-    centres = {f"{side[0]} ankle": 1000 * WALK.joints[f"{side}_ankle"] for side in ("left", "right")}
-    return without(markers(), "MED") | centres
-
-
 def pelvic_frame():
     named = markers()
     outward = (named["LPSI"] - named["RPSI"]) * 1.45
@@ -48,7 +43,6 @@ def three_on_the_pelvis():
 
 TRAITS = {
     "computed knees beside the markers": computed_knees,
-    "computed ankles where medial markers would be": computed_ankles_and_no_medial_ones,
     "a radial head under a wrist's name": lambda: renamed(markers(), ELB="{}RAD", MEP="{}HUM"),
     "a pelvic frame": pelvic_frame,
     "one sacrum": one_sacrum,
@@ -67,6 +61,17 @@ def test_joints_are_right_whatever_the_lab_calls_its_markers(tmp_path, trait):
     errors = errors_mm(fit)
     assert {name: round(errors[name]) for name in LIMB_JOINTS if errors[name] > (15 if "hip" in name else 10)} == {}
     assert fit.motion.measured[:, [KEYPOINT[name] for name in LIMB_JOINTS[:6]]].all()
+
+
+def test_a_computed_ankle_is_not_taken_for_the_medial_marker(tmp_path):
+    lateral_only = without(markers(), "MED")
+    centres = {f"{side[0]} ankle": 1000 * WALK.joints[f"{side}_ankle"] for side in ("left", "right")}
+    plain, fit = (
+        fit_one(save(tmp_path / "a.c3d", lateral_only)),
+        fit_one(save(tmp_path / "b.c3d", lateral_only | centres)),
+    )
+    assert fit.report["labels"]["l ankle"] == "ignored: computed by other software"
+    assert distance(joints(in_file(fit), "ankle"), joints(in_file(plain), "ankle")).max() < 1
 
 
 def test_left_handed_axes_are_mirrored_and_the_command_says_so(tmp_path):
@@ -118,17 +123,13 @@ def test_two_people_may_be_told_apart_by_suffixes(tmp_path):
     assert [len(trial.markers) for trial in read_trials(save(tmp_path / "two.c3d", named))] == [len(WALK.markers)] * 2
 
 
-def _midpoint(first, second):
-    return lambda named, side: (named[first.format(side)] + named[second.format(side)]) / 2
-
-
-OTHER_LABS = {
-    "french_cycling": {"elbow": _midpoint("{}RAD", "{}HUM"), "wrist": _midpoint("{}WRA", "{}WRB"), "ankle": _midpoint("{}ANE", "{}ANI")},
-    "abbreviations_static": {"elbow": _midpoint("{}LHE", "{}MHE"), "wrist": _midpoint("{}RS", "{}US"), "knee": _midpoint("{}LFE", "{}MFE")},
-    "motek_hbm_static": {"knee": _midpoint("{}LEK", "{}MEK"), "ankle": _midpoint("{}LM", "{}MM")},
-    "bts_davis_standing": {"knee": lambda named, side: named[f"{side.lower()} knee"]},
-    "bts_davis_walk": {"knee": lambda named, side: named[f"{side.lower()} knee"]},
-    "pig_computed_knees": {"knee": lambda named, side: named[f"KNE{side}"]},
+OTHER_LABS = {  # for each joint, the points of the file that it lies midway between
+    "french_cycling": {"elbow": "{}RAD,{}HUM", "wrist": "{}WRA,{}WRB", "ankle": "{}ANE,{}ANI"},
+    "abbreviations_static": {"elbow": "{}LHE,{}MHE", "wrist": "{}RS,{}US", "knee": "{}LFE,{}MFE"},
+    "motek_hbm_static": {"knee": "{}LEK,{}MEK", "ankle": "{}LM,{}MM"},
+    "bts_davis_standing": {"knee": "{} KNEE"},
+    "bts_davis_walk": {"knee": "{} KNEE"},
+    "pig_computed_knees": {"knee": "KNE{}"},
     "codamotion_walk": {}, "golf_swing": {}, "pig_obese_walk": {}, "xsens_basketball": {},
 }  # fmt: skip
 
@@ -136,12 +137,14 @@ OTHER_LABS = {
 @pytest.mark.parametrize("name", OTHER_LABS)
 def test_other_labs_files_fit_with_their_joints_where_the_file_has_them(data, name):
     path = data / f"more/{name}.c3d"
-    fit, named = fit_one(path), tracks(path)[0]
+    fit, named = fit_one(path), {label.upper(): track for label, track in tracks(path)[0].items()}
     assert fit.report["marker_rms_mm"] < 8
     assert fit.motion.valid.mean() > 0.8
     millimetres = 1000 * np.abs(fit.motion.source_to_world[:3, :3]).max()
     for joint, reference in OTHER_LABS[name].items():
-        theirs = np.stack([reference(named, side) for side in "LR"], 1)
+        theirs = np.stack(
+            [np.mean([named[label.format(side)] for label in reference.split(",")], 0) for side in "LR"], 1
+        )
         assert millimetres * np.nanmean(distance(joints(in_file(fit), joint), theirs), 0).max() < 15
         assert joints(fit.motion.measured, joint).any(0).all()
 

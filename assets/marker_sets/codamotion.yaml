@@ -2,7 +2,6 @@ title: Codamotion (wands and pelvic frame)
 markers:
   left_pelvic_frame_front: [ASIS]
   left_pelvic_frame_back: [PSIS]
-  pelvis: ["[LR]SAC(RAL)?WAND"]
   left_trochanter: [HIP]
   left_thigh: ["(ANT|POST)FEM(ORAL)?"]
   left_knee_lateral: [KNEE]

@@ -38,5 +38,5 @@ markers:
   left_metatarsal_2: [TOE, SMH]
   left_metatarsal_5: [VMH, D5M, MT5]
   left_foot: [CPG, PCA, LCA, STL, NAV, P1M, P5M]
-  left_toe_tip: [TOE]
   left_toes: [HLX]
+  left_toe_tip: [TOE, HLX]

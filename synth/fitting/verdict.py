@@ -9,6 +9,7 @@ from synth.anatomy.landmarks import LANDMARKS
 from synth.anatomy.skeleton import JOINT, PARENTS, SEGMENT, SEGMENTS
 from synth.config.tables import SIDES, mirrored
 from synth.fitting.assignment.assign import Assignment
+from synth.fitting.assignment.geometry import LIMB_JOINTS
 from synth.fitting.assignment.options import DECIDES
 from synth.fitting.rules import BENT, WAND_EFFECT
 from synth.fitting.static import SAME_MARKERS
@@ -37,7 +38,7 @@ UNEVEN, VERY_UNEVEN = 0.03, 0.05
 NOISY_MM, POOR_RMS_MM, WORST_RMS_MM = 30, 12, 25
 SOME_REJECTED, MOST_REJECTED = 0.02, 0.2
 FEW_VALID, FEWEST_VALID = 0.8, 0.5
-MANY_UNUSED = 8
+MANY_UNUSED, MANY_GUESSED = 8, 4
 WORST_DOUBT = 0.06
 
 
@@ -63,11 +64,13 @@ class Quality:
 def warnings(subject: Subject, calibration: Calibration, tracking: Tracking, quality: Quality) -> list[Finding]:
     """Everything that is unusual about a fit. With none of these, its verdict is `good`."""
     assignments = [subject.own, *([subject.static] if subject.static else [])]
+    knees = tracking.pose.angles[tracking.valid][:, [SEGMENT[f"{side}_shank"] for side in SIDES], 1]
+    bends = bool((np.ptp(knees, axis=0) > BENT).all())
     found = [
         *map(Finding, subject.own.trial.warnings),
-        *(finding for each in assignments for finding in _readings(each, calibration)),
-        *_placement(calibration, tracking),
-        *_proportions(calibration, tracking),
+        *(finding for each in assignments for finding in _readings(each, calibration, bends)),
+        *_placement(calibration, bends),
+        *_proportions(calibration),
         *_following(quality),
     ]
     if subject.static_difference > SAME_MARKERS:
@@ -79,11 +82,6 @@ def warnings(subject: Subject, calibration: Calibration, tracking: Tracking, qua
 def refuse_if_poor(subject: Subject, calibration: Calibration, quality: Quality, seen: Array, valid: Array) -> None:
     """Raises SynthError if no part of the fit can be trusted. `seen` (F, sites) is true where a marker has a sample."""
     complete = seen.sum(1) >= 0.9 * seen.sum(1).max()
-    legs = [
-        name
-        for name, away in subject.own.doubts.items()
-        if away > WORST_DOUBT and name.endswith(("hip", "knee", "ankle"))
-    ]
     guessed = _guessed(subject.own)
     left_over = [label for label, why in calibration.unused.items() if why in (OFF_THE_BODY, INSIDE)]
     if not valid.any():
@@ -94,9 +92,11 @@ def refuse_if_poor(subject: Subject, calibration: Calibration, quality: Quality,
         cause = f"{quality.rejected_share:.0%} of the samples are far from the body"
     elif valid[complete].mean() < FEWEST_VALID:
         cause = f"only {valid[complete].mean():.0%} of the frames with all their markers give a possible pose"
-    elif legs and not subject.static:
-        cause = f"its markers can be read in several ways, which disagree on the {_words(legs)}"
-    elif len(guessed) > 4 and len(left_over) > max(3, 0.08 * len(subject.own.proposed)):
+    elif subject.own.ambiguity > WORST_DOUBT and not subject.static:
+        cause = (
+            f"its markers can be read in several ways, which put the legs {1000 * subject.own.ambiguity:.0f} mm apart"
+        )
+    elif len(guessed) > MANY_GUESSED and len(left_over) > max(3, 0.08 * len(subject.own.proposed)):
         cause = f"its labels are unknown, and the best reading of them has no place for {', '.join(left_over[:10])}"
     else:
         return
@@ -129,8 +129,8 @@ def _off_the_body(calibration: Calibration) -> list[str]:
     return [label for label, why in calibration.unused.items() if why == OFF_THE_BODY]
 
 
-def _readings(assignment: Assignment, calibration: Calibration) -> Iterator[Finding]:
-    """Where geometry went against the labels, or could not decide."""
+def _readings(assignment: Assignment, calibration: Calibration, bends: bool) -> Iterator[Finding]:
+    """Where geometry went against the labels, or could not decide. `bends` says that both knees move."""
     if assignment.mirrored:
         yield Finding(
             "The file's axes are left-handed, so they were mirrored and each side keeps its name. "
@@ -157,13 +157,15 @@ def _readings(assignment: Assignment, calibration: Calibration) -> Iterator[Find
     if swapped:
         yield Finding(f"These markers are on the other side than their labels say: {', '.join(swapped)}.")
     if guessed := _guessed(assignment):
-        yield Finding(f"The pelvis and legs rest on markers that were placed by position alone: {', '.join(guessed)}.")
+        text = f"The pelvis and legs rest on markers that were placed by position alone: {', '.join(guessed)}."
+        unconfirmed = len(guessed) > MANY_GUESSED and not bends  # only motion shows which markers are at the joints
+        yield Finding(text, tuple(LIMB_JOINTS[:6]) * unconfirmed)
     if assignment.doubts:
         text = f"Another reading of the markers fits nearly as well, and moves the {_words(assignment.doubts)}"
         yield Finding(f"{text} by up to {1000 * max(assignment.doubts.values()):.0f} mm.", tuple(assignment.doubts))
 
 
-def _placement(calibration: Calibration, tracking: Tracking) -> Iterator[Finding]:
+def _placement(calibration: Calibration, bends: bool) -> Iterator[Finding]:
     """Markers that are not where their landmarks are."""
     labels = {marker.place: marker.label for marker in calibration.markers}
     for marker, site, offset in zip(
@@ -176,7 +178,6 @@ def _placement(calibration: Calibration, tracking: Tracking) -> Iterator[Finding
             yield Finding(text, DECIDES[site.landmark])
     for wand, away in calibration.rejected_wands.items():
         side, joint = wand.partition("_")[0], "knee" if "thigh" in wand else "ankle"
-        bends = np.ptp(tracking.pose.angles[tracking.valid, SEGMENT[f"{side}_shank"], 1]) > BENT
         instead = "the motion and the leg's girth" if bends else "the leg's girth alone"
         text = f"The wand {labels[wand]} would move the {side} {joint} by {1000 * away:.0f} mm and was rejected"
         yield Finding(
@@ -189,7 +190,7 @@ def _placement(calibration: Calibration, tracking: Tracking) -> Iterator[Finding
         yield Finding(f"{len(off)} markers are not on this body, and may be another person's: {', '.join(off[:20])}.")
 
 
-def _proportions(calibration: Calibration, tracking: Tracking) -> Iterator[Finding]:
+def _proportions(calibration: Calibration) -> Iterator[Finding]:
     """Bones that no body has. Sides are compared on the markers, since the skeleton is drawn toward symmetry."""
     tracks = calibration.at | {name: centre.track for name, centre in calibration.centres.items()}
 

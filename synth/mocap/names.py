@@ -20,7 +20,7 @@ FEWEST_MARKERS = 6
 """A prefix names a person when removing it makes this many labels known."""
 SHORT = 3
 """Labels of up to this many letters match a marker set by chance."""
-SURE, UNSURE, STATED = 7.0, 1.0, 20.0
+SURE, UNSURE, STATED = 10.0, 1.0, 20.0
 """The penalty for reading a marker against a label that is well known, a chance match, or in the user's map."""
 _CONFUSED = {
     "asis": {"waist_front": 9.0, "pelvic_frame_front": 9.0},
@@ -167,7 +167,7 @@ def _shared_affixes(labels: list[str], from_end: bool) -> list[str]:
             gains.setdefault(text[:cut][::step], Counter())[label] = is_known(text[cut:][::step]) - is_known(label)
     affixes: list[str] = []
     explained: set[str] = set()
-    for affix in sorted(gains, key=lambda each: (-gains[each].total(), each)):
+    for affix in sorted(gains, key=lambda each: (-gains[each].total(), -len(each), each)):
         if sum(gain for label, gain in gains[affix].items() if label not in explained) >= FEWEST_MARKERS:
             affixes.append(affix)
             explained.update(gains[affix])

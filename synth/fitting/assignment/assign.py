@@ -11,6 +11,7 @@ from synth.fitting.assignment import seeds
 from synth.fitting.assignment.geometry import LIMB_JOINTS, BodySurface
 from synth.fitting.assignment.options import (
     COMPUTED,
+    DECIDES,
     MIRROR,
     ON_SEGMENT,
     OPTION,
@@ -30,8 +31,8 @@ from synth.mocap.names import WANDS
 from synth.mocap.trial import Marker, Trial
 
 FRAMES, SEED_FRAMES = 5, 30
-CLOSE_RIVAL = 6.0
-"""A reading whose cost is within this of the best one's is about a twentieth as likely, or more."""
+CLOSE_RIVAL, PLAUSIBLE_RIVAL = 6.0, 12.0
+"""A reading that costs 6 more than the best is a twentieth as likely. Without labels to go by, more rivals count."""
 FINALIST, MOST_FINALISTS = 25.0, 3
 LARGEST_DISAGREEMENT = 0.02
 """A joint is in doubt when a close rival puts it this many metres away."""
@@ -51,6 +52,8 @@ class Assignment:
     """The labels of points that lie at joint centres."""
     doubts: dict[str, float] = field(default_factory=dict)
     """For each joint in doubt, how far away a rival reading puts it, in metres."""
+    ambiguity: float = 0.0
+    """How far a close rival moves a hip, knee or ankle, in metres."""
 
 
 def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False) -> Assignment:
@@ -64,14 +67,15 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
     finder = seeds.SeedSearch(body, trial.positions[key_frames(trial, SEED_FRAMES)], priors)
     starts = finder.run(4000, [(seeds.LEGS, 8), (seeds.PELVIS, 8)]) if lacking else finder.run(150, [(seeds.LEGS, 1)])
     if not lacking:
-        starts.insert(0, _first_come(priors))
-    shape = rough_shape(body, _read_as(trial, starts[0]).tracks())
+        named = _first_come(priors)
+        starts += [named, _overlaid(named, starts[0])]
+    shape = next(filter(None, (rough_shape(body, _read_as(trial, each).tracks()) for each in starts)), None)
     if shape is None:
         return Assignment(turned_upright(trial, mirror), trial.markers)
 
     positions = _some_of_every_marker(trial)
     search = ReadingSearch(BodySurface(body, shape, radius), priors, positions)
-    best = search.settle([*starts, *(_overlaid(starts[0], each) for each in starts[1:] if not lacking)])
+    best = search.settle(starts)
     if lacking or (search.misfit(best) > 2 * ILL_FITTING).sum() >= 2:
         best = search.improve([])
         arms = finder.run(500, [(seeds.ARMS, 8)], best.reading)
@@ -86,12 +90,17 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
     if lacking and missing_landmarks(_read_as(trial, best.reading).places):
         return Assignment(turned_upright(trial, mirror), trial.markers)
     mirror = _axes_are_mirrored(trial, priors, best, search)
-    reading = MIRROR[best.reading] if mirror else best.reading
-    doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(best, searches).items()}
+    reading = best.reading
+    on_position_alone = any(OPTIONS[o] in DECIDES and not priors.named[row, o] for row, o in enumerate(reading))
+    margin = PLAUSIBLE_RIVAL if on_position_alone else CLOSE_RIVAL
+    doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(best, searches, margin).items()}
+    legs = [away for name, away in _doubts(best, searches, CLOSE_RIVAL).items() if name in LIMB_JOINTS[:6]]
+    reading = MIRROR[reading] if mirror else reading
     computed = frozenset(
         marker.label for marker, option in zip(trial.markers, reading, strict=True) if option == COMPUTED
     )
-    return Assignment(turned_upright(_read_as(trial, reading), mirror), trial.markers, shape, mirror, computed, doubts)
+    upright = turned_upright(_read_as(trial, reading), mirror)
+    return Assignment(upright, trial.markers, shape, mirror, computed, doubts, max(legs, default=0))
 
 
 def _some_of_every_marker(trial: Trial) -> Points:
@@ -156,7 +165,7 @@ def _axes_are_mirrored(trial: Trial, priors: LabelPriors, best: Candidate, searc
     return not np.nansum(sides * leftward) > 0.03
 
 
-def _doubts(best: Candidate, searches: list[ReadingSearch]) -> dict[str, float]:
-    rivals = [each for search in searches for each in search.ranked if each.cost < best.cost + CLOSE_RIVAL]
+def _doubts(best: Candidate, searches: list[ReadingSearch], margin: float) -> dict[str, float]:
+    rivals = [each for search in searches for each in search.ranked if each.cost < best.cost + margin]
     apart = np.fmax.reduce([_apart(best, rival) for rival in rivals])
     return {name: float(away) for name, away in zip(LIMB_JOINTS, apart, strict=True) if away > LARGEST_DISAGREEMENT}

@@ -34,6 +34,7 @@ _LANDMARKS = len(LANDMARKS)
 _ACROSS_JOINTS = np.array(
     [[OPTION[name], OPTION[name.replace("lateral", "medial")]] for name in LANDMARKS if "lateral" in name]
 )
+_ABOVE_THE_PELVIS = np.flatnonzero(MOVED_BY[LANDMARK_SEGMENTS, SEGMENT["abdomen"]])
 _DECISIVE = np.array([name in DECIDES for name in LANDMARKS])
 
 
@@ -111,7 +112,7 @@ class ReadingSearch:
         return candidate.costs[rows, candidate.reading] - self._priors.costs.min(1)
 
     def _try(self, readings: list[Reading]) -> list[Candidate]:
-        new = {each.tobytes(): each for each in map(landmarks_of, readings) if (each < _LANDMARKS).sum() >= 3}
+        new = {each.tobytes(): each for each in map(self._posing, readings) if (each < _LANDMARKS).sum() >= 3}
         new = {key: reading for key, reading in new.items() if key not in self._tried}
         if not new:
             return []
@@ -145,6 +146,12 @@ class ReadingSearch:
             own = pose[row * frames : (row + 1) * frames]
             self._tried[key] = Candidate(reading, cost, own, centres, costs, reassigned, promise)
         return [self._tried[key] for key in new]
+
+    def _posing(self, reading: Reading) -> Reading:
+        """Its landmarks. The trunk can bend to reach any two points, so those count only where their labels say."""
+        upper = np.isin(reading, _ABOVE_THE_PELVIS)
+        guessed = upper & ~self._priors.named[np.arange(len(reading)), reading]
+        return landmarks_of(np.where(guessed & (upper.sum() < 3), UNEXPLAINED, reading))
 
     def _arrange(self, readings: Array) -> tuple[KinematicModel, Points]:
         """The landmarks that any reading uses, and each reading's markers on them in each frame."""
