@@ -1,29 +1,35 @@
-"""Accuracy and speed of the fit."""
+"""Accuracy and speed of the fit, on the recordings in c3d/ and more/."""
 
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
-from collections import defaultdict
+import time
+from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from common import command, data, manifest, python_with, recordings, show, timed
+from common import command, data, python_with, recordings, show
 from threadpoolctl import threadpool_limits
 
 import synth
 from synth.anatomy.keypoints import KEYPOINT
 from synth.body.library import load_body
 from synth.config.tables import SIDES, unsided
-from synth.fitting.fit import Fit
+from synth.fitting.assignment.geometry import LIMB_JOINTS
+from synth.fitting.fit import Fit, fit_trial
 from synth.fitting.rules import FitOptions
 from synth.fitting.subject import calibrate_subject, read_subject
 from synth.fitting.tracking import track
-from synth.geometry.arrays import Points, length, present
+from synth.geometry.arrays import Points, length, median
 from synth.mocap.formats import read_recording
-from synth.mocap.marker_map import missing_landmarks
 from synth.mocap.reading import read_trials
 from synth.mocap.simulation import STATURES, simulate, write_simulation
+from synth.mocap.trial import Marker
+from synth.pipeline.batch_fitting import Outcome, fit_job
+from synth.pipeline.job import load_job
 from synth.storage.files import cache_folder
 
 VICON = {"hip": "FEP", "knee": "FEO", "ankle": "TIO", "shoulder": "HUP", "elbow": "HUO", "wrist": "RAO"}
@@ -32,9 +38,9 @@ import time, opensim
 opensim.Logger.setLevelString("error")
 tool = opensim.InverseKinematicsTool("ik_setup.xml")
 tool.set_report_errors(True)
-start = time.perf_counter()
+start = time.process_time()
 tool.run()
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
 
 
@@ -46,74 +52,114 @@ def _points(path: Path, fit: Fit) -> dict[str, Points]:
 
 
 def _mm(fit: Fit, name: str, points: Points) -> float:
-    return float(1000 * np.nanmean(length(fit.motion.keypoints()[:, KEYPOINT[name]] - points)))
+    distances = length(fit.motion.keypoints([name])[:, 0] - points)
+    return float(1000 * np.nanmean(distances)) if np.isfinite(distances).any() else np.nan
+
+
+def _mean_and_worst(title: str, errors: dict[str, float]) -> dict[str, object]:
+    errors = {name: error for name, error in errors.items() if np.isfinite(error)}
+    if not errors:
+        return {}
+    worst = max(errors, key=errors.__getitem__)
+    return {f"{title}: mean": float(np.mean(list(errors.values()))), f"{title}: worst": f"{errors[worst]:.1f}, {worst}"}
+
+
+def _fitted() -> list[tuple[Outcome, Fit]]:
+    outcomes = list(fit_job(load_job([data() / "c3d", data() / "more"])))
+    print("Refused:", *(each.name for each in outcomes if isinstance(each.result, str)))
+    return [(each, each.result) for each in outcomes if isinstance(each.result, Fit)]
 
 
 def accuracy() -> None:
-    rows, vicon, landmarks = [], [], defaultdict(list)
-    for row in (row for row in manifest() if "refuse" not in row["expected"]):
-        path, static = (
-            data() / "c3d" / row["file"],
-            data() / "c3d" / row["static_trial"] if row["static_trial"] else None,
+    rows, landmarks = [], defaultdict(list)
+    for outcome, fit in _fitted():
+        named, report = _points(Path(outcome.path), fit), fit.report
+        at = {place.split()[0]: named[label] for label, place in report["labels"].items() if label in named}
+        between = {
+            joint: _mm(fit, joint, (at[f"{joint}_lateral"] + at[f"{joint}_medial"]) / 2)
+            for joint in LIMB_JOINTS
+            if {f"{joint}_lateral", f"{joint}_medial"} <= at.keys()
+        }
+        figures = {"RMS, mm": report["marker_rms_mm"], "valid, %": 100 * report["valid_share"]}
+        rows.append(
+            {
+                "file": outcome.name,
+                "verdict": report["verdict"],
+                **figures,
+                **_mean_and_worst("from midpoints", between),
+            }
         )
-        for name, fit in synth.fit(path, static=static).items():
-            named, report = _points(path, fit), fit.report
-            at = {
-                meaning.split()[0]: named[label]
-                for label, meaning in report["labels"].items()
-                if label in report["marker_error_mm"]
-            }
-            seen = np.array([present(track) for track in at.values()]).T
-            needed = set(missing_landmarks(set(at)))
-            tracked = np.array(
-                [
-                    set(missing_landmarks({n for n, there in zip(at, frame, strict=True) if there})) == needed
-                    for frame in seen
-                ]
-            )
-            between = [
-                _mm(fit, joint, (at[f"{joint}_lateral"] + at[f"{joint}_medial"]) / 2)
-                for joint in (f"{side}_{part}" for side in SIDES for part in ("knee", "ankle"))
-                if f"{joint}_medial" in at
-            ]
-            rows.append(
-                {
-                    "file": name,
-                    "RMS, mm": report["marker_rms_mm"],
-                    "valid, %": 100 * report["valid_share"],
-                    "of tracked, %": 100 * fit.motion.valid[tracked].mean(),
-                }
-                | {
-                    "rejected, %": 100 * report["rejected_share"],
-                    "from midpoints, mm": float(np.mean(between)) if between else None,
-                }
-            )
-            if "IOR" in row["marker_set"]:
-                for landmark in at.keys() & KEYPOINT.keys():
-                    landmarks[unsided(landmark)].append(_mm(fit, landmark, at[landmark]))
-        if "LFEP" in named and "stairs" not in row["file"]:
-            (fit,) = synth.fit(path, static=static, hip="davis").values()
-            named = _points(path, fit)
-            errors = {
-                j: np.mean([_mm(fit, f"{s}_{j}", named[s[0].upper() + code]) for s in SIDES])
-                for j, code in VICON.items()
-                if f"L{code}" in named
-            }
-            values = list(errors.values())
-            vicon.append(
-                {
-                    "file": path.stem,
-                    **errors,
-                    "legs": np.mean(values[:3]),
-                    "arms": np.mean(values[3:]) if values[3:] else None,
-                }
-            )
+        if "IOR" in report["marker_set"]:
+            for landmark in at.keys() & KEYPOINT.keys():
+                landmarks[unsided(landmark)].append(_mm(fit, landmark, at[landmark]))
     show("Fits", [*rows, {"file": "median", "RMS, mm": np.median([row["RMS, mm"] for row in rows])}])
-    means = {key: np.mean([row[key] for row in vicon if row[key]]) for key in ("legs", "arms")}
-    show("Distance to Vicon's centres with --hip davis, mm", [*vicon, {"file": "mean"} | means])
+    print(Counter(row["verdict"] for row in rows))
     show(
         "Landmark on the skin to its marker's centre, IOR-style files",
-        [{"landmark": name, "mm": np.mean(values)} for name, values in sorted(landmarks.items())],
+        [{"landmark": name, "mm": np.nanmean(values)} for name, values in sorted(landmarks.items())],
+    )
+
+
+def against_vicon() -> None:
+    rows = []
+    for path in sorted([*data().glob("c3d/*.c3d"), *data().glob("more/*.c3d")]):
+        if "LFEP" not in read_recording(path).labels or "stairs" in path.name:  # Vicon's shank is wrong on the stairs
+            continue
+        (fit,) = synth.fit(path, hip="davis").values()
+        named = _points(path, fit)
+        theirs = {f"{s}_{joint}": named.get(s[0].upper() + code) for joint, code in VICON.items() for s in SIDES}
+        errors = {name: _mm(fit, name, centre) for name, centre in theirs.items() if centre is not None}
+        doubtful = [name for name in errors if not fit.motion.measured[:, KEYPOINT[name]].any()]
+        row: dict[str, object] = {"file": path.stem, "verdict": fit.report["verdict"]}
+        for title, names in ("legs", LIMB_JOINTS[:6]), ("arms", LIMB_JOINTS[6:]):
+            row |= _mean_and_worst(title, {name: errors[name] for name in names if name in errors})
+        rows.append(row | {"not measured": ", ".join(doubtful)})
+    show("Distance to Vicon's centres with --hip davis, mm", rows)
+
+
+def unknown_labels() -> None:
+    """Each fit again with its labels made meaningless, a third of them or all, against the fit that had them."""
+    results: dict[str, Counter[str]] = defaultdict(Counter)
+    for outcome, labelled in _fitted():
+        assert outcome.trial
+        trial = read_trials(Path(outcome.path))[outcome.trial.person]
+        if outcome.trial.entry.static:
+            continue
+        rows = slice(None, None, len(trial.positions) // 400 + 1)
+        trial = replace(
+            trial,
+            rate=trial.rate / rows.step,
+            events=(),
+            **{name: getattr(trial, name)[rows] for name in ("positions", "recorded", "spikes")},
+        )
+        stems = sorted({marker.key.lstrip("LR") for marker in trial.markers})
+        chosen = set(np.random.default_rng(0).choice(stems, len(stems) // 3, replace=False))
+        for case, unknown in ("a third", chosen), ("all", set(stems)):
+            markers = [
+                Marker(m.label, f"M{n}") if m.key.lstrip("LR") in unknown else m for n, m in enumerate(trial.markers)
+            ]
+            try:
+                motion = fit_trial(replace(trial, markers=tuple(markers))).motion
+            except synth.SynthError:
+                results[case]["refused"] += 1
+                continue
+            ours, theirs = (
+                (points - each.source_to_world[:3, 3])
+                @ np.linalg.inv(each.source_to_world[:3, :3]).T
+                * np.abs(each.source_to_world[:3, :3]).max()
+                for each, points in (
+                    (motion, motion.keypoints(LIMB_JOINTS)),
+                    (labelled.motion, labelled.motion.keypoints(LIMB_JOINTS)[rows]),
+                )
+            )
+            measured = motion.measured[:, [KEYPOINT[name] for name in LIMB_JOINTS]].any(0)
+            worst = 1000 * median(length(ours - theirs))[measured].max(initial=0)
+            print(f"{outcome.name}, {case}: {worst:.0f} mm, {measured.sum()} measured", file=sys.stderr)
+            band = "within 20 mm" if worst < 20 else "20 to 40 mm" if worst < 40 else "over 40 mm"
+            results[case][band if measured[:6].any() else "legs not measured"] += 1
+    show(
+        "Recordings by their worst measured limb joint",
+        [{"labels removed": case, **counts} for case, counts in results.items()],
     )
 
 
@@ -122,13 +168,10 @@ def simulated(folder: Path) -> None:
     for name in STATURES:
         truth = simulate(name)
         (fit,) = synth.fit(write_simulation(folder / f"{name}.c3d", truth)).values()
-        errors = {
-            joint: _mm(fit, joint, track + fit.motion.source_to_world[:3, 3]) for joint, track in truth.joints.items()
-        }
-        rows.append(
-            {"motion": name, "mean, mm": np.mean(list(errors.values())), "worst joint, mm": max(errors.values())}
-        )
-    show("Simulated motions against their truth", rows)
+        floor = fit.motion.source_to_world[:3, 3]
+        errors = {joint: _mm(fit, joint, track + floor) for joint, track in truth.joints.items() if "hip" not in joint}
+        rows.append({"motion": name, **_mean_and_worst("mm", errors)})
+    show("Simulated motions against their truth, hips left out", rows)
 
 
 def speed(folder: Path) -> None:
@@ -145,20 +188,22 @@ def speed(folder: Path) -> None:
     with threadpool_limits(1):
         subject = read_subject(trial, static, FitOptions())
         trial, calibration = subject.own.trial, calibrate_subject(subject, FitOptions())
-        ours, tracking = timed(lambda: track(calibration, trial))
+        start = time.process_time()
+        tracking = track(calibration, trial)
+        ours = time.process_time() - start
     rates = len(errors) / theirs, len(tracking.valid) / ours
     show(
         "Pose solving on the running trial",
         [
             {
                 "": "OpenSim",
-                "seconds": theirs,
+                "CPU seconds": theirs,
                 "frames/s": rates[0],
                 "marker RMS, mm": 1000 * np.sqrt(np.mean(errors**2)),
             },
             {
                 "": "mocap-synth",
-                "seconds": ours,
+                "CPU seconds": ours,
                 "frames/s": rates[1],
                 "marker RMS, mm": 1000 * np.sqrt(np.nanmean(tracking.errors**2)),
                 "ratio": rates[1] / rates[0],
@@ -189,7 +234,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "bodies").symlink_to(cache_folder("bodies"))
         os.environ["SYNTH_CACHE"] = scratch
-        speed(Path(scratch))
-        commands(Path(scratch))
-        accuracy()
-        simulated(Path(scratch))
+        parts = {"speed": speed, "commands": commands, "simulated": simulated}
+        parts |= {part.__name__: lambda _, part=part: part() for part in (accuracy, against_vicon, unknown_labels)}
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(scratch))

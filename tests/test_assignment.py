@@ -131,12 +131,13 @@ OTHER_LABS = {  # for each joint, the points of the file that it lies midway bet
     "bts_davis_walk": {"knee": "{} KNEE"},
     "pig_computed_knees": {"knee": "KNE{}"},
     "codamotion_walk": {}, "golf_swing": {}, "pig_obese_walk": {}, "xsens_basketball": {},
+    "motive_export": {}, "opensim_walk": {}, "pig_upper_body": {},
 }  # fmt: skip
 
 
 @pytest.mark.parametrize("name", OTHER_LABS)
 def test_other_labs_files_fit_with_their_joints_where_the_file_has_them(data, name):
-    path = data / f"more/{name}.c3d"
+    (path,) = data.glob(f"more/{name}.*")
     fit, named = fit_one(path), {label.upper(): track for label, track in tracks(path)[0].items()}
     assert fit.report["marker_rms_mm"] < 8
     assert fit.motion.valid.mean() > 0.8
@@ -151,5 +152,26 @@ def test_other_labs_files_fit_with_their_joints_where_the_file_has_them(data, na
 
 def test_every_file_that_the_manifest_expects_to_fit_is_tested(data):
     rows = csv.DictReader((data / "more/manifest.tsv").read_text().splitlines(), delimiter="\t")
-    expected = {row["file"] for row in rows if row["file"].endswith(".c3d") and row["expected"].startswith("fit")}
-    assert expected - {f"{name}.c3d" for name in OTHER_LABS} == {"pig_upper_body.c3d"}
+    assert {row["file"].partition(".")[0] for row in rows if row["expected"].startswith("fit")} == OTHER_LABS.keys()
+
+
+def test_clusters_and_whole_feet_give_estimated_knees_that_are_not_measured(tmp_path):
+    fit = fit_one(save(tmp_path / "clusters.c3d", without(markers(), "KNE", "KNM", "ANK", "MED")))
+    assert max(error for name, error in errors_mm(fit).items() if name.endswith(("knee", "ankle"))) < 35
+    assert not joints(fit.motion.measured, "knee", "ankle").any()
+    assert "static trial" in " ".join(fit.report["warnings"])
+
+
+@pytest.mark.parametrize("lowered_mm", [0, 400])
+def test_an_upper_body_stands_or_sits_on_still_unmeasured_legs(tmp_path, lowered_mm):
+    truth = simulate("reach")
+    legs = "THI", "THAP", "KNE", "KNM", "TIB", "TIAP", "ANK", "MED", "HEE", "TOE", "FMH", "VMH"
+    named = {label: track - (0, 0, lowered_mm) for label, track in without(markers(truth), *legs).items()}
+    motion = fit_one(save(tmp_path / "upper.c3d", named)).motion
+    points = motion.keypoints()
+    assert joints(motion.measured, "hip", "shoulder", "wrist").all()
+    assert not joints(motion.measured, "knee", "ankle", "heel").any()
+    assert np.ptp(joints(points, "ankle"), axis=0).max() < 0.02
+    assert joints(points, "heel", "toe_tip")[..., 2].mean() == pytest.approx(0.025, abs=0.02)
+    thighs = (joints(points, "hip") - joints(points, "knee"))[..., 2].mean()
+    assert thighs < 0.12 if lowered_mm else thighs > 0.35

@@ -52,7 +52,7 @@ DOUBTS = {
     ),
     "one short shank": (short_shank, "left shank measures", ("left_ankle",)),
     "long shanks": (long_shanks, "shank is .* implausible", ("left_knee", "right_ankle")),
-    "a marker far from its landmark": (lambda: moved(markers(), "LKNE", "LTHI", 0.33), "LKNE", ()),
+    "a marker far from its landmark": (lambda: moved(markers(), "LKNE", "LTHI", 0.33), "LKNE", ("left_knee",)),
     "fat under the pelvic markers": (wide_pelvis, "farther apart than a pelvis", ("left_hip", "right_hip")),
 }
 

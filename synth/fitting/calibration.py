@@ -85,7 +85,7 @@ def key_frames(trial: Trial, count: int) -> Array:
 
 
 def rough_shape(body: Body, at: dict[str, Points]) -> Shape | None:
-    """The likeliest body with the legs that these tracks of landmarks show, or None if they show no shank."""
+    """The likeliest body with the size that these tracks of landmarks show, or None if they show none."""
 
     def span(upper: tuple[str, ...], lower: str) -> float:
         pairs = [(f"{side}_{name}", f"{side}_{lower}") for side in SIDES for name in upper]
@@ -93,6 +93,8 @@ def rough_shape(body: Body, at: dict[str, Points]) -> Shape | None:
         return float(median(np.concatenate(lengths))) if lengths else np.nan
 
     shank = span(("knee_lateral",), "ankle_lateral")
+    for part, share in ("heel", 0.46), ("acromion", 0.88):  # its length as a share of their distance from the pelvis
+        shank = share * span(PELVIS_FRONT, part) if np.isnan(shank) else shank
     if not 0.1 < shank < 0.8:
         return None
     thigh = np.clip(np.nan_to_num(0.86 * span(PELVIS_FRONT, "knee_lateral"), nan=shank), 0.9 * shank, 1.15 * shank)

@@ -15,11 +15,12 @@ from synth.body.motion import FORMAT_VERSION, Motion
 from synth.config.tables import SIDES, unsided
 from synth.fitting import ground, verdict
 from synth.fitting.gait import gait_events
-from synth.fitting.natural import fill_unmarked
+from synth.fitting.natural import fill_unmarked, plant_feet
 from synth.fitting.rules import FitOptions
 from synth.fitting.subject import Calibration, Subject, calibrate_subject, read_subject
 from synth.fitting.tracking import Tracking, site_positions, track
 from synth.geometry.arrays import Array, Points, blocks, length, present, single, spread
+from synth.mocap.marker_map import is_upper_body
 from synth.mocap.trial import Event, Marker, Trial
 
 CLEAN_ENOUGH = 0.002
@@ -81,6 +82,8 @@ def _on_the_ground(calibration: Calibration, tracking: Tracking, trial: Trial, m
     """The tracked poses with their unmarked parts filled in, and the floor at Z = 0."""
     body, shape, valid = calibration.model.body, calibration.model.shape, tracking.valid
     pose = fill_unmarked(tracking.pose, np.isfinite(tracking.errors), calibration.model.segments, trial.rate)
+    if is_upper_body(set(calibration.at)):
+        pose = plant_feet(body, shape, pose, valid)
     sample = forward_kinematics(pose[spread(np.flatnonzero(valid), 1000)], body.bones(shape.joints))
     pedalling = crank_centre(sample.to_world(KEYPOINT_SEGMENTS, body.local_keypoints(shape))) is not None
     floor = np.array([0, 0, ground.find_floor(body, shape, pose, valid) - ground.PEDAL_CLEARANCE * pedalling])

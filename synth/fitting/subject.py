@@ -17,7 +17,7 @@ from synth.fitting.rules import Centre, FitOptions, Rules, leg_length
 from synth.fitting.solver import solve_afresh
 from synth.fitting.static import merge_static, named_as, static_difference
 from synth.geometry.arrays import Array, Points, length, median, present, unrotate
-from synth.mocap.marker_map import has_spare_markers, missing_landmarks, placement_problem
+from synth.mocap.marker_map import can_be_fitted, has_spare_markers, is_upper_body, missing_landmarks, placement_problem
 from synth.mocap.names import WANDS, segment_of
 from synth.mocap.reading import COMPUTED
 from synth.mocap.trial import Marker, Trial
@@ -90,7 +90,7 @@ def calibrate_subject(subject: Subject, options: FitOptions, shape: Shape | None
     trial, keep_shape = subject.own.trial, shape is not None
     sample = replace(trial, positions=trial.positions[key_frames(trial, KEY_FRAMES)].astype(float))
     shares = np.full(len(sample.positions), 1 / len(sample.positions))
-    anchored = np.full(len(shares), not missing_landmarks(trial.places))
+    anchored = np.full(len(shares), not (subject.static and missing_landmarks(trial.places)))
     computed, first_shape = subject.own.computed, shape or subject.own.shape
     if subject.static:
         static = subject.static.trial
@@ -123,7 +123,8 @@ def calibrate_subject(subject: Subject, options: FitOptions, shape: Shape | None
         by_place(model, markers, observed),
     )
     centres, rejected = rules.with_body(at, model, pose)
-    posture = flat_soles(model.body, model.shape, pose) | level_gaze(model.body, model.shape, pose)
+    posture = level_gaze(model.body, model.shape, pose)
+    posture |= {} if is_upper_body(sample.places) else flat_soles(model.body, model.shape, pose)
     targets = centres | {name: Centre(track, POSTURE_SIGMA, "") for name, track in posture.items()}
     model = replace(model, centres={name: target.sigma for name, target in targets.items()})
     observed = np.concatenate([observed, np.stack([target.track for target in targets.values()], 1)], 1)
@@ -160,7 +161,7 @@ def _fit_landmarks(
         if not strays:
             return model, pose, list(on_landmarks)
         on_landmarks = {column: name for column, name in on_landmarks.items() if column not in strays}
-        if missing_landmarks({*on_landmarks.values(), *(sample.places & {"pelvis"})}):
+        if not can_be_fitted({*on_landmarks.values(), *(sample.places - LANDMARKS.keys())}):
             raise SynthError(
                 f"{sample.path} cannot be placed on a body: {', '.join(strays.values())}. "
                 "Check those labels in the capture software."

@@ -16,7 +16,7 @@ from synth.fitting.static import SAME_MARKERS
 from synth.fitting.subject import INSIDE, OFF_THE_BODY, Calibration, Subject
 from synth.fitting.tracking import Tracking
 from synth.geometry.arrays import Array, length, median
-from synth.mocap.marker_map import ESSENTIAL
+from synth.mocap.marker_map import ESSENTIAL, has_whole_feet, missing_landmarks
 from synth.mocap.names import SURE
 from synth.reporting.errors import SynthError
 
@@ -35,6 +35,8 @@ PROPORTIONS = {
 STATURES = 0.7, 2.2
 UNEVEN, VERY_UNEVEN = 0.03, 0.05
 """Differences between left and right bones, in metres."""
+LARGEST_SKEW = 0.035
+"""Along the bone, between the two markers of one joint."""
 NOISY_MM, POOR_RMS_MM, WORST_RMS_MM = 30, 12, 25
 SOME_REJECTED, MOST_REJECTED = 0.02, 0.2
 FEW_VALID, FEWEST_VALID = 0.8, 0.5
@@ -176,13 +178,25 @@ def _placement(calibration: Calibration, bends: bool) -> Iterator[Finding]:
                 f"{marker.label} is {1000 * length(offset):.0f} mm from where the {_words([site.landmark])} should be."
             )
             yield Finding(text, DECIDES[site.landmark])
+    heights = {
+        site.landmark: offset[2]
+        for site, offset in zip(calibration.model.sites, calibration.model.offsets, strict=True)
+    }
+    for joint in LIMB_JOINTS:
+        lateral, medial = f"{joint}_lateral", f"{joint}_medial"
+        if heights.keys() >= {lateral, medial} and (skew := abs(heights[lateral] - heights[medial])) > LARGEST_SKEW:
+            text = f"{labels[lateral]} and {labels[medial]} are {1000 * skew:.0f} mm out of level"
+            yield Finding(f"{text} across the {_words([joint])}, so one of them is misplaced.", (joint,))
+    if missing_landmarks(set(calibration.at)) and has_whole_feet({place for place in labels if place}):
+        text = "No markers are on the knees or ankles, so those joints are estimates. A static trial would place them."
+        yield Finding(text, tuple(LIMB_JOINTS[2:6]))
     for wand, away in calibration.rejected_wands.items():
         side, joint = wand.partition("_")[0], "knee" if "thigh" in wand else "ankle"
         instead = "the motion and the leg's girth" if bends else "the leg's girth alone"
         text = f"The wand {labels[wand]} would move the {side} {joint} by {1000 * away:.0f} mm and was rejected"
-        yield Finding(
-            f"{text}, so that joint comes from {instead}.", () if bends or away < WAND_EFFECT else (f"{side}_{joint}",)
-        )
+        below = [joint] + ["ankle"] * (f"{side}_ankle_medial" not in labels)  # its chord starts from the knee
+        doubtful = () if bends or away < WAND_EFFECT else tuple(f"{side}_{name}" for name in below)
+        yield Finding(f"{text}, so that joint comes from {instead}.", doubtful)
     if calibration.rules.is_too_wide(calibration.at):
         text = f"{labels['left_asis']} and {labels['right_asis']} are farther apart than a pelvis of this size is wide"
         yield Finding(f"{text}, so the hips are estimates.", ("left_hip", "right_hip"))

@@ -7,15 +7,17 @@ from pathlib import Path
 from pydantic import field_validator
 
 from synth.anatomy.landmarks import LANDMARKS
+from synth.anatomy.skeleton import MOVED_BY, SEGMENT
 from synth.config.tables import SIDES
 from synth.config.userfiles import Strict, read_yaml, suggest, validate
-from synth.mocap.names import PLACES, SURE, WANDS, normalise
+from synth.mocap.names import PLACES, SURE, WANDS, normalise, segment_of
 from synth.mocap.trial import Trial
 
 IGNORE = "ignore"
 PELVIS_FRONT = ("asis", "waist_front", "pelvic_frame_front")
 FOOT = ("heel", "metatarsal_1", "metatarsal_2", "metatarsal_5", "toe_tip")
 _PELVIS = {name for name, landmark in LANDMARKS.items() if landmark.segment == 0} | {"pelvis"}
+_ON_LEGS = MOVED_BY[:, [SEGMENT[f"{side}_thigh"] for side in SIDES]].any(1)
 ESSENTIAL = _PELVIS | {f"{side}_{name}" for side in SIDES for name in (*FOOT, "knee_lateral", "ankle_lateral")}
 """The places from which the pelvis and the legs are found."""
 
@@ -61,6 +63,23 @@ def missing_landmarks(places: set[str]) -> list[str]:
     return pelvis[: max(0, 3 - len(places & _PELVIS))] + [names[0] for names in needs if not places.intersection(names)]
 
 
+def has_whole_feet(places: set[str]) -> bool:
+    """Do the pelvis, clusters and four landmarks on each foot stand in for the knee and ankle markers?"""
+    feet = all(len(places & {f"{side}_{name}" for name in FOOT}) >= 4 for side in SIDES)
+    return feet and len(places & _PELVIS) >= 3 and {WANDS.get(place, place) for place in places} >= set(WANDS.values())
+
+
+def is_upper_body(places: set[str]) -> bool:
+    """Are there markers on the pelvis and both shoulders, and none on the legs?"""
+    on_legs = any(_ON_LEGS[segment_of(place)] for place in places)
+    return not on_legs and len(places & _PELVIS) >= 3 and {"left_acromion", "right_acromion"} <= places
+
+
+def can_be_fitted(places: set[str]) -> bool:
+    """Whether markers at these places are enough, without a static trial."""
+    return not missing_landmarks(places) or has_whole_feet(places) or is_upper_body(places)
+
+
 def needs_static(trial: Trial) -> bool:
     """Is this a trial of clusters, whose knee and ankle markers were taken off after a static trial?"""
     segments = {WANDS.get(place, place) for place in trial.places}
@@ -74,9 +93,10 @@ def has_spare_markers(trial: Trial) -> bool:
 
 def placement_problem(trial: Trial, static: Trial | None = None) -> str | None:
     """Why the markers, as they are read, cannot place a body, and what would help. None if they can."""
-    missing = missing_landmarks(trial.places | (static.places if static else set()))
-    if not missing:
+    places = trial.places | (static.places if static else set())
+    if can_be_fitted(places):
         return None
+    missing = missing_landmarks(places)
     lines = [f"{trial.path} cannot be placed on a body: no marker was found for {', '.join(missing)}.", *trial.warnings]
     if needs_static(trial) and not static:
         lines.append("Its legs carry clusters. Pass the static trial that has the other markers with --static.")

@@ -26,7 +26,7 @@ from synth.fitting.assignment.search import ILL_FITTING, Candidate, ReadingSearc
 from synth.fitting.calibration import key_frames, rough_shape
 from synth.geometry.arrays import Array, Points, length, median, present
 from synth.mocap.axes import turned_upright
-from synth.mocap.marker_map import has_spare_markers, missing_landmarks
+from synth.mocap.marker_map import can_be_fitted, has_spare_markers, missing_landmarks
 from synth.mocap.names import WANDS
 from synth.mocap.trial import Marker, Trial
 
@@ -61,14 +61,16 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
 
     Where no legs can be found, the labels' own reading comes back, and `mirror` says whether its axes are left-handed.
     """
-    priors, lacking = LabelPriors(trial.markers), bool(missing_landmarks(trial.places))
-    if lacking and not has_spare_markers(trial):
+    priors, missing = LabelPriors(trial.markers), bool(missing_landmarks(trial.places))
+    lacking = missing and has_spare_markers(trial)
+    if missing and not lacking and not can_be_fitted(trial.places):
         return Assignment(turned_upright(trial, mirror), trial.markers)
     finder = seeds.SeedSearch(body, trial.positions[key_frames(trial, SEED_FRAMES)], priors)
-    starts = finder.run(4000, [(seeds.LEGS, 8), (seeds.PELVIS, 8)]) if lacking else finder.run(150, [(seeds.LEGS, 1)])
-    if not lacking:
-        named = _first_come(priors)
-        starts += [named, _overlaid(named, starts[0])]
+    if lacking:
+        starts = finder.run(4000, [(seeds.LEGS, 8), (seeds.PELVIS, 8)])
+    else:
+        named, found = _first_come(priors), [] if missing else finder.run(150, [(seeds.LEGS, 1)])
+        starts = [*found, named, *(_overlaid(named, each) for each in found)]
     shape = next(filter(None, (rough_shape(body, _read_as(trial, each).tracks()) for each in starts)), None)
     if shape is None:
         return Assignment(turned_upright(trial, mirror), trial.markers)
@@ -88,7 +90,7 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
     best, shape = search.ranked[0], search.surface.shape
 
     if lacking and missing_landmarks(_read_as(trial, best.reading).places):
-        return Assignment(turned_upright(trial, mirror), trial.markers)
+        return Assignment(turned_upright(trial, mirror), trial.markers, rough_shape(body, trial.tracks()))
     mirror = _axes_are_mirrored(trial, priors, best, search)
     reading = best.reading
     on_position_alone = any(OPTIONS[o] in DECIDES and not priors.named[row, o] for row, o in enumerate(reading))
