@@ -70,3 +70,9 @@ def test_of_two_runs_into_one_folder_the_second_is_refused_and_leaves_nothing(tm
         fill(tmp_path)
     assert (tmp_path / "a.txt").read_text() == "a"
     assert not list(tmp_path.glob(".*"))
+
+
+def test_json_keeps_a_file_name_that_is_not_utf8(tmp_path):
+    name = "Иванов.c3d".encode("cp1251")
+    Store.at(tmp_path / "key.json").write_json([os.fsdecode(name)])
+    assert os.fsencode(Store.at(tmp_path / "key.json").read_json()[0]) == name

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import io
+import json
 import posixpath
 import shutil
 import tempfile
@@ -12,7 +13,6 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 import fsspec
-import orjson
 
 from synth.storage.files import PARTIAL, atomic, digest, private_cache, to_json
 
@@ -56,7 +56,7 @@ class Store:
         return Path(self.url).read_bytes() if self.is_local else self._files.cat_file(self.url)
 
     def read_json(self) -> Any:
-        return orjson.loads(self.read())
+        return json.loads(self.read())  # orjson would refuse the name of a file that is not UTF-8
 
     @contextlib.contextmanager
     def writer(self, private: bool = False) -> Iterator[IO[bytes]]:
