@@ -1,13 +1,14 @@
 # synth generate examples/job.yaml --out DATASET
 # Paths are relative to this file. Only `recordings` is needed; `synth schema` prints every key.
 recordings:
-  - recordings                      # a folder: every C3D file in it and below it
+  - recordings                      # a folder: every recording in it and below it
   - path: recordings/walk.c3d       # one file, with what cannot be found out from it
     static: recordings/static.c3d
     subject: first                  # the same for all of one person's recordings; it stays out of the dataset
+    split: val                      # pins that person; otherwise their split follows from who they are
     marker_map: marker-map.yaml
 
-count: 5000
+count: 5000                         # raise it later, with the same --out, to extend the dataset
 seed: 0
 size: [640, 480]
 quality: standard                   # draft, standard or high

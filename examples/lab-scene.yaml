@@ -9,7 +9,7 @@ rig:                                # placed from the direction of travel: 0 is 
   - {name: right, azimuth: -90, height: 1.0}
   - {name: behind, azimuth: 180, height: 2.2, field_of_view: 60}
 
-calibration:                        # OpenCV's model, from the coordinates of the C3D files to the camera's
+calibration:                        # OpenCV's model, from the coordinates of the recordings to the camera's
   - name: wall
     size: [1280, 720]
     K: [[1100, 0, 639.5], [0, 1100, 359.5], [0, 0, 1]]

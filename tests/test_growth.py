@@ -275,3 +275,14 @@ def test_a_dataset_without_its_working_files_is_left_alone(tmp_path):
     with pytest.raises(synth.SynthError, match=r"without the \.work folder"):
         synth.generate(released / "job.yaml", released / "dataset")
     assert synth.validate(released / "dataset") == []
+
+
+def test_a_sequence_that_another_release_began_is_made_again_whole(samples, tmp_path, monkeypatch):
+    out, job = tmp_path / "ds", TINY | {"sequence": True, "count": 6, "frame_rate": 1}
+    job["recordings"] = people(samples, walk="train", run="val")
+    with monkeypatch.context() as patch:
+        patch.setattr("synth.dataset.shards.release", lambda: "another")
+        work(out, [], shards=2, **job)
+    assert "So are 1 images" in work(out, [], **job)
+    releases = [entry["release"] for entry in Workspace.local(out).shards.entries(range(3))]
+    assert [release == "another" for release in releases] == [True] * 3 + [False] * 3

@@ -68,7 +68,7 @@ def check_settings(workspace: Workspace, job: Job) -> Job:
         settings, packs, images = key["job"], list(key["packs"].values()), key["job"]["count"] or 0
     else:
         return job
-    begun = Job.model_validate(settings | {"recordings": job.recordings, "count": job.count})
+    begun = Job.model_validate(settings | {"recordings": "any"})
     if _outline(job.scene) == _outline(begun.scene) and job.scene in map(load_preset, preset_names()):
         rates = begun.scene.hard_cases if job.hard_cases == job.scene.hard_cases else job.hard_cases
         job = job.model_copy(update={"scene": begun.scene, "hard_cases": rates})
