@@ -6,6 +6,7 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -202,6 +203,16 @@ def test_a_full_disk_stops_the_job_and_is_not_blamed_on_a_recording(samples, tmp
     monkeypatch.setattr("synth.pipeline.scan.read_trials", full)
     with pytest.raises(OSError, match="No space left"):
         work(tmp_path / "ds", list(samples.values()))
+
+
+def test_blenders_failure_on_a_full_temporary_folder_is_put_down_to_that(tmp_path, monkeypatch):
+    def garbled(*_):
+        raise ValueError("Invalid part index '0': file has 0 parts.")
+
+    monkeypatch.setattr(steps, "make_shard", garbled)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    with pytest.raises(OSError, match="temporary folder is full"):
+        run_step(Workspace.local(tmp_path), "shard", "0")
 
 
 def test_verdicts_are_counted_and_warnings_and_static_trials_are_said_but_not_published(samples, tmp_path, monkeypatch):

@@ -1,16 +1,36 @@
 """The order of a job's steps, for local runs and for the service alike. Who runs each step is up to the caller."""
 
+import errno
+import shutil
+import tempfile
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from synth.pipeline import steps
 from synth.pipeline.job import Job
 from synth.pipeline.stored_schedule import ShardIndex
 from synth.pipeline.workspace import Workspace
+from synth.reporting.errors import SynthError
 
 Step = Literal["plan", "fit", "schedule", "shard", "assemble", "finished"]
+LEAST_TEMPORARY_BYTES = 2**20
 
 
+@contextmanager
+def _naming_a_full_temporary_folder() -> Iterator[None]:
+    """Blender and the video encoder report a full disk as some other failure, and Python does not say which disk."""
+    try:
+        yield
+    except Exception as error:
+        folder = tempfile.gettempdir()
+        if not isinstance(error, SynthError) and shutil.disk_usage(folder).free < LEAST_TEMPORARY_BYTES:
+            raise OSError(errno.ENOSPC, "the temporary folder is full (TMPDIR chooses another)", folder) from error
+        raise
+
+
+@_naming_a_full_temporary_folder()
 def run_step(
     workspace: Workspace,
     step: str,

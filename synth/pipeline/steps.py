@@ -135,7 +135,8 @@ def fit(workspace: Workspace, name: str) -> StepResult:
     with workspace.motion(name).writer() as file:
         fitted.motion.save(file)
     workspace.write_report(name, {key: fitted.report[key] for key in _PUBLISHED})
-    return {"notes": [f"Check {trial.title}: {warning}" for warning in fitted.report["warnings"]]}
+    kinds = {"warnings": "Check", "notes": "Note on"}
+    return {"notes": [f"{word} {trial.title}: {text}" for kind, word in kinds.items() for text in fitted.report[kind]]}
 
 
 def schedule(workspace: Workspace, tick: Tick = lambda: None) -> StepResult:
