@@ -19,6 +19,8 @@ from synth.mocap.simulation import simulate
 from .helpers import distance, fit_one, in_file, joints, run, save, tracks
 from .truth import WALK, errors_mm, markers, renamed, without
 
+ON_A_LEG = "THI", "THAP", "KNE", "KNM", "TIB", "TIAP", "ANK", "MED", "HEE", "TOE", "FMH", "VMH"
+
 
 def computed_knees():
     return without(markers(), "KNM") | {
@@ -165,8 +167,7 @@ def test_clusters_and_whole_feet_give_estimated_knees_that_are_not_measured(tmp_
 @pytest.mark.parametrize("lowered_mm", [0, 400])
 def test_an_upper_body_stands_or_sits_on_still_unmeasured_legs(tmp_path, lowered_mm):
     truth = simulate("reach")
-    legs = "THI", "THAP", "KNE", "KNM", "TIB", "TIAP", "ANK", "MED", "HEE", "TOE", "FMH", "VMH"
-    named = {label: track - (0, 0, lowered_mm) for label, track in without(markers(truth), *legs).items()}
+    named = {label: track - (0, 0, lowered_mm) for label, track in without(markers(truth), *ON_A_LEG).items()}
     motion = fit_one(save(tmp_path / "upper.c3d", named)).motion
     points = motion.keypoints()
     assert joints(motion.measured, "hip", "shoulder", "wrist").all()
@@ -175,3 +176,33 @@ def test_an_upper_body_stands_or_sits_on_still_unmeasured_legs(tmp_path, lowered
     assert joints(points, "heel", "toe_tip")[..., 2].mean() == pytest.approx(0.025, abs=0.02)
     thighs = (joints(points, "hip") - joints(points, "knee"))[..., 2].mean()
     assert thighs < 0.12 if lowered_mm else thighs > 0.35
+
+
+def test_a_leg_without_markers_walks_like_the_other_one_and_is_not_measured(tmp_path):
+    truth = simulate("walk", cycles=2.2)
+    named = {label: track for label, track in markers(truth).items() if not (label[0] == "R" and label[1:] in ON_A_LEG)}
+    fit = fit_one(save(tmp_path / "one leg.c3d", named))
+    errors = errors_mm(fit, truth)
+    assert max(errors["left_knee"], errors["left_ankle"]) < 5
+    assert errors["right_ankle"] < 60  # of a stride that moves it 600 mm beneath the pelvis
+    assert joints(fit.motion.measured, "knee", "ankle").any(0).tolist() == [True, False, True, False]
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 2**32))
+def test_broken_tracks_are_joined_and_reflections_dropped(tmp_path_factory, seed):
+    random, pieces, owners = np.random.default_rng(seed), [], []
+    for label, track in markers().items():
+        cut, gap = random.integers(30, 120), random.integers(1, 15)
+        for rows in (slice(cut), slice(cut + gap, None)) if random.random() < 0.5 else (slice(None),):
+            pieces.append(np.full_like(track, np.nan))
+            pieces[-1][rows] = track[rows]
+            owners.append(label)
+    ghost = np.full_like(pieces[0], np.nan)
+    ghost[50:60] = 3000
+    named = {f"*{n}": piece for n, piece in enumerate([*pieces, ghost])}
+    (trial,) = read_trials(save(tmp_path_factory.mktemp("pieces") / "a.c3d", named))
+    assert trial.ignored[f"*{len(pieces)}"]
+    assert len(trial.markers) <= len(WALK.markers) + 3
+    for marker, track in zip(trial.markers, trial.positions.swapaxes(0, 1), strict=True):
+        assert np.nanmax(distance(track, WALK.markers[owners[int(marker.label[1:])]])) < 0.02

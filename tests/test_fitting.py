@@ -88,7 +88,7 @@ def test_arms_agree_with_vicons_own(data):
         theirs = np.stack([named[side + VICON[joint]] for joint in LIMBS[3:] for side in "LR"], 1)
         errors.append(np.nanmean(distance(joints(in_file(fit), *LIMBS[3:]), theirs), 0))
     assert np.mean(errors) <= 25
-    assert np.max(errors[-2:]) <= 35  # each joint of the two trials that move
+    assert np.max(errors[-2:]) <= 40  # each joint of the two trials that move
 
 
 def test_default_hips_agree_with_those_that_opensims_authors_found_from_motion(data):

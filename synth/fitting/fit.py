@@ -8,19 +8,20 @@ from threadpoolctl import threadpool_limits
 
 from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.landmarks import LANDMARKS
-from synth.anatomy.skeleton import JOINT, SEGMENTS, Pose, forward_kinematics
+from synth.anatomy.skeleton import JOINT, MOVED_BY, SEGMENT, SEGMENTS, Pose, forward_kinematics
 from synth.body.activity import crank_centre
 from synth.body.model import KEYPOINT_SEGMENTS, Shape
 from synth.body.motion import FORMAT_VERSION, Motion
 from synth.config.tables import SIDES, unsided
 from synth.fitting import ground, verdict
 from synth.fitting.gait import gait_events
-from synth.fitting.natural import fill_unmarked, plant_feet
+from synth.fitting.natural import fill_unmarked
 from synth.fitting.rules import FitOptions
 from synth.fitting.subject import Calibration, Subject, calibrate_subject, read_subject
 from synth.fitting.tracking import Tracking, site_positions, track
+from synth.fitting.unmarked_legs import copy_leg, plant_feet
 from synth.geometry.arrays import Array, Points, blocks, length, present, single, spread
-from synth.mocap.marker_map import is_upper_body
+from synth.mocap.marker_map import bare_legs
 from synth.mocap.trial import Event, Marker, Trial
 
 CLEAN_ENOUGH = 0.002
@@ -81,8 +82,13 @@ def fit_trial(
 def _on_the_ground(calibration: Calibration, tracking: Tracking, trial: Trial, measured: Array) -> Motion:
     """The tracked poses with their unmarked parts filled in, and the floor at Z = 0."""
     body, shape, valid = calibration.model.body, calibration.model.shape, tracking.valid
-    pose = fill_unmarked(tracking.pose, np.isfinite(tracking.errors), calibration.model.segments, trial.rate)
-    if is_upper_body(set(calibration.at)):
+    pose, moved = tracking.pose, np.isfinite(tracking.errors) @ MOVED_BY[calibration.model.segments]
+    bare = bare_legs(calibration.at)
+    if len(bare) == 1:
+        pose = copy_leg(body, shape, pose, valid, trial.rate, bare[0])
+        moved |= MOVED_BY[:, SEGMENT[f"{bare[0]}_thigh"]]
+    pose = fill_unmarked(pose, moved, trial.rate)
+    if len(bare) == 2:
         pose = plant_feet(body, shape, pose, valid)
     sample = forward_kinematics(pose[spread(np.flatnonzero(valid), 1000)], body.bones(shape.joints))
     pedalling = crank_centre(sample.to_world(KEYPOINT_SEGMENTS, body.local_keypoints(shape))) is not None

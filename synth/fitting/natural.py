@@ -5,21 +5,21 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from synth.anatomy.landmarks import LANDMARK
-from synth.anatomy.skeleton import HIGHEST, JOINT, LOWEST, MOVED_BY, SEGMENT, USUAL, Pose, forward_kinematics
+from synth.anatomy.skeleton import HIGHEST, LOWEST, SEGMENT, USUAL, Pose, forward_kinematics
 from synth.body.model import Body, Shape
 from synth.config.tables import SIDES
-from synth.geometry.arrays import Array, Points, axes_from, length, rotate, smoothstep, to_matrices, to_vectors, unit
+from synth.geometry.arrays import Array, Points, axes_from, smoothstep, to_matrices, to_vectors
 
 FADE_SECONDS = 0.5
-IN_PLACE = 0.5
-"""The feet stay planted while the pelvis moves less than this, in metres."""
 UP = np.array([0.0, 0, 1])
 HIGHEST_GAZE = np.radians(3)
 
 
-def fill_unmarked(pose: Pose, seen: Array, segments: Array, rate: float) -> Pose:
-    """Joints with no marker beyond them move naturally, fading from and to their measured angles around a gap."""
-    informed = seen @ MOVED_BY[segments]
+def fill_unmarked(pose: Pose, informed: Array, rate: float) -> Pose:
+    """Joints with no marker beyond them move naturally, fading from and to their measured angles around a gap.
+
+    `informed` (F, segments) is true where a marker is on the segment or beyond it.
+    """
     natural = _natural_angles(pose, rate)
     angles = pose.angles.copy()
     frames = np.arange(len(pose))
@@ -56,40 +56,6 @@ def _natural_angles(pose: Pose, rate: float) -> Array:
         angles[:, SEGMENT[f"{side}_upper_arm"]] = arm.as_rotvec()
         angles[:, SEGMENT[f"{side}_forearm"], 1] = -(0.35 + 0.95 * vigour + 0.5 * np.maximum(swing, 0))
     return angles.clip(LOWEST, HIGHEST, out=angles)
-
-
-def plant_feet(body: Body, shape: Shape, pose: Pose, valid: Array) -> Pose:
-    """Gives a recording of the upper body legs that stand or sit, with the feet at rest on the floor.
-
-    The lab's floor is taken to be at zero if the hips are at a height for sitting or standing above it. The feet of
-    someone who leaves their place are drawn along beneath them.
-    """
-    bones = body.bones(shape.joints)
-    thigh, shank = length(bones[[JOINT["left_knee"], JOINT["left_ankle"]]])
-    ankle_height = shape.joints[JOINT["left_ankle"], 2] - body.landmarks(shape)[LANDMARK["left_heel_sole"], 2]
-    hips = np.percentile(pose.position[valid, 2], 90)
-    drop = hips - ankle_height if 0.8 * shank < hips - ankle_height < thigh + shank else 0.995 * (thigh + shank)
-    ahead = thigh * smoothstep(drop, shank + 0.8 * thigh, shank + 0.3 * thigh)
-    ankles = forward_kinematics(pose, bones).joints[:, [JOINT[f"{side}_hip"] for side in SIDES]]
-    pelvis = to_matrices(pose.angles[:, 0])
-    left = pelvis[:, :, 1]
-    if np.ptp(pose.position[valid, :2], axis=0).max() < IN_PLACE:
-        ankles, left = np.median(ankles[valid], axis=0, keepdims=True), left[valid].mean(0, keepdims=True)
-    forward = unit(np.cross(left, UP))
-    feet = axes_from(UP + 0 * forward, forward)
-    ankles = (ankles + ahead * forward[:, None]) * (1, 1, 0) + (hips - drop) * UP
-    angles = pose.angles.copy()
-    for index, side in enumerate(SIDES):
-        reach = ankles[:, index] - pose.position - rotate(pelvis, bones[JOINT[f"{side}_hip"]])
-        span = length(reach).clip(abs(thigh - shank) + 0.05, thigh + shank - 1e-4)
-        knee = np.pi - np.arccos((thigh**2 + shank**2 - span**2) / (2 * thigh * shank))
-        lead = np.arcsin(shank * np.sin(knee) / span)
-        upper = axes_from(-reach, forward) @ to_matrices(np.outer(-lead, [0, 1, 0]))
-        bend = to_matrices(np.outer(knee, [0, 1, 0]))
-        turns = {"thigh": pelvis.swapaxes(1, 2) @ upper, "shank": bend, "foot": (upper @ bend).swapaxes(1, 2) @ feet}
-        for name, turn in turns.items():
-            angles[:, SEGMENT[f"{side}_{name}"]] = to_vectors(turn)
-    return Pose(angles, pose.position)
 
 
 def level_gaze(body: Body, shape: Shape, pose: Pose) -> dict[str, Points]:

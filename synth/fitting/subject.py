@@ -17,7 +17,7 @@ from synth.fitting.rules import Centre, FitOptions, Rules, leg_length
 from synth.fitting.solver import solve_afresh
 from synth.fitting.static import merge_static, named_as, static_difference
 from synth.geometry.arrays import Array, Points, length, median, present, unrotate
-from synth.mocap.marker_map import can_be_fitted, has_spare_markers, is_upper_body, missing_landmarks, placement_problem
+from synth.mocap.marker_map import bare_legs, can_be_fitted, has_spare_markers, missing_landmarks, placement_problem
 from synth.mocap.names import WANDS, segment_of
 from synth.mocap.reading import COMPUTED
 from synth.mocap.trial import Marker, Trial
@@ -124,7 +124,7 @@ def calibrate_subject(subject: Subject, options: FitOptions, shape: Shape | None
     )
     centres, rejected = rules.with_body(at, model, pose)
     posture = level_gaze(model.body, model.shape, pose)
-    posture |= {} if is_upper_body(sample.places) else flat_soles(model.body, model.shape, pose)
+    posture |= {} if bare_legs(at) else flat_soles(model.body, model.shape, pose)
     targets = centres | {name: Centre(track, POSTURE_SIGMA, "") for name, track in posture.items()}
     model = replace(model, centres={name: target.sigma for name, target in targets.items()})
     observed = np.concatenate([observed, np.stack([target.track for target in targets.values()], 1)], 1)

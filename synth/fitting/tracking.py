@@ -16,7 +16,7 @@ from synth.fitting.solver import OUTLIER_SCALE, KinematicModel, costs, solve, so
 from synth.fitting.subject import Calibration, by_place
 from synth.geometry.arrays import Array, Points, blocks, length, present
 from synth.mocap.cleaning import leaps
-from synth.mocap.marker_map import is_upper_body
+from synth.mocap.marker_map import bare_legs
 from synth.mocap.trial import Trial
 
 OVERLAP = 50
@@ -32,8 +32,6 @@ TWISTED = np.radians(50)
 SMOOTHING_SECONDS, SMOOTHING_SIGMA = 0.02, np.radians(4)
 _POLISH = [OUTLIER_SCALE] * 8
 _RESTART = [0.1, 0.06, *_POLISH]
-_LEGS = [KEYPOINT[f"{side}_{joint}"] for side in SIDES for joint in ("hip", "knee", "ankle")]
-_TRUNK = [KEYPOINT[f"{side}_{joint}"] for side in SIDES for joint in ("hip", "shoulder")]
 _LIMBS = [
     MOVED_BY[:, SEGMENT[name]] for name in ("left_thigh", "right_thigh", "left_upper_arm", "right_upper_arm", "head")
 ]
@@ -95,7 +93,9 @@ def _track_block(calibration: Calibration, positions: Points, rate: float) -> Tr
     twisted = (np.abs(pose.angles - pose.angles.clip(LOWEST, HIGHEST)) > TWISTED).any(2)
     measured = (doubt < LARGEST_UNCERTAINTY) & (seen @ _informs(markers.segments))
     close = np.nansum(errors**2, axis=1) <= WORST_FRAME_RMS**2 * seen.sum(1)
-    needed = _TRUNK if is_upper_body(set(by_place(calibration.model, calibration.markers, positions))) else _LEGS
+    bare = bare_legs(calibration.at)
+    needed = [KEYPOINT[f"{side}_{joint}"] for side in SIDES if side not in bare for joint in ("hip", "knee", "ankle")]
+    needed = needed or [KEYPOINT[f"{side}_{joint}"] for side in SIDES for joint in ("hip", "shoulder")]
     valid = (measured & (doubt < LEG_UNCERTAINTY))[:, needed].all(1) & close & ~twisted.any(1)
     return Tracking(pose, valid, measured & valid[:, None], errors, rejected)
 

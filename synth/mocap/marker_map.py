@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from pydantic import field_validator
@@ -17,7 +18,6 @@ IGNORE = "ignore"
 PELVIS_FRONT = ("asis", "waist_front", "pelvic_frame_front")
 FOOT = ("heel", "metatarsal_1", "metatarsal_2", "metatarsal_5", "toe_tip")
 _PELVIS = {name for name, landmark in LANDMARKS.items() if landmark.segment == 0} | {"pelvis"}
-_ON_LEGS = MOVED_BY[:, [SEGMENT[f"{side}_thigh"] for side in SIDES]].any(1)
 ESSENTIAL = _PELVIS | {f"{side}_{name}" for side in SIDES for name in (*FOOT, "knee_lateral", "ankle_lateral")}
 """The places from which the pelvis and the legs are found."""
 
@@ -69,15 +69,21 @@ def has_whole_feet(places: set[str]) -> bool:
     return feet and len(places & _PELVIS) >= 3 and {WANDS.get(place, place) for place in places} >= set(WANDS.values())
 
 
-def is_upper_body(places: set[str]) -> bool:
-    """Are there markers on the pelvis and both shoulders, and none on the legs?"""
-    on_legs = any(_ON_LEGS[segment_of(place)] for place in places)
-    return not on_legs and len(places & _PELVIS) >= 3 and {"left_acromion", "right_acromion"} <= places
+def bare_legs(places: Collection[str]) -> list[str]:
+    """The sides whose leg carries no marker."""
+    return [
+        side for side in SIDES if not any(MOVED_BY[segment_of(place), SEGMENT[f"{side}_thigh"]] for place in places)
+    ]
 
 
 def can_be_fitted(places: set[str]) -> bool:
-    """Whether markers at these places are enough, without a static trial."""
-    return not missing_landmarks(places) or has_whole_feet(places) or is_upper_body(places)
+    """Are these enough without a static trial? It takes the pelvis, and each marked leg or else both shoulders."""
+    bare = tuple(bare_legs(places))
+    if len(bare) == len(SIDES) and not {"left_acromion", "right_acromion"} <= places:
+        return False
+    return len(places & _PELVIS) >= 3 and (
+        has_whole_feet(places) or all(name.startswith(bare) for name in missing_landmarks(places))
+    )
 
 
 def needs_static(trial: Trial) -> bool:

@@ -18,6 +18,7 @@ from synth.mocap.formats import read_recording
 from synth.mocap.marker_map import ESSENTIAL, FOOT, IGNORE, MarkerMap, missing_landmarks
 from synth.mocap.measurements import read_measurements
 from synth.mocap.recording import Recording
+from synth.mocap.track_joining import join_tracks
 from synth.mocap.trial import Marker, Trial
 from synth.reporting.errors import SynthError
 
@@ -170,7 +171,6 @@ def _with_wrist_bars(trial: Trial) -> Trial:
 
 def _trial(recording: Recording, owner: str, group: _Group, ignored: dict[str, str], alone: bool) -> Trial:
     positions = recording.points[:, list(group.markers)]
-    recorded = present(positions)
     subjects = recording.parameter("SUBJECTS", "NAMES") or recording.parameter("SUBJECT", "NAME")
     person = owner or (str(subjects[0]).strip() if subjects else "")
     in_file = {marker.place: recording.points[:, column] for column, marker in group.markers.items()}
@@ -178,13 +178,21 @@ def _trial(recording: Recording, owner: str, group: _Group, ignored: dict[str, s
     declared = str(next(iter(recording.parameter("POINT", "UNITS")), "")).strip().lower()
     units = find_units(positions[spread(np.arange(len(positions)), 200)], declared)
     positions *= METRES[units]
+    markers = tuple(group.markers.values())
+    if not group.places:
+        kept = join_tracks(positions)
+        ignored = ignored | {
+            m.label: "a piece of another track, or a reflection" for n, m in enumerate(markers) if n not in kept
+        }
+        markers, positions = tuple(markers[n] for n in kept), positions[:, kept]
+    recorded = present(positions)
     absent = {m.label: m.place for m in group.empty if m.place in LANDMARKS.keys() - group.places}
     needed = [label for label, place in absent.items() if place in ESSENTIAL and unsided(str(place)) not in FOOT]
     trial = Trial(
         path=recording.path,
         person=person,
         marker_set=group.marker_set,
-        markers=tuple(group.markers.values()),
+        markers=markers,
         spikes=clean(positions, recording.rate),
         positions=positions,
         recorded=recorded,
