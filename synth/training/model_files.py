@@ -10,7 +10,7 @@ from huggingface_hub import ModelCard, hf_hub_download
 from synth.anatomy.keypoints import COCO, KEYPOINT_SETS, keypoint_set
 from synth.config.tables import table
 from synth.reporting.errors import SynthError, refuse_newer
-from synth.storage.files import atomic
+from synth.storage.files import atomic, digest, file_digest
 from synth.training.heat_maps import BackboneNetwork, ViTPoseNetwork
 from synth.training.mediapipe_network import MediaPipeNetwork
 from synth.training.network import Layout, PoseNetwork, best_device
@@ -49,8 +49,16 @@ def starting_network(start: str | Path, layout: Layout) -> PoseNetwork:
                 f"The starting model {start} cannot be loaded: {str(error).strip().splitlines()[0][:200]} Give "
                 f"{MEDIAPIPE}, or the name or folder of a ViTPose or of a backbone in Transformers' format."
             ) from None
-        network.licences = [f"Starting model {Path(start).name}: {_stated_licence(str(start))}"]
+        network.licences = [f"Starting model {start_name(start)}: {_stated_licence(str(start))}"]
     return _on_device(network)
+
+
+def start_name(start: str | Path) -> str:
+    """What a model's files call its starting model. A folder goes by its content, since its name may be a patient's."""
+    if start == MEDIAPIPE or not Path(start).is_dir():
+        return str(start)
+    files = (file for file in sorted(Path(start).iterdir()) if file.suffix in (".pt", ".bin", ".safetensors"))
+    return f"folder-{digest([file_digest(file) for file in files])[:12]}"
 
 
 def _stated_licence(name: str) -> str:

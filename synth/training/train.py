@@ -21,7 +21,7 @@ from synth.reporting.errors import SynthError
 from synth.storage.files import file_digest, to_json, write_bytes
 from synth.training.batches import Batches, People
 from synth.training.inference import locate
-from synth.training.model_files import MEDIAPIPE, WEIGHTS, save_network, starting_network
+from synth.training.model_files import MEDIAPIPE, WEIGHTS, save_network, start_name, starting_network
 from synth.training.model_report import model_card, report_page
 from synth.training.network import Layout, best_device
 from synth.training.onnx_export import export_onnx, pose2sim_lines
@@ -86,7 +86,7 @@ def train(
         raise SynthError("Give at least one dataset.")
     for source in sources:
         source.annotation_file("train")
-    settings = {"format_version": FORMAT_VERSION, "start": Path(start).name, "keypoints": points.names}
+    settings = {"format_version": FORMAT_VERSION, "start": start_name(start), "keypoints": points.names}
     settings |= {"occluded": occluded, "minutes": minutes, "epochs": epochs, "batch": batch, "seed": seed}
     settings["datasets"] = [file_digest(source.root / CHECKSUMS) for source in sources]
     settings["real"] = [file_digest(file.path) for file in photographs]
