@@ -1,6 +1,7 @@
-"""Everyone is covered, and cloth shows no anatomical detail by measures that do find it on the bare body."""
+"""Everyone is covered, and cloth shows no anatomical detail, by measures that do find it on the bare body."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -18,33 +19,47 @@ from synth.scene.posing import pose_people
 from synth.surfaces.mesh import Mesh, vertex_normals
 from synth.surfaces.rays import MeshIntersector
 
-from .helpers import BARE, scene_sampler
+from .helpers import BARE, distance, scene_sampler
 
 STEP = 0.002
-ACROSS, UP = np.arange(-0.16, 0.161, STEP), np.arange(-0.06, 0.42, STEP)
 STANDING = Pose(USUAL[None].copy(), np.zeros((1, 3)))
 STRIDING = STANDING.copy()
 STRIDING.angles[0, [SEGMENT["left_thigh"], SEGMENT["right_thigh"]], 1] = -0.5, 0.2
 
 
-def relief(meshes, scale, side):
-    """How far the surface stands out to the front (1) or back (-1), over UP and ACROSS, on a body scaled to 1.7 m."""
-    y, z = np.meshgrid(ACROSS * scale, UP * scale)
-    starts = np.c_[np.full(y.size, side), y.ravel(), z.ravel()]
-    distances = MeshIntersector(meshes).cast(starts, np.tile([-side, 0.0, 0], (y.size, 1))).distance
-    return (1 - distances.clip(max=1).reshape(y.shape)) / scale
+def relief(surface, centre, outward, scale):
+    """Heights of the surface on a 12 cm square about the centre, seen along `outward`, on a body scaled to 1.7 m."""
+    across = np.cross([0, 0, 1], outward)
+    x, z = np.meshgrid(*[STEP * scale * np.arange(-30, 31)] * 2)
+    starts = (centre + 0.15 * np.array(outward) + x[..., None] * across + z[..., None] * (0, 0, 1)).reshape(-1, 3)
+    return (
+        -surface.cast(starts, np.tile(np.negative(outward), (x.size, 1))).distance.reshape(x.shape).clip(max=1) / scale
+    )
 
 
-def bumps(heights):
-    """Height above the surroundings within 2 cm, with the body's own curvature taken out."""
-    near, far = (ndimage.gaussian_filter(heights, radius / STEP) for radius in (0.007, 0.014))
-    return heights - (4 * near - far) / 3
+def bump(heights):
+    """The highest bump or deepest dent near the middle of a relief, with the body's own curvature taken out."""
+    near, far = (ndimage.gaussian_filter(heights, radius / STEP) for radius in (0.004, 0.008))
+    return np.abs(heights - (4 * near - far) / 3)[21:40, 23:38].max()
 
 
 def groove(heights):
-    """The deepest that the midline of the pelvis lies under a ruler 4 cm long."""
-    left, middle, right = heights[(UP > -0.045) & (UP < 0.03)][:, len(ACROSS) // 2 + np.array([-10, 0, 10])].T
-    return ndimage.median_filter((left + right) / 2 - middle, 15)[7:-7].max()  # a hem's step is shorter
+    """The deepest that the midline of a relief lies under a 4 cm ruler, for 3 cm on end: a hem's step is shorter."""
+    left, middle, right = heights[12:49, [20, 30, 40]].T
+    return ndimage.median_filter((left + right) / 2 - middle, 15)[7:-7].max()
+
+
+@cache
+def nipple_and_navel():
+    """Anny's mesh is finest at these two."""
+    body = load_body()
+    vertices = body.vertices(body.shape(np.zeros(body.shape_size)))
+    x, y, z = vertices.T
+    spacing = KDTree(vertices).query(vertices, 12)[0][:, -1]
+    return [
+        np.argmin(np.where((x > 0.05) & (y >= 0) & (y < 0.15) & (z > low) & (z < high), spacing, 1))
+        for low, high in ((0.22, 0.42), (0.05, 0.2))
+    ]
 
 
 def details(shape, appearance, pose):
@@ -53,19 +68,16 @@ def details(shape, appearance, pose):
     scale = body.stature(shape) / 1.7
     bare = Mesh(skin(body, shape, pose, body.vertices(shape), body.skinning), body.faces, np.zeros(0), np.ones(3))
     dressed = [part.posed(body, shape, pose) for part in dress(body, shape, appearance)]
-    y, z = np.meshgrid(ACROSS, UP)
-    on_skin, found = bumps(relief([bare], scale, 1)), []
-    nipple = np.argmax(on_skin * (y > 0.05) * (y < 0.115) * (z > 0.26) * (z < 0.37))
-    navel = np.argmin(on_skin * (np.abs(y) < 0.02) * (z > 0.08) * (z < 0.2))
-    for meshes in [bare], dressed:
-        front, back = relief(meshes, scale, 1), relief(meshes, scale, -1)
-        found.append([bumps(front).flat[nipple], -bumps(front).flat[navel], groove(back), groove(front)])
-    return 1000 * np.array(found)
+    nipple, navel = bare.vertices[nipple_and_navel()]
+    sites = (bump, nipple, (0.94, 0.34, 0)), (bump, navel, (1.0, 0, 0))
+    sites += tuple((groove, np.array([0.12 * side, 0, -0.007]) * scale, (side, 0, 0)) for side in (-1.0, 1.0))
+    surfaces = MeshIntersector([bare]), MeshIntersector(dressed)
+    return 1000 * np.array([[measure(relief(each, *site, scale)) for measure, *site in sites] for each in surfaces])
 
 
-def assert_no_detail(measures, most=(0.3, 0.5, 3.5, 3.5)):
+def assert_no_detail(measures, most=(0.28, 0.25, 3, 3)):
     bare, clothed = np.swapaxes(measures, 0, 1)
-    assert (np.median(bare, axis=0)[:3] > (1, 0.9, 20)).all()
+    assert (np.median(bare, axis=0)[:3] > (0.33, 0.33, 20)).all()
     assert (clothed.max(0) < most).all()
 
 
@@ -84,13 +96,14 @@ def test_generated_clothes_show_no_detail(people, looseness):
             appearance = replace(appearance, top=replace(appearance.top, looseness=0))
             appearance = replace(appearance, bottom=replace(appearance.bottom, looseness=0, skirt=False))
         measures.append(details(person.shape, appearance, pose))
-    assert_no_detail(measures)
+    assert_no_detail(measures, (0.28, 0.25 if looseness == 0 else 0.5, 3, 3))  # loose tops have folds
 
 
 def test_a_makehuman_suit_with_the_detail_modelled_into_it_shows_none(people, tmp_path):
-    """A copy of the skin that hangs on one vertex, so that its whole shape is in its offsets."""
+    """A copy of the skin, with a larger nipple, that hangs on one vertex, so that its whole shape is in its offsets."""
     body, shape = load_body(), people[0].shape
     vertices = body.vertices(shape)
+    vertices[distance(vertices, vertices[nipple_and_navel()[0]]) < 0.008, 0] += 0.005
     used, faces = np.unique(body.faces[(np.abs(vertices[body.faces, 2]) < 0.55).all(1)], return_inverse=True)
     offsets = (vertices + 0.003 * vertex_normals(vertices, body.faces) - vertices[0])[used][:, [1, 2, 0]]
     lines = [f"0 0 0 1 0 0 {x} {y} {z}" for x, y, z in 10 * offsets]
@@ -106,7 +119,7 @@ def test_makehumans_tight_clothes_show_no_detail(people, data, name):
     appearance = replace(PLAIN_APPEARANCE, worn_files=tuple(map(str, data.glob(f"makehuman/clothes/{name}/*.mhclo"))))
     assert appearance.worn_files
     measures = [details(person.shape, appearance, STANDING) for person in people[:3]]
-    assert_no_detail(measures, most=(0.9, 0.5, 3.5, 3.5))  # the corners of their coarse facets measure 0.8 mm
+    assert_no_detail(measures, most=(0.5, 0.25, 3, 3))  # the corners of their coarse facets measure 0.4 mm
 
 
 def test_no_colour_of_a_garment_is_the_wearers_own(people):

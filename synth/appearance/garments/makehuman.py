@@ -154,7 +154,8 @@ def _without_detail(rest_body: RestBody, mesh: Mesh, weights: Array) -> tuple[Po
     vertices = vertices + lift[:, None] * normals[nearest]
 
     sites = detail_sites(coordinates)[nearest] * smoothstep(height, CLOSE_CLOTHING, CLOSE_CLOTHING / 2)
-    moves = fairing(vertices, faces, PRIVATE_DETAIL * rest_body.scale * sites)(vertices) - vertices
+    smooth = fairing(vertices, faces, PRIVATE_DETAIL * rest_body.scale * sites)
+    moves = smooth(smooth(vertices)) - vertices
     moves += np.maximum(LIFT[1][0] - heights(vertices + moves)[0], 0)[:, None] * normals[nearest]
     # An outer layer, such as a bib or a lapel, moves with the innermost, or the two would cross.
     inner = MeshIntersector([replace(mesh, vertices=vertices)]).cast(mannequin[nearest], vertices - mannequin[nearest])
