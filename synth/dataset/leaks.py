@@ -68,7 +68,10 @@ def refuse_leaks(datasets: Sequence[Dataset], different_people: bool = False) ->
         by_person = one.keeps_people_whole or other.keeps_people_whole
         for fingerprint in sorted(shared):
             if by_person:
-                pairs = list(product(one.splits_of(fingerprint), other.splits_of(fingerprint)))
+                # A copy that names another subject gives a recording two splits, which is no leak if both agree.
+                first, second = one.splits_of(fingerprint), other.splits_of(fingerprint)
+                agreed = first == second and one.keeps_people_whole and other.keeps_people_whole
+                pairs = [] if agreed else list(product(first, second))
             else:
                 stretches = product(one.stretches(fingerprint), other.stretches(fingerprint))
                 pairs = [(a[0], b[0]) for a, b in stretches if a[1] <= b[2] and b[1] <= a[2]]
