@@ -63,7 +63,7 @@ def plant_feet(body: Body, shape: Shape, pose: Pose, valid: Array) -> Pose:
 def copy_leg(body: Body, shape: Shape, pose: Pose, valid: Array, rate: float, side: str) -> Pose:
     """Gives one side the mirror image of the other leg: half a stride apart in gait, and otherwise at the same time."""
     legs = np.flatnonzero(MOVED_BY[:, SEGMENT[f"{side}_thigh"]])
-    sources = [SEGMENT[mirrored(SEGMENTS[segment])] for segment in legs]
+    sources = np.array([SEGMENT[mirrored(SEGMENTS[segment])] for segment in legs])
     frames = np.flatnonzero(valid)
     sample = forward_kinematics(pose[frames[: round(20 * rate)]], body.bones(shape.joints))
     ankle = sample.joints[:, JOINT[mirrored(f"{side}_ankle")]] - sample.joints[:, 0]
