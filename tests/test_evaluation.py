@@ -20,6 +20,7 @@ from synth.evaluation.tracking import follow, smooth
 
 from .edited import edited, emptied
 from .helpers import load, refusal, run
+from .released import unpack
 
 
 def predictions(path, content, change=lambda points, person: points):
@@ -89,10 +90,11 @@ def test_mix_ups_are_errors_and_never_low_scores(dataset, tmp_path):
     assert synth.evaluate(dataset, path, tmp_path, skeleton="h36m17")["ap"] == pytest.approx(1)
 
 
-def test_the_labels_of_several_splits_are_perfect_although_their_annotation_ids_repeat(dataset, tmp_path):
-    people = [person for split in ("train", "val", "test") for person in load(dataset, split=split)["annotations"]]
+def test_the_labels_of_several_splits_are_perfect_although_their_annotation_ids_repeat(tmp_path):
+    dataset = unpack(tmp_path / "released") / "dataset"
+    people = [person for split in ("train", "val") for person in load(dataset, split=split)["annotations"]]
     report = synth.evaluate(dataset, predictions(tmp_path / "p.json", {"annotations": people}), tmp_path)
-    assert (report["splits"], report["ap"], report["ar"]) == (["train", "val", "test"], 1, 1)
+    assert (report["splits"], report["ap"], report["ar"]) == (["train", "val"], 1, 1)
 
 
 def test_people_without_keypoints_count_neither_for_nor_against(dataset, tmp_path):

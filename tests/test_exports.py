@@ -41,7 +41,9 @@ def assert_reprojects(content):
 def test_pycocotools_loads_every_file_and_the_labels_score_1(dataset):
     files = sorted((dataset / "annotations").iterdir())
     assert len(files) == 12
-    for path in files:
+    labelled = [path for path in files if any(each["num_keypoints"] for each in COCO(path).anns.values())]
+    assert len(labelled) >= 8  # in these small images, everyone in one split may be under 32² pixels
+    for path in labelled:
         assert self_score(path) == pytest.approx(1)
         assert_reprojects(json.loads(path.read_text()))
     assert len(list(dataset.glob("images/*/*.jpg"))) == 20
