@@ -17,7 +17,7 @@ import synth
 from synth.mocap.simulation import write_c3d
 
 from .farm import READ_TOKEN, TOKEN, Farm, mounted
-from .helpers import SECRET, SMALL, holds, labels_of, run, tracks, until
+from .helpers import SECRET, SMALL, holds, labels_of, run, save, tracks, until
 
 
 @pytest.fixture(scope="module")
@@ -86,8 +86,8 @@ def test_every_route_but_health_needs_a_token(farm, job):
     assert 'synth_jobs{state="finished"}' in farm.request("/metrics").text
 
 
-def test_the_read_only_token_sees_no_planted_name_and_changes_nothing(farm, job, recording, samples, tmp_path):
-    spoilt = samples["run"].read_bytes().replace(b"KNE", b"QQQ").replace(b"ASI", b"WWW")
+def test_the_read_only_token_sees_no_planted_name_and_changes_nothing(farm, job, recording, tmp_path):
+    spoilt = save(tmp_path / "one marker.c3d", {"LASI": np.ones((50, 3))}).read_bytes()
     bad = farm.request("/recordings", "POST", data=spoilt, params={"name": f"{SECRET}.c3d"}).json()["id"]
     failed = farm.request("/jobs", "POST", json={"recordings": [bad]}).json()["id"]
     assert SECRET in farm.reaches(failed, state="failed")["error"]
@@ -281,6 +281,16 @@ def test_uploads_are_listed_and_go_with_the_last_job_that_uses_them(farm, sample
     assert "no such job or upload" in run("delete", shared, env=farm.environment).stderr
     assert run("delete", spare, env=farm.environment).returncode == 0
     assert not (farm.store / "uploads" / query["folder"]).exists()
+
+
+def test_a_job_whose_upload_was_deleted_is_not_resumed_without_it(farm, samples):
+    job = farm.client.submit(samples["run"], count=10**5)
+    farm.client.cancel(job)
+    (upload,) = (each["id"] for each in farm.client.uploads() if job in each["jobs"])
+    farm.client.delete_upload(upload)
+    with pytest.raises(synth.SynthError, match=f"{upload} has been deleted"):
+        farm.client.resume(job)
+    farm.client.delete(job)
 
 
 def test_a_job_is_extended_in_place_and_a_refused_extension_changes_nothing(farm, samples, tmp_path):

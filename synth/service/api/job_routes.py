@@ -77,8 +77,7 @@ def cancel_job(job: TheJob, service: TheService) -> FullStatus:
 @router.post("/jobs/{job}/resume", dependencies=FULL_TOKEN)
 def resume_job(job: TheJob, service: TheService) -> FullStatus:
     """Make what a cancelled or failed job still lacks."""
-    if job.status.state != "finished":
-        service.dispatcher.restart(job)
+    service.resume(job)
     return service.dispatcher.status(job)
 
 

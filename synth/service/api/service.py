@@ -13,7 +13,7 @@ from synth.reporting.errors import SynthError
 from synth.service.api.uploads import check_extension, require_uploads
 from synth.service.queue.dispatcher import Dispatcher
 from synth.service.queue.job_state import JobState
-from synth.service.queue.jobstore import ENDED, JobStore
+from synth.service.queue.jobstore import ENDED, JobStore, named_uploads
 from synth.service.queue.local_copies import LocalCopies
 from synth.service.queue.runners import Runner
 from synth.service.tokens import clean_token
@@ -64,11 +64,22 @@ class Service:
         self.parser, self.exporter = IsolatedWorker(300), IsolatedWorker(6 * 3600)
 
     def submit(self, content: Job) -> JobState:
+        """Store a new job and start it."""
         if sum(job.status.state not in ENDED for job in list(self.dispatcher.jobs.values())) >= MOST_ACTIVE_JOBS:
             raise HTTPException(429, f"{MOST_ACTIVE_JOBS} jobs are running already.")
         with self._uploads_lock:
             require_uploads(self.store, content)
             return self.dispatcher.submit(content)
+
+    def resume(self, job: JobState) -> None:
+        """Go on with a cancelled or failed job, if it still has its uploads."""
+        with self._uploads_lock:
+            if job.status.state in ("failed", "cancelled"):
+                needed = named_uploads(self.store.submitted(job.status.id).read_json())
+                if gone := needed.difference(self.store.list_uploads()):
+                    remedy = f"Give its files again with `synth submit --extend {job.status.id}`."
+                    raise HTTPException(409, f"The job's upload {min(gone)} has been deleted. {remedy}")
+                self.dispatcher.restart(job)
 
     def extend(self, job: JobState, content: Job) -> None:
         """Replace a job that has ended by one with a higher count or more recordings, and start it."""

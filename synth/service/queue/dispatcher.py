@@ -45,6 +45,7 @@ class Dispatcher:
         return job.status.model_copy(update={"stalled": stalled if stalled and job.status.state not in ENDED else None})
 
     def submit(self, content: Job) -> JobState:
+        """Store a job under a new id, and start it."""
         status = FullStatus(id=secrets.token_hex(6), created=time.time())
         self.store.save_job(status.id, content.model_dump(mode="json"))
         self.store.save(status)
@@ -53,6 +54,7 @@ class Dispatcher:
         return job
 
     def cancel(self, job: JobState) -> None:
+        """Stop a job's tasks, and keep what it has made."""
         with self._lock:
             if job.status.state not in ENDED:
                 job.end("cancelled")
