@@ -11,6 +11,7 @@ from synth.anatomy.keypoints import COCO, KEYPOINT
 from synth.anatomy.skeleton import SEGMENT
 from synth.appearance.description import Garment
 from synth.dataset.records import CAUSES
+from synth.geometry.arrays import length, perpendicular, unit
 from synth.geometry.camera import Camera
 from synth.labels.annotate import annotate
 from synth.labels.occlusion import occlusion
@@ -78,52 +79,57 @@ def test_from_the_front_eyes_shoulders_hips_and_trousered_knees_show(real_walk):
 
 @pytest.fixture(scope="module")
 def views_around(data, real_walk):
-    """Azimuth, knee flexion and causes for upright people alone, from all around, in the default wardrobe."""
-    runner = fitted_trial(fit_one(data / "c3d/c3dviewer__pig_treadmill_run.c3d").motion, "runner")
-    shots = scene_sampler(real_walk, runner, scene=BARE | {"skirts": True}, hard_cases={"baggy": 0.15})
-    random, rows = np.random.default_rng(0), []
-    for shot in map(shots.shot, range(30)):
-        shot, (person,) = seen_from(shot, (4, 0, 0)), pose_people(shot)
-        pelvis, left = person.keypoints[KEYPOINT["pelvis"]], person.frames.axes[0, 0, :, 1]
-        flexion = np.degrees(person.person.pose.angles[0, [SEGMENT["left_shank"], SEGMENT["right_shank"]], 1])
-        rest = person.body.keypoints(person.person.avatar.shape)
-        for azimuth in np.arange(-180, 180, 10) + random.uniform(0, 10):
-            turn = np.arctan2(-left[0], left[1]) + np.radians(azimuth)
-            eye = pelvis + 4 * np.array([np.cos(turn), np.sin(turn), random.uniform(-0.14, 0.53)])
-            rays = RayCaster(replace(shot, camera=Camera.aimed("", (640, 480), eye, pelvis, 600)), (person,))
-            found = occlusion(rays, 0, person, COCO.keypoints, person.keypoints[:17], rest[:17])[0]
-            rows.append((azimuth, flexion, dict(zip(COCO.names, (CAUSES[cause] for cause in found), strict=True))))
-    return rows
+    """The person, the camera's position and the causes, for walkers and runners alone, seen from all around."""
+    runner = fitted_trial(fit_one(data / "c3d/c3dviewer__pig_treadmill_run.c3d").motion)
+    random, views = np.random.default_rng(0), []
+    for trial in real_walk, runner:
+        shots = scene_sampler(trial, scene=BARE | {"skirts": True}, hard_cases={"baggy": 0.15})
+        for shot in map(shots.shot, range(18)):
+            shot, (person,) = seen_from(shot, (4, 0, 0)), pose_people(shot)
+            pelvis, rest = person.keypoints[KEYPOINT["pelvis"]], person.body.keypoints(person.person.avatar.shape)
+            for turn in np.radians(np.arange(0, 360, 6) + random.uniform(0, 6)):
+                eye = pelvis + 4 * np.array([np.cos(turn), np.sin(turn), random.uniform(-0.14, 0.53)])
+                rays = RayCaster(replace(shot, camera=Camera.aimed("", (640, 480), eye, pelvis, 600)), (person,))
+                found = occlusion(rays, 0, person, COCO.keypoints, person.keypoints[:17], rest[:17])[0]
+                views.append((person, eye, dict(zip(COCO.names, np.take(CAUSES, found), strict=True))))
+    return views
+
+
+def azimuth(person, eye, joint):
+    """Degrees from the front of a pair of joints, toward the left. A runner's shoulders twist 15° from the hips."""
+    left, right = (person.keypoints[KEYPOINT[f"{side}_{joint}"]] for side in ("left", "right"))
+    return np.angle(1j * complex(*(eye - (left + right) / 2)[:2]) / complex(*(left - right)[:2]), deg=True)
 
 
 @pytest.mark.parametrize(
-    ("joint", "low", "high", "least"),
-    [
-        *(("shoulder", low, low + 25, 0.85) for low in (0, 25, 130, 155)),
-        ("hip", 0, 25, 0.8),  # hands pass before them
-        ("hip", 155, 180, 0.85),
-    ],
+    ("joint", "low", "high"),
+    [*(("shoulder", low, low + 25) for low in (0, 25, 130, 155)), ("hip", 0, 25), ("hip", 155, 180)],
 )
-def test_both_of_a_pair_show_from_the_front_and_back(views_around, joint, low, high, least):
-    chosen = [seen for azimuth, _, seen in views_around if low <= abs(azimuth) < high]
-    assert np.mean([seen[f"left_{joint}"] == seen[f"right_{joint}"] == "visible" for seen in chosen]) >= least
+def test_both_of_a_pair_show_from_the_front_and_back(views_around, joint, low, high):
+    chosen = [seen for person, eye, seen in views_around if low <= abs(azimuth(person, eye, joint)) < high]
+    assert np.mean([seen[f"left_{joint}"] == seen[f"right_{joint}"] == "visible" for seen in chosen]) >= 0.85
 
 
 @pytest.mark.parametrize("joint", ["shoulder", "hip"])
 def test_the_far_one_of_a_pair_is_hidden_from_the_side(views_around, joint):
-    far = [seen[f"{'right' if at > 0 else 'left'}_{joint}"] for at, _, seen in views_around if 70 < abs(at) < 110]
+    views = [(azimuth(person, eye, joint), seen) for person, eye, seen in views_around]
+    far = [seen[f"{'right' if at > 0 else 'left'}_{joint}"] for at, seen in views if 70 < abs(at) < 110]
     assert np.mean([cause != "visible" for cause in far]) >= 0.95
 
 
 def test_its_own_calf_and_thigh_do_not_hide_a_bent_knee_from_behind(views_around):
-    bent = [
-        seen[f"{side}_knee"]
-        for azimuth, flexion, seen in views_around
-        for side, angle in zip(("left", "right"), flexion, strict=True)
-        if abs(azimuth) > 130 and angle > 45
-    ]
-    assert len(bent) > 100
-    assert bent.count("self") / len(bent) < 0.12  # the shoe and the other leg do
+    in_plain_view = []
+    for person, eye, seen in views_around:
+        for side, other in ("left", "right"), ("right", "left"):
+            names = f"{side}_knee", f"{side}_heel", f"{other}_hip", f"{other}_knee", f"{other}_ankle"
+            knee, heel, *leg = person.keypoints[[KEYPOINT[name] for name in names]]
+            in_the_way = np.r_[[heel], np.linspace(*leg[:2], 8), np.linspace(*leg[1:], 8)]
+            clear = length(perpendicular(in_the_way - knee, unit(eye - knee))).min() > 0.14
+            bent = person.person.pose.angles[0, SEGMENT[f"{side}_shank"], 1] > np.radians(45)
+            if clear and bent and abs(azimuth(person, eye, "hip")) > 130:
+                in_plain_view.append(seen[f"{side}_knee"])
+    assert len(in_plain_view) > 100
+    assert in_plain_view.count("self") / len(in_plain_view) < 0.02
 
 
 def test_a_baggy_shirt_hides_the_landmarks_under_it_but_not_the_hips(standing):
