@@ -1,5 +1,6 @@
 """Sequences as MP4."""
 
+import errno
 import tempfile
 from itertools import groupby
 from pathlib import Path
@@ -31,5 +32,7 @@ def write_videos(files: Listing, split: str) -> None:
             for image in frames:
                 video.write(decode((files.root / image_path(split, image)).read()))
             video.release()
+            if cv2.VideoCapture(str(scratch)).get(cv2.CAP_PROP_FRAME_COUNT) != len(frames):  # the writer says nothing
+                raise OSError(errno.EIO, "the video was not written whole", str(scratch))
             Store.at(scratch).copy_to(files.root / path)
         files.add(path)
