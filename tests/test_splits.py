@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import synth
-from synth.pipeline.assignment import assign
 from synth.pipeline.scan import plan_trials
+from synth.pipeline.split_assignment import assign
 from synth.pipeline.splits import name_position
 from synth.scene.settings import RenderSettings
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from math import ceil
 
-from synth.pipeline.assignment import WHOLE, assign, explain, split_level
 from synth.pipeline.plan import Plan
+from synth.pipeline.split_assignment import WHOLE, assign, explain, split_level
 from synth.pipeline.splits import rule_name, split_at
 from synth.pipeline.stored_schedule import LoadTrial, ScheduledTrial, StoredSchedule, trial_loader
 from synth.pipeline.workspace import Workspace

@@ -17,13 +17,13 @@ from synth.dataset.shards import ShardEntry
 from synth.labels.annotate import annotate
 from synth.packs.library import Assets, read_index
 from synth.pipeline import growth, version1
-from synth.pipeline.assignment import pins
 from synth.pipeline.job import Job
 from synth.pipeline.motion_cache import fit_planned
 from synth.pipeline.plan import Plan
 from synth.pipeline.repair import set_aside_faults
 from synth.pipeline.scan import scan
 from synth.pipeline.scheduling import unsplit_schedule, update_schedule
+from synth.pipeline.split_assignment import pins
 from synth.pipeline.stored_schedule import ShardIndex, StoredSchedule, trial_loader
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
 from synth.render.threads import hold_to_one_thread

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from synth.dataset.layout import DESCRIPTION
-from synth.pipeline.assignment import WHOLE
 from synth.pipeline.growth import JobFiles, refusal
 from synth.pipeline.job import Job
 from synth.pipeline.scheduling import out_of_view
+from synth.pipeline.split_assignment import WHOLE
 from synth.pipeline.splits import Windows, cut_in_time, deal
 from synth.pipeline.stored_schedule import LoadTrial, ScheduledTrial, StoredSchedule, trial_loader
 from synth.pipeline.workspace import Workspace

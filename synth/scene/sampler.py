@@ -75,6 +75,7 @@ class SceneSampler:
         if hard["group"] and not settings.sequence:
             placements += bystanders(settings, clip, placements, cameras, crowd)
         skirts = scene.skirts and min(camera.eye[2] for camera in cameras) > LOWEST_VIEW_OF_A_SKIRT
+        skirts = skirts and activity.crank_centre(clip.trial.keypoints) is None  # a saddle would poke through one
         people = [
             (
                 placement,
