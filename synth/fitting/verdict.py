@@ -17,7 +17,7 @@ from synth.fitting.subject import INSIDE, OFF_THE_BODY, Calibration, Subject
 from synth.fitting.tracking import Tracking
 from synth.geometry.arrays import Array, length, median
 from synth.mocap.marker_map import ESSENTIAL, has_whole_feet, missing_landmarks
-from synth.mocap.names import SURE
+from synth.mocap.names import SURE, segment_of
 from synth.reporting.errors import SynthError
 
 LIMBS = {
@@ -162,9 +162,21 @@ def _readings(assignment: Assignment, calibration: Calibration, bends: bool) -> 
         text = f"The pelvis and legs rest on markers that were placed by position alone: {', '.join(guessed)}."
         unconfirmed = len(guessed) > MANY_GUESSED and not bends  # only motion shows which markers are at the joints
         yield Finding(text, tuple(LIMB_JOINTS[:6]) * unconfirmed)
+    yield from _unnamed_wrists(assignment)
     if assignment.doubts:
         text = f"Another reading of the markers fits nearly as well, and moves the {_words(assignment.doubts)}"
         yield Finding(f"{text} by up to {1000 * max(assignment.doubts.values()):.0f} mm.", tuple(assignment.doubts))
+
+
+def _unnamed_wrists(assignment: Assignment) -> Iterator[Finding]:
+    """A lone marker on the hand or forearm looks much like one on the wrist. A label or a pair tells them apart."""
+    for side in SIDES:
+        wrist, distal = f"{side}_wrist", (SEGMENT[f"{side}_radius"], SEGMENT[f"{side}_hand"])
+        pairs = zip(assignment.proposed, assignment.trial.markers, strict=True)
+        near = [(given, read.place) for given, read in pairs if read.place and segment_of(read.place) in distal]
+        paired = sum(place in DECIDES for _, place in near) == 2 and f"{side}_elbow" not in assignment.doubts
+        if near and not paired and not any(given.meanings for given, _ in near):
+            yield Finding(f"No label says which markers are at the {side} wrist.", (wrist,))
 
 
 def _placement(calibration: Calibration, bends: bool) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """From a trial's labels to the reading that fits best, and the joints that other readings leave in doubt."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -93,10 +94,8 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
         return Assignment(turned_upright(trial, mirror), trial.markers, rough_shape(body, trial.tracks()))
     mirror = _axes_are_mirrored(trial, priors, best, search)
     reading = best.reading
-    on_position_alone = any(OPTIONS[o] in DECIDES and not priors.named[row, o] for row, o in enumerate(reading))
-    margin = PLAUSIBLE_RIVAL if on_position_alone else CLOSE_RIVAL
-    doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(best, searches, margin).items()}
-    legs = [away for name, away in _doubts(best, searches, CLOSE_RIVAL).items() if name in LIMB_JOINTS[:6]]
+    doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(best, searches, priors).items()}
+    legs = [away for name, away in _doubts(best, searches).items() if name in LIMB_JOINTS[:6]]
     reading = MIRROR[reading] if mirror else reading
     computed = frozenset(
         marker.label for marker, option in zip(trial.markers, reading, strict=True) if option == COMPUTED
@@ -167,7 +166,23 @@ def _axes_are_mirrored(trial: Trial, priors: LabelPriors, best: Candidate, searc
     return not np.nansum(sides * leftward) > 0.03
 
 
-def _doubts(best: Candidate, searches: list[ReadingSearch], margin: float) -> dict[str, float]:
-    rivals = [each for search in searches for each in search.ranked if each.cost < best.cost + margin]
+def _doubts(best: Candidate, searches: list[ReadingSearch], priors: LabelPriors | None = None) -> dict[str, float]:
+    """The joints that close rivals move, and how far.
+
+    Given `priors` that name too few of the markers, a rival that marks the same joints need only be plausible.
+    """
+    guessed = priors and any(OPTIONS[o] in DECIDES and not priors.named[row, o] for row, o in enumerate(best.reading))
+    rivals = [
+        each
+        for search in searches
+        for each in search.ranked
+        if each.cost - best.cost < (PLAUSIBLE_RIVAL if guessed and _marked(each) >= _marked(best) else CLOSE_RIVAL)
+    ]
     apart = np.fmax.reduce([_apart(best, rival) for rival in rivals])
     return {name: float(away) for name, away in zip(LIMB_JOINTS, apart, strict=True) if away > LARGEST_DISAGREEMENT}
+
+
+def _marked(candidate: Candidate) -> Counter[str]:
+    """How many markers each joint rests on, without the medial ones that most labs leave off."""
+    names = (OPTIONS[option] for option in candidate.reading)
+    return Counter(joint for name in names if "medial" not in name for joint in DECIDES.get(name, ()))
