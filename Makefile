@@ -11,7 +11,7 @@ demo: setup
 	$(BIN)/synth demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: $(VENV)/.dev-installed
 	$(BIN)/ruff check .
