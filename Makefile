@@ -19,9 +19,9 @@ lint: $(VENV)/.dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-BENCH ?= fitting occlusion rendering endurance realism labels service transfers trainers
+BENCH ?= reading fitting matching occlusion rendering endurance realism labels service downloads trainers transfer
 bench: $(VENV)/.dev-installed
-	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in $(BENCH); do PYTHONPATH=. $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(VENV)/.installed: $(INPUTS)
 	scripts/setup.sh
