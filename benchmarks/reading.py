@@ -3,12 +3,17 @@
 import tempfile
 import time
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+import synth
+from synth.fitting.retargeting import retarget
 from synth.mocap.formats import read_recording
-from tests import c3d_writer
+from synth.mocap.reading import read_trials
+from synth.mocap.simulation import write_samples
+from tests import c3d_writer, rig_writer
 from tests.test_text_formats import motive, nexus, qualisys, text, trc
 
 MARKERS = 60
@@ -27,6 +32,20 @@ def _measure(name: str, path: Path) -> None:
     print(f"| {name} | {len(points):,} | {seconds:.2f} |", " | ".join(megabytes), "|")
 
 
+def rigs(folder: Path) -> None:
+    """A simulated walk, repeated, as BVH and as AMASS."""
+    walk = synth.fit(next(path for path in write_samples(folder) if path.stem == "walk"))["walk"].motion
+    for frames in USUAL_FRAMES, 10 * USUAL_FRAMES:
+        motion = replace(walk, pose=walk.pose[np.arange(frames) % len(walk.pose)])
+        (folder / "long.bvh").write_text(rig_writer.bvh(motion))
+        np.savez(folder / "long.npz", **rig_writer.amass(motion))
+        _measure("BVH", folder / "long.bvh")
+        _measure("AMASS", folder / "long.npz")
+        trial, start = read_trials(folder / "long.bvh")[0], time.process_time()
+        retarget(trial)
+        print(f"| Retargeting | {frames:,} | {time.process_time() - start:.2f} |")
+
+
 def main() -> None:
     print("| Format | Frames | CPU s | File, MB | Points, MB | Peak memory, MB |")
     labels = [f"M{index}" for index in range(MARKERS)]
@@ -43,6 +62,7 @@ def main() -> None:
         content = c3d_writer.write(path, points, {"POINT:FRAMES": 18.0 * frames}).read_bytes()
         path.write_bytes(content + content[-frames * MARKERS * 16 :] * 17)
         _measure("C3D, 30 minutes at 200 Hz", path)
+        rigs(Path(scratch))
 
 
 if __name__ == "__main__":

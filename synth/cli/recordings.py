@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -82,10 +82,13 @@ def fit(
     marker_map: o.MarkerMap = None,
     hip: o.Hip = None,
     body: o.Body = None,
+    opensim: Annotated[
+        bool, typer.Option("--opensim", help="Also write keypoints as TRC and joint angles as MOT, and plot the gait.")
+    ] = False,
 ) -> None:
-    """Fit a body to each person's markers. Writes each motion, report and picture, and a summary."""
+    """Fit a body to each person's markers or skeleton. Writes each motion, report and picture, and a summary."""
     with progress.shown():
-        fits = synth.fit(sources, out, static=static, marker_map=marker_map, hip=hip, body=body)
+        fits = synth.fit(sources, out, opensim=opensim, static=static, marker_map=marker_map, hip=hip, body=body)
     for name, fitted in fits.items():
         report = fitted.report
         figures = f"marker RMS {report['marker_rms_mm']:.1f} mm, {report['valid_share']:.0%} of frames valid"

@@ -18,6 +18,7 @@ from synth.mocap.formats import read_recording
 from synth.mocap.marker_map import ESSENTIAL, FOOT, IGNORE, MarkerMap, missing_landmarks
 from synth.mocap.measurements import read_measurements
 from synth.mocap.recording import Recording
+from synth.mocap.rig import rig_trial
 from synth.mocap.track_joining import join_tracks
 from synth.mocap.trial import Marker, Trial
 from synth.reporting.errors import SynthError
@@ -52,6 +53,8 @@ def read_trials(path: Path, marker_map: MarkerMap | None = None) -> list[Trial]:
     A group of points is a person if its labels name half of a lower body. If none does, every large group may be one.
     """
     recording = read_recording(path)
+    if recording.skeleton:
+        return [rig_trial(recording, marker_map or MarkerMap())]
     groups, ignored = _group_points(recording, marker_map or MarkerMap())
     if not groups:
         raise SynthError(f"{path} has no markers with data. Export it again with its trajectories.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from synth.geometry.arrays import Array
+from synth.geometry.arrays import Array, Rotations
 
 Parameters = dict[str, dict[str, list[Any]]]
 """C3D parameters by group and name, both in capitals. An array is flattened in the file's order."""
@@ -34,6 +34,16 @@ class StatedEvent:
 
 
 @dataclass(frozen=True)
+class Skeleton:
+    """What an animated skeleton has besides the positions of its joints."""
+
+    parents: list[int]
+    """Each joint's parent, which comes before it. The root's is -1."""
+    axes: Rotations
+    """(F, P, 3, 3) each joint's, in the file's axes."""
+
+
+@dataclass(frozen=True)
 class Recording:
     """Every point in one file. Names are printable: a byte that is not UTF-8 is spelled as an escape, like `\\xfc`."""
 
@@ -52,6 +62,8 @@ class Recording:
     plates: tuple[ForcePlate, ...] = ()
     warnings: tuple[str, ...] = ()
     """A sentence for each part of the file that could not be read."""
+    skeleton: Skeleton | None = None
+    """Given when the points are joints and not markers."""
 
     def parameter(self, group: str, name: str) -> list[Any]:
         """The values of a parameter, or an empty list if the file lacks it."""

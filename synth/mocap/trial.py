@@ -70,6 +70,8 @@ class Trial:
     """Sentences on markers or people in the file that could not be used."""
     notes: tuple[str, ...] = ()
     """Sentences on anything else that was left out, which does not affect the joints."""
+    rotations: Array | None = None
+    """(F, M, 3, 3) in the file's axes, when the points are the joints of an animated skeleton and not markers."""
 
     @property
     def places(self) -> set[str]:

@@ -36,13 +36,14 @@ class Outcome:
     picture: bytes = b""
 
 
-def fit(sources: Paths, out: str | Path | None = None, **options: object) -> dict[str, Fit]:
+def fit(sources: Paths, out: str | Path | None = None, *, opensim: bool = False, **options: object) -> dict[str, Fit]:
     """Fits a body to every person in some recordings.
 
     Args:
-        sources: Marker files, folders of them, or one job file.
+        sources: Marker, BVH or AMASS files, folders of them, or one job file.
         out: A folder for each fit's NAME.npz, NAME.json and NAME.png, and for summary.csv and summary.html. A fit of
             another recording that is there already is never overwritten.
+        opensim: Also write each fit's keypoints to NAME.trc and its joint angles to NAME.mot, and plot its gait cycle.
         **options: A job's `static`, `marker_map`, `hip`, `body` and `shoulder_offset_mm`.
 
     Returns:
@@ -54,9 +55,11 @@ def fit(sources: Paths, out: str | Path | None = None, **options: object) -> dic
     Example:
         >>> walk = synth.fit("walk.c3d", "fits")["walk"]
         >>> walk.report["verdict"], walk.motion.keypoints().shape  # frames, keypoints, and x, y, z in metres
-        ('good', (330, 67, 3))
+        ('good', (330, 70, 3))
     """
-    folder = FitFolder(Path(out)) if out else None
+    if opensim and not out:
+        raise SynthError("OpenSim's files need a folder. Pass `out` too.")
+    folder = FitFolder(Path(out), opensim) if out else None
     fits: dict[str, Fit] = {}
     refusals = []
     for outcome in fit_job(load_job(sources, **options), pictures=bool(out)):

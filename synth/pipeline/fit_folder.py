@@ -11,7 +11,9 @@ from urllib.parse import quote
 
 from synth.body.motion import FORMAT_VERSION
 from synth.fitting.fit import Fit
+from synth.mocap.formats import is_own_export
 from synth.mocap.recording import printable
+from synth.pipeline.opensim_files import PLOTTED, gait_cycle, write_mot, write_trc
 from synth.pipeline.scan import PlannedTrial
 from synth.reporting.pages import render_template
 from synth.storage.files import atomic, file_digest, to_json, write_bytes
@@ -29,20 +31,26 @@ COLUMNS = (
     "stature_m",
 )
 SAME_BONES_MM = 10
+OPENSIM_WRITERS = {".trc": write_trc, ".mot": write_mot}
 Report = dict[str, Any]
 
 
 class FitFolder:
     """Adds fits to a folder without replacing another recording's, or any other file."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, opensim: bool = False) -> None:
+        self._path, self._opensim = path, opensim
         self._reports: dict[str, Report] = {}
         for file in path.glob("*.json"):
             with suppress(ValueError):
                 if isinstance(report := json.loads(file.read_bytes()), dict) and report.get("verdict") in VERDICTS:
                     self._reports[file.stem] = report
         self._taken = {file.stem.casefold() for file in path.glob("*") if file.suffix in (".json", ".npz", ".png")}
+        self._foreign = {
+            file.stem.casefold()
+            for file in path.glob("*")
+            if file.suffix.lower() in OPENSIM_WRITERS and not is_own_export(file)
+        }
         self._added: set[str] = set()
 
     def add(self, name: str, recording: str, trial: PlannedTrial | None, result: Fit | str, picture: bytes) -> str:
@@ -62,8 +70,18 @@ class FitFolder:
             report |= {"recording_sha256": file_digest(Path(recording)), "person_index": trial.person}
             report |= {"person": trial.name, "static_trial": static}
         names = (f"{name}-{number}" if number > 1 else name for number in count(1))
-        name = next(each for each in names if each.casefold() not in self._taken or self._replaces(each, report))
+        name = next(
+            each
+            for each in names
+            if (each.casefold() not in self._taken or self._replaces(each, report))
+            and not (self._opensim and each.casefold() in self._foreign)
+        )
         if isinstance(result, Fit):
+            for suffix, write in OPENSIM_WRITERS.items():
+                if self._opensim or is_own_export(self._path / f"{name}{suffix}"):  # an earlier one would be stale
+                    with atomic(self._path / f"{name}{suffix}") as file:
+                        write(file, result.motion)
+                    report["gait_cycle"] = gait_cycle(result.motion)
             with atomic(self._path / f"{name}.npz") as file:
                 result.motion.save(file)
             write_bytes(self._path / f"{name}.png", picture)
@@ -97,7 +115,10 @@ class FitFolder:
         table.writerow(["name", *COLUMNS, "warnings"])
         table.writerows(map(_cell, (row | {"warnings": " ".join(row["warnings"])}).values()) for row in rows)
         write_bytes(self._path / "summary.csv", text.getvalue().encode("utf-8-sig"))
-        page = render_template("fit_summary.html", rows=rows, verdicts=VERDICTS, link=quote)
+        cycles = {name: report["gait_cycle"] for name, report in ordered if "gait_cycle" in report}
+        page = render_template(
+            "fit_summary.html", rows=rows, verdicts=VERDICTS, link=quote, cycles=cycles, plotted=PLOTTED
+        )
         write_bytes(self._path / "summary.html", page.encode())
 
 

@@ -9,6 +9,7 @@ from filelock import FileLock
 from synth.body.library import fingerprint
 from synth.body.model import Shape
 from synth.fitting.fit import Fit, fit_trial
+from synth.fitting.retargeting import retarget
 from synth.fitting.rules import FitOptions
 from synth.fitting.static import matching_static
 from synth.mocap.reading import read_trials
@@ -52,7 +53,10 @@ def _cached_fit(planned: PlannedTrial, shape: Shape | None, options: FitOptions,
             return fit
         people, *statics = (read_trials(path, entry.marker_map) for path in paths)  # type: ignore[arg-type]
         trial = people[planned.person]
-        fit = fit_trial(trial, matching_static(trial, statics[0]) if statics else None, options, shape)
+        if trial.rotations is None:
+            fit = fit_trial(trial, matching_static(trial, statics[0]) if statics else None, options, shape)
+        else:
+            fit = retarget(trial, options, shape)
         with atomic(cached, private=True) as file:
             pickle.dump(fit, file, protocol=5)
     return fit

@@ -1,10 +1,12 @@
-"""The marker file formats. Each module in this package is one format, and describes it in `FORMAT`."""
+"""The recordings' formats. Each module in this package is one format, and describes it in `FORMAT`."""
 
 import importlib
 import pkgutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +18,11 @@ MAX_BYTES = 2 * 10**9
 HEAD_BYTES = 2**18
 RATES = 5, 10_000
 LARGEST_COORDINATE = 1e7
-GENERIC_SUFFIXES = (".csv", ".tsv", ".txt")
+GENERIC_SUFFIXES = (".csv", ".tsv", ".txt", ".npz")
 """Files with these suffixes are mostly something else, so a folder's are taken only if a format recognises them."""
+SKELETON_SUFFIXES = (".bvh", ".npz")
+OWN_EXPORT = "mocap-synth_fit_version_1"
+"""In the first line of the TRC and MOT files that `synth fit` writes, so that they are never taken for recordings."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,10 @@ def read_recording(path: Path) -> Recording:
         for points in np.array_split(recording.points, recording.points.size // 10**6 + 1):
             x, y, z = np.abs(points).transpose(2, 0, 1)
             largest = np.maximum(np.maximum(x, y), z)
-            points[~((largest > 0) & (largest < LARGEST_COORDINATE))] = np.nan
+            if recording.skeleton and not (largest < LARGEST_COORDINATE).all():
+                raise SynthError(f"{path} has joints at impossible positions. Export it again.")
+            if not recording.skeleton:
+                points[~((largest > 0) & (largest < LARGEST_COORDINATE))] = np.nan
     if not RATES[0] <= recording.rate <= RATES[1]:
         raise SynthError(
             f"{path} has a frame rate of {recording.rate:g} Hz, outside {RATES[0]} to {RATES[1]:,}. Export it again."
@@ -69,18 +77,27 @@ def check_recording(path: Path) -> None:
 def find_recordings(folder: Path) -> list[Path]:
     """The recordings in a folder and its subfolders, sorted.
 
-    Files in one folder that differ only in their suffix are exports of one trial, and the C3D file is preferred.
+    Files in one folder that differ only in their suffix are exports of one trial. C3D is preferred, then markers.
     """
-    known = suffixes()
+    known = sorted(suffixes(), key=lambda suffix: suffix in SKELETON_SUFFIXES)
     files = [file for file in folder.rglob("[!.]*") if file.suffix.lower() in known and not file.is_dir()]
     taken: dict[Path, str] = {}
     found = []
-    for file in sorted(files, key=lambda file: known.index(file.suffix.lower())):
+    for file in sorted(filterfalse(is_own_export, files), key=lambda file: known.index(file.suffix.lower())):
         suffix, trial = file.suffix.lower(), file.with_suffix("")
         if taken.get(trial, suffix) == suffix and (suffix not in GENERIC_SUFFIXES or _is_recording(file)):
             taken[trial] = suffix
             found.append(file)
     return sorted(found)
+
+
+def is_own_export(path: Path) -> bool:
+    """Whether this is a TRC or MOT file that `synth fit` wrote."""
+    with suppress(OSError):
+        if path.suffix.lower() in (".trc", ".mot") and path.is_file():
+            with path.open("rb") as file:
+                return OWN_EXPORT.removesuffix("1").encode() in file.readline(200)
+    return False
 
 
 def _is_recording(path: Path) -> bool:
@@ -103,10 +120,12 @@ def _format_of(path: Path) -> Format:
         raise SynthError(f"{path} is empty. Copy or export it again.")
     if path.stat().st_size > MAX_BYTES:
         raise SynthError(f"{path} is larger than the limit of {MAX_BYTES // 10**9} GB. Export it in parts.")
+    if is_own_export(path):
+        raise SynthError(f"{path} holds a fit's keypoints, not markers. Give the recording that was fitted.")
     if found := _recognise(path):
         return found
-    first, *others = (each.name for each in formats())
+    others = (each.name for each in formats() if each.name != "C3D")
     raise SynthError(
-        f"{path} is not a {first} file, nor one of the other marker formats: {', '.join(others)}. Export the labelled "
-        f"marker trajectories from the capture software as {first}, or as text in UTF-8 with its header."
+        f"{path} is not a C3D file, nor one of the other formats: {', '.join(others)}. Export the labelled "
+        f"marker trajectories from the capture software as C3D, or as text in UTF-8 with its header."
     )
