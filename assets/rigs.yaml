@@ -6,7 +6,7 @@ limbs:
   - {foot: foot|ankle, shank: knee|shin|calf|tibia|leg, thigh: leg|thigh|femur|hip}
   - {hand: hand|wrist, forearm: fore ?arm|low(er)? ?arm|elbow|radius, upper_arm: arm|humerus|shldr|shoulder}
 # A hand that follows a joint called wrist takes its place.
-hand: ^(?!end of).*hand( [lr])?$
+hand: hand( [lr])?$
 toes: toe|ball|foot
 head: head
 # Joints that only spread a bone's twist or bend over the skin.

@@ -34,7 +34,7 @@ def _measure(name: str, path: Path) -> None:
 
 def rigs(folder: Path) -> None:
     """A simulated walk, repeated, as BVH and as AMASS."""
-    walk = synth.fit(next(path for path in write_samples(folder) if path.stem == "walk"))["walk"].motion
+    walk = next(iter(synth.fit(write_samples(folder)[0]).values())).motion
     for frames in USUAL_FRAMES, 10 * USUAL_FRAMES:
         motion = replace(walk, pose=walk.pose[np.arange(frames) % len(walk.pose)])
         (folder / "long.bvh").write_text(rig_writer.bvh(motion))

@@ -17,7 +17,7 @@ from .helpers import fit_one, run
 
 
 def test_abduction_and_rotation_have_the_signs_of_vicons_angles(data):
-    """Plug-in Gait counts adduction and internal rotation as positive, but abduction at the shoulder."""
+    """Plug-in Gait counts adduction and internal rotation as positive."""
     path = data / "c3d/zoo__child_HC002D_walk.c3d"
     recording, motion = read_recording(path), fit_one(path).motion
     labelled = [joint_angles(angles) for angles in motion.pose.angles[motion.valid]]
@@ -29,6 +29,10 @@ def test_abduction_and_rotation_have_the_signs_of_vicons_angles(data):
         for axis, name in enumerate(("hip_flexion", "hip_adduction", "hip_rotation")):
             for values in ours[:, axis], exported[f"{name}_{side[0]}"]:
                 assert np.corrcoef(values[both], stored[both, axis])[0, 1] > 0.7
+        for joint, axis in ("knee", 1), ("knee", 2), ("ankle", 2):
+            stored = recording.points[motion.valid, recording.labels.index(f"{side[0].upper()}{joint.title()}Angles")]
+            values, both = np.array([frame[f"{side}_{joint}"][axis] for frame in labelled]), np.isfinite(stored[:, 0])
+            assert np.corrcoef(-values[both], stored[both, axis])[0, 1] > (0.7 if axis == 2 else 0.2)
 
 
 @pytest.mark.parametrize(("side", "outward"), [("left", 1), ("right", -1)])

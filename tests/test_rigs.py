@@ -123,6 +123,16 @@ def test_feet_that_slide_and_sink_in_the_file_are_planted(walk, file):
     assert np.percentile(speeds, 80) < 0.01
 
 
+@pytest.mark.parametrize("heading", [0, 90, 180, 270])
+def test_someone_who_lies_throughout_is_not_stood_up(walk, file, heading):
+    pose = walk.pose[:20].copy()
+    pose.angles[:], pose.position[:] = 0, (0.3, 0.4, 0.1)
+    pose.angles[:, 0] = Rotation.from_euler("ZY", [heading, -90], degrees=True).as_rotvec()
+    fit = fitted(file, amass(replace(walk, pose=pose)))
+    assert fit.report["up"] == "+Z"
+    assert 0 < fit.motion.keypoints(["pelvis", "cervical"])[..., 2].min() < fit.motion.keypoints()[..., 2].max() < 0.4
+
+
 def test_a_rest_pose_before_the_motion_is_not_valid(walk, file):
     pose = walk.pose.copy()
     pose.angles[0], pose.position[0] = 0, 0
@@ -207,7 +217,8 @@ def test_a_folder_is_fitted_and_rendered_without_its_other_files(walk, samples, 
     np.savez(folder / "shape.npz", betas=np.zeros(16))
     assert list(synth.fit(folder, folder / "fits", opensim=True)) == ["a", "b"]
     assert [path.name for path in find_recordings(folder)] == ["a.bvh", "b.npz"]
-    assert synth.inspect(folder / "a.bvh")["people"][0]["labels"]["mixamorig:LeftLeg"] == "moves left_shank"
+    labels = synth.inspect(folder / "a.bvh")["people"][0]["labels"]
+    assert (labels["mixamorig:LeftLeg"], labels["mixamorig:LeftHand"]) == ("moves left_shank", "moves left_hand")
     dataset = synth.generate(folder, tmp_path / "ds", count=2, size=SMALL, quality="draft", splits={"train": 1})
     people = load(dataset)["annotations"]
     assert people

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import ndimage
+from scipy.linalg import block_diag
 from threadpoolctl import threadpool_limits
 
 from synth.anatomy.keypoints import ANATOMICAL
@@ -23,7 +24,7 @@ from synth.fitting.solver import KinematicModel, solve
 from synth.fitting.tracking import TWISTED
 from synth.fitting.verdict import FEW_VALID, FEWEST_VALID
 from synth.geometry.arrays import Array, Points, dot, length, median, rotate, runs, single, smoothstep, to_matrices
-from synth.mocap.axes import turned_upright
+from synth.mocap.axes import Z_UP, turned_upright
 from synth.mocap.trial import Trial
 from synth.reporting.errors import SynthError
 
@@ -47,14 +48,14 @@ def retarget(trial: Trial, options: FitOptions | None = None, shape: Shape | Non
     With `shape`, the subject's body is the one that another of their trials gave.
     """
     assert trial.rotations is not None
-    body, upright = load_body((options or FitOptions()).body), turned_upright(trial)
+    body, up = load_body((options or FitOptions()).body), _find_up(trial)
     names = [marker.key for marker in trial.markers]
     legs = np.array([[names.index(f"{side}_{name}") for name in LEG] for side in SIDES])
     leg = float(median(length(np.diff(trial.positions[:, legs], axis=2))).sum(1).mean())
     shape = shape or _shape_with_leg(body, leg)
     scale = _leg_length(shape) / leg
-    joints = scale * upright.positions.astype(float)
-    axes = (upright.source_to_world @ np.linalg.inv(trial.source_to_world))[:3, :3] @ trial.rotations
+    joints = scale * trial.positions.astype(float) @ Z_UP[up].T
+    axes = Z_UP[up] @ trial.rotations
     at = dict(zip(names, joints.swapaxes(0, 1), strict=True))
     with threadpool_limits(1):
         angles = rig_angles(at, dict(zip(names, axes.swapaxes(0, 1), strict=True)))
@@ -63,7 +64,7 @@ def retarget(trial: Trial, options: FitOptions | None = None, shape: Shape | Non
         pose, floor = _on_the_floor(body, shape, angles, at, valid, trial.rate)
     support = ground.find_support(body, shape, pose, valid, trial.rate)
     pose = ground.bend_toes(body, shape, pose, support)
-    to_world = np.diag([scale, scale, scale, 1]) @ upright.source_to_world
+    to_world = block_diag(scale * Z_UP[up], 1) @ trial.source_to_world
     to_world[2, 3] -= floor
     measured = np.zeros((len(pose), len(ANATOMICAL.names)), bool)
     motion = Motion(body.name, shape, pose, valid, measured, support, trial.rate, to_world)
@@ -71,7 +72,17 @@ def retarget(trial: Trial, options: FitOptions | None = None, shape: Shape | Non
     followed = joints[:, legs.ravel()] - floor * UP
     own = motion.keypoints([f"{side}_{name}" for side in SIDES for name in ("hip", "knee", "ankle")])
     errors = length(own - followed)
-    return Fit(motion, _report(upright, motion, legs.ravel(), errors), single(followed), single(errors))
+    return Fit(motion, _report(replace(trial, up=up), motion, legs.ravel(), errors), single(followed), single(errors))
+
+
+def _find_up(trial: Trial) -> str:
+    """By posture, someone who lies throughout stands along a level axis. A usual floor under them gives that away."""
+    by_posture, usual = turned_upright(trial).up, ("+Z", "+Y")
+    hips = median(trial.positions[:, [marker.key.endswith("thigh") for marker in trial.markers]].mean(1))
+    lowest = {name: np.median((trial.positions @ turn[2]).min(1)) for name, turn in Z_UP.items()}
+    if by_posture in usual and (abs(lowest[by_posture]) < 0.25 or abs(hips @ Z_UP[by_posture][2]) < 0.02):
+        return by_posture
+    return next((name for name in usual if 0.05 < hips @ Z_UP[name][2] < 0.3 and lowest[name] > -0.1), by_posture)
 
 
 def _leg_length(shape: Shape) -> float:

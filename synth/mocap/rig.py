@@ -155,7 +155,7 @@ class _JointFinder:
             for second in self._named(middle, middle_words, self._lineage(last)[1:]):
                 for first in self._named(start, start_words, self._lineage(second)[1:]):
                     return {start: first, middle: second, end: last}
-        names = [json.dumps(name, ensure_ascii=False) for name in self._recording.labels if "end of" not in name]
+        names = [json.dumps(name, ensure_ascii=False) for name in self._recording.labels if "(end)" not in name]
         raise SynthError(
             f"{self._recording.path} has no joints that are named like the {start}, {middle} and {end}.\n"
             "If it is a whole human skeleton, save this as map.yaml, fill in the segment that each joint of the limbs "

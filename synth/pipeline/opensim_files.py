@@ -66,6 +66,7 @@ def write_mot(file: IO[bytes], motion: Motion) -> None:
 def gait_cycle(motion: Motion) -> dict[str, Any]:
     """For each side with whole strides: their number, and its mean angles at every 2% from heel strike to the next."""
     angles, cycle = coordinates(motion), {}
+    upright = motion.valid & (to_matrices(motion.pose.angles[:, 0])[:, 2, 2] > 0.6)
     strikes = {side: [at for at, name, _ in motion.events if name == f"{side}_heel_strike"] for side in SIDES}
     for side, other in zip(SIDES, reversed(SIDES), strict=True):
         own, steps = strikes[side], np.diff(np.searchsorted(strikes[other], strikes[side]))
@@ -74,7 +75,7 @@ def gait_cycle(motion: Motion) -> dict[str, Any]:
             for start, end, between in zip(own, own[1:], steps, strict=False)
             if between == 1
             and STRIDE_SECONDS[0] < (end - start) / motion.rate < STRIDE_SECONDS[1]
-            and motion.valid[start : end + 1].all()
+            and upright[start : end + 1].all()
         ]
         if strides:
             cycle[side] = {"strides": len(strides)} | {

@@ -69,7 +69,7 @@ def _hierarchy(path: Path, text: str) -> list[_Joint]:
         if keyword == "root" and joints:
             raise SynthError(f"{path} holds several skeletons. Export each to a file of its own.")
         if keyword == "root" or (opened and keyword.startswith(("joint", "end"))):
-            name = f"end of {joints[opened[-1]].name}" if keyword.startswith("end") else printable(" ".join(words))
+            name = f"{joints[opened[-1]].name} (end)" if keyword.startswith("end") else printable(" ".join(words))
             joints.append(_Joint(name[:200], opened[-1] if opened else -1))
         elif keyword == "{" and joints and len(joints) - 1 not in opened and not joints[-1].offset:
             opened.append(len(joints) - 1)
