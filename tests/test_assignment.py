@@ -206,3 +206,9 @@ def test_broken_tracks_are_joined_and_reflections_dropped(tmp_path_factory, seed
     assert len(trial.markers) <= len(WALK.markers) + 3
     for marker, track in zip(trial.markers, trial.positions.swapaxes(0, 1), strict=True):
         assert np.nanmax(distance(track, WALK.markers[owners[int(marker.label[1:])]])) < 0.02
+
+
+def test_the_error_names_a_needed_label_whose_marker_fell_off(tmp_path):
+    named = without(markers(), "KNM", "THI", "THAP")
+    with pytest.raises(synth.SynthError, match="LKNE is"):
+        synth.fit(save(tmp_path / "fallen.c3d", named | {"LKNE": 0 * named["LKNE"] + 10}))

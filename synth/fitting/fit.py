@@ -14,6 +14,7 @@ from synth.body.model import KEYPOINT_SEGMENTS, Shape
 from synth.body.motion import FORMAT_VERSION, Motion
 from synth.config.tables import SIDES, unsided
 from synth.fitting import ground, verdict
+from synth.fitting.findings import Finding
 from synth.fitting.gait import gait_events
 from synth.fitting.natural import fill_unmarked
 from synth.fitting.rules import FitOptions
@@ -132,7 +133,7 @@ def _report(
     subject: Subject,
     calibration: Calibration,
     quality: verdict.Quality,
-    findings: list[verdict.Finding],
+    findings: list[Finding],
     measured: Array,
 ) -> dict[str, Any]:
     trial, model = subject.own.trial, calibration.model

@@ -79,7 +79,10 @@ def read_subject(trial: Trial, static: Trial | None, options: FitOptions) -> Sub
     if standing and missing_landmarks(trial.places):
         trial = named_as(trial, standing.trial)
     own = assign_markers(body, trial, radius, mirror=bool(standing and standing.mirrored))
-    if problem := placement_problem(own.trial, standing.trial if standing else None):
+    lost = missing_landmarks(own.trial.places)
+    astray = tuple(f"{m.label} is not where the {m.place} can be." for m in own.proposed if m.place in lost)
+    explained = replace(own.trial, warnings=own.trial.warnings + astray)
+    if problem := placement_problem(explained, standing.trial if standing else None):
         raise SynthError(problem)
     difference = static_difference(own.trial, standing.trial) if standing else 0.0
     return Subject(own, standing, difference, radius, measurements)

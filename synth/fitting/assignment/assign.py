@@ -9,6 +9,7 @@ from synth.anatomy.landmarks import LANDMARKS
 from synth.body.model import Body, Shape
 from synth.config.tables import mirrored
 from synth.fitting.assignment import seeds
+from synth.fitting.assignment.changes import ILL_FITTING, misfit
 from synth.fitting.assignment.geometry import LIMB_JOINTS, BodySurface
 from synth.fitting.assignment.options import (
     COMPUTED,
@@ -23,7 +24,7 @@ from synth.fitting.assignment.options import (
     landmarks_of,
 )
 from synth.fitting.assignment.priors import LabelPriors, lone_side
-from synth.fitting.assignment.search import ILL_FITTING, Candidate, ReadingSearch
+from synth.fitting.assignment.search import Candidate, ReadingSearch
 from synth.fitting.calibration import key_frames, rough_shape
 from synth.geometry.arrays import Array, Points, length, median, present
 from synth.mocap.axes import turned_upright
@@ -35,6 +36,7 @@ FRAMES, SEED_FRAMES = 5, 30
 CLOSE_RIVAL, PLAUSIBLE_RIVAL = 6.0, 12.0
 """A reading that costs 6 more than the best is a twentieth as likely. Without labels to go by, more rivals count."""
 FINALIST, MOST_FINALISTS = 25.0, 3
+"""Readings within this cost of the best, and at most so many, get a body of their own."""
 LARGEST_DISAGREEMENT = 0.02
 """A joint is in doubt when a close rival puts it this many metres away."""
 
@@ -76,32 +78,32 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
     if shape is None:
         return Assignment(turned_upright(trial, mirror), trial.markers)
 
-    positions = _some_of_every_marker(trial)
-    search = ReadingSearch(BodySurface(body, shape, radius), priors, positions)
+    search = ReadingSearch(BodySurface(body, shape, radius), priors, _some_of_every_marker(trial))
     best = search.settle(starts)
-    if lacking or (search.misfit(best) > 2 * ILL_FITTING).sum() >= 2:
+    if lacking or (misfit(best.reading, best.costs, priors) > 2 * ILL_FITTING).sum() >= 2:
         best = search.improve([])
-        arms = finder.run(500, [(seeds.ARMS, 8)], best.reading)
-        best = search.settle([_overlaid(best.reading, each) for each in arms])
+        search.settle([_overlaid(best.reading, arms) for arms in finder.run(500, [(seeds.ARMS, 8)], best.reading)])
     searches = [search.on_own_body(each) for each in _finalists(search.ranked)]
-    search = min(searches, key=lambda each: each.ranked[0].cost)
-    if lacking:
-        searches.append(search.on_own_body(search.ranked[0]))
-        search = min(searches, key=lambda each: each.ranked[0].cost)
+    if lacking:  # its first body rested on a guess
+        searches.append(_winner(searches).on_own_body(_winner(searches).ranked[0]))
+    search = _winner(searches)
     best, shape = search.ranked[0], search.surface.shape
 
     if lacking and missing_landmarks(_read_as(trial, best.reading).places):
         return Assignment(turned_upright(trial, mirror), trial.markers, rough_shape(body, trial.tracks()))
     mirror = _axes_are_mirrored(trial, priors, best, search)
-    reading = best.reading
     doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(best, searches, priors).items()}
     legs = [away for name, away in _doubts(best, searches).items() if name in LIMB_JOINTS[:6]]
-    reading = MIRROR[reading] if mirror else reading
+    reading = MIRROR[best.reading] if mirror else best.reading
     computed = frozenset(
         marker.label for marker, option in zip(trial.markers, reading, strict=True) if option == COMPUTED
     )
     upright = turned_upright(_read_as(trial, reading), mirror)
     return Assignment(upright, trial.markers, shape, mirror, computed, doubts, max(legs, default=0))
+
+
+def _winner(searches: list[ReadingSearch]) -> ReadingSearch:
+    return min(searches, key=lambda each: each.ranked[0].cost)
 
 
 def _some_of_every_marker(trial: Trial) -> Points:
@@ -123,6 +125,7 @@ def _first_come(priors: LabelPriors) -> Reading:
 
 
 def _overlaid(reading: Reading, seed: Reading) -> Reading:
+    """The seed's landmarks, and those of the reading that it leaves free."""
     return np.where(seed != UNEXPLAINED, seed, np.where(np.isin(reading, seed), UNEXPLAINED, reading))
 
 

@@ -10,6 +10,7 @@ from synth.anatomy.skeleton import JOINT, MOVED_BY, SEGMENT, Pose, forward_kinem
 from synth.body.model import Body, Shape
 from synth.config.tables import SIDES
 from synth.fitting.assignment.options import COMPUTED, ON_LANDMARK, ON_SEGMENT, OPTIONS
+from synth.fitting.assignment.priors import LabelPriors
 from synth.fitting.calibration import MarkerModel
 from synth.geometry.arrays import Array, Points, dot, length, median, rotate, single
 from synth.surfaces.mesh import vertex_normals
@@ -83,21 +84,23 @@ class BodySurface:
             height[..., segment][rows] = np.where(inside, -distance, distance)
         return Locations(usual, wobble, height)
 
-    def costs(self, found: Locations, named: Array, wands: Array) -> Array:
-        """(R, M, options). `named` (M, options) says what each label can mean, and `wands` (M,) which are wands."""
+    def costs(self, found: Locations, priors: LabelPriors) -> Array:
+        """(R, M, options). A marker that none of the frames shows is taken to be where its label says."""
         costs = np.zeros((*found.wobble.shape[:2], len(OPTIONS)))
         moving = (found.wobble / WOBBLE) ** 2
         offsets = found.local[:, :, LANDMARK_SEGMENTS] - self.kinematics.local
         squares = dot(offsets, rotate(self.precision, offsets)) + moving[..., LANDMARK_SEGMENTS]
         costs[..., ON_LANDMARK] = _heavy_tailed(squares) + self._width
-        costs[..., ON_SEGMENT] = segment_costs(found, named[:, ON_SEGMENT], wands)
+        costs[..., ON_SEGMENT] = _segment_costs(found, priors.named[:, ON_SEGMENT], priors.wands)
         joints = [JOINT[name] for name in LIMB_JOINTS]
         squares = (length(found.local[:, :, joints]) / OFF_CENTRE) ** 2 + moving[..., joints]
         costs[..., COMPUTED] = np.fmin.reduce(squares, axis=-1)
+        unseen = np.flatnonzero(np.isnan(found.wobble[0, :, 0]))
+        costs[:, unseen, priors.proposed[unseen]] = 0
         return np.nan_to_num(costs, nan=1e3, posinf=1e3)
 
 
-def segment_costs(found: Locations, named: Array, wands: Array) -> Array:
+def _segment_costs(found: Locations, named: Array, wands: Array) -> Array:
     """(R, M, S) the cost of riding on each segment, where `named` (M, S) are the segments that the labels name."""
     high = np.where(named, np.where(wands, HIGH_ON_A_WAND, HIGH_IF_NAMED)[:, None], HIGH)
     above = found.height - 0.01

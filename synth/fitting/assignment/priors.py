@@ -68,6 +68,11 @@ class LabelPriors:
         """(M,) which markers are on the other side than their labels say."""
         return SIDE[reading] * self.sides < 0
 
+    def alike_on_both_sides(self, costs: Array) -> Array:
+        """Draws each marker's costs (R, M, options) toward its twin's, since a lab means the same on both sides."""
+        has_twin = self.twins != np.arange(len(self.twins))
+        return costs + has_twin[:, None] * np.clip((costs[:, self.twins][..., MIRROR] - costs) / 2, -3, 3)
+
     def against(self, reading: Reading) -> Array:
         """(M, options) a penalty on each marker's other side: its label's opposite, unless the reading swaps it."""
         stated = SIDE[reading] * self.sides

@@ -6,15 +6,13 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from synth.anatomy.landmarks import LANDMARK_SEGMENTS, LANDMARKS
-from synth.anatomy.skeleton import JOINT, MOVED_BY, SEGMENT, Pose
+from synth.anatomy.skeleton import JOINT, MOVED_BY, PARENTS, SEGMENT, Pose
+from synth.fitting.assignment.changes import PROMISING, changes
 from synth.fitting.assignment.geometry import LIMB_JOINTS, BodySurface
 from synth.fitting.assignment.options import (
-    DECIDES,
-    MIRROR,
     ON_LANDMARK,
     OPTION,
     OPTIONS,
-    SIDE,
     UNEXPLAINED,
     Reading,
     landmarks_of,
@@ -25,25 +23,16 @@ from synth.fitting.solver import KinematicModel, linearise, pose_costs, solve_af
 from synth.geometry.arrays import Array, Points, length, median
 
 SCHEDULE = [0.3, 0.2, 0.12, 0.08] + [0.05] * 6
-MOST_ROUNDS, MOST_CHANGES = 14, 14
-PROMISING = 12.0
-"""A reading is followed up if reassigning its markers could bring it within this cost of the best."""
-ILL_FITTING = 7.0
+"""The outlier scale of each iteration, in metres."""
+MOST_ROUNDS, FOLLOWED_UP = 14, 3
 WIDTH_SPREAD = 0.16
+"""The standard deviation of the logarithm of a joint's width between its markers."""
 _LANDMARKS = len(LANDMARKS)
 _ACROSS_JOINTS = np.array(
     [[OPTION[name], OPTION[name.replace("lateral", "medial")]] for name in LANDMARKS if "lateral" in name]
 )
 _ABOVE_THE_PELVIS = np.flatnonzero(MOVED_BY[LANDMARK_SEGMENTS, SEGMENT["abdomen"]])
-_DECISIVE = np.array([name in DECIDES for name in LANDMARKS])
-
-
-def _side_groups() -> Array:
-    """(G, L) the landmarks whose sides one slip can swap: all, those beyond a joint, the pelvis or the lower body."""
-    tops = "pelvis", "abdomen", "head", "left_clavicle", "left_upper_arm", "left_thigh", "left_shank", "left_foot"
-    beyond = MOVED_BY[LANDMARK_SEGMENTS][:, [SEGMENT[name] for name in tops]].T
-    groups = np.r_[beyond, [LANDMARK_SEGMENTS == 0, ~beyond[1]]]
-    return groups | groups[:, MIRROR[ON_LANDMARK]]
+_LIMBS = np.array([JOINT[name] for name in LIMB_JOINTS])
 
 
 @dataclass(frozen=True)
@@ -84,6 +73,7 @@ class ReadingSearch:
 
     @property
     def ranked(self) -> list[Candidate]:
+        """Every reading that has been posed, the best first."""
         return sorted(self._tried.values(), key=lambda each: each.cost)
 
     def settle(self, readings: list[Reading]) -> Candidate:
@@ -93,7 +83,9 @@ class ReadingSearch:
                 break
             bar = min(self.ranked[0].cost, *(each.promise for each in tried)) + PROMISING
             readings = [
-                each.reassigned for each in sorted(tried, key=lambda each: each.promise)[:3] if each.promise < bar
+                each.reassigned
+                for each in sorted(tried, key=lambda each: each.promise)[:FOLLOWED_UP]
+                if each.promise < bar
             ]
         return self.ranked[0]
 
@@ -101,17 +93,13 @@ class ReadingSearch:
         """The same, and then from changes to the best reading, for as long as they help."""
         best = self.settle(readings)
         for _ in range(MOST_ROUNDS):
-            before, best = best, self.settle(self._changes(best))
+            before, best = best, self.settle(list(changes(best.reading, best.costs, self._priors)))
             if best.cost > before.cost - 1:
                 break
         return best
 
-    def misfit(self, candidate: Candidate) -> Array:
-        """(M,) the cost of each marker above that of its label's likeliest meaning, were the marker right there."""
-        rows = np.arange(len(candidate.reading))
-        return candidate.costs[rows, candidate.reading] - self._priors.costs.min(1)
-
     def _try(self, readings: list[Reading]) -> list[Candidate]:
+        """Poses the body by each reading that is new, all in one batch, and costs it."""
         new = {each.tobytes(): each for each in map(self._posing, readings) if (each < _LANDMARKS).sum() >= 3}
         new = {key: reading for key, reading in new.items() if key not in self._tried}
         if not new:
@@ -124,27 +112,21 @@ class ReadingSearch:
         posing = np.median((pose_costs(pose) + np.linalg.slogdet(system.hessian)[1]).reshape(-1, frames), 1)
         posed = np.array([MOVED_BY[LANDMARK_SEGMENTS[each[each < _LANDMARKS]]].any(0) for each in stack])
         found = self.surface.locate(pose, self.positions, posed)
-        geometry = self.surface.costs(found, self._priors.named, self._priors.wands)
-        # A lab means the same by a label on both sides.
-        geometry += (
-            np.clip((geometry[:, self._priors.twins][..., MIRROR] - geometry) / 2, -3, 3)
-            * (self._priors.twins != np.arange(stack.shape[1]))[:, None]
-        )
-        limbs = [JOINT[name] for name in LIMB_JOINTS]
-        joints = system.frames.joints[:, limbs].reshape(len(stack), frames, -1, 3)
+        costs = self._priors.costs + self._priors.alike_on_both_sides(self.surface.costs(found, self._priors))
+        joints = system.frames.joints[:, _LIMBS].reshape(len(stack), frames, -1, 3)
         for row, (key, landmarks) in enumerate(new.items()):
-            costs = geometry[row] + self._priors.costs
-            against = self._priors.against(landmarks)
-            reading = np.where(
-                landmarks < _LANDMARKS, landmarks, _LANDMARKS + (costs + against)[:, _LANDMARKS:].argmin(1)
+            steered = costs[row] + self._priors.against(landmarks)
+            reading = np.where(landmarks < _LANDMARKS, landmarks, _LANDMARKS + steered[:, _LANDMARKS:].argmin(1))
+            reassigned, body_cost = _reassign(steered), self._shape_cost + posing[row]
+            self._tried[key] = Candidate(
+                reading=reading,
+                cost=body_cost + self._total(costs[row], reading),
+                pose=pose[row * frames : (row + 1) * frames],
+                joints=np.where((posed[row, _LIMBS] | posed[row, PARENTS[_LIMBS]])[:, None], joints[row], np.nan),
+                costs=costs[row],
+                reassigned=reassigned,
+                promise=body_cost + self._total(costs[row], reassigned),
             )
-            reassigned = _reassign(costs + against)
-            cost, promise = (
-                self._shape_cost + posing[row] + self._total(costs, each) for each in (reading, reassigned)
-            )
-            centres = np.where(posed[row, limbs, None] | posed[row, np.array(limbs) - 1, None], joints[row], np.nan)
-            own = pose[row * frames : (row + 1) * frames]
-            self._tried[key] = Candidate(reading, cost, own, centres, costs, reassigned, promise)
         return [self._tried[key] for key in new]
 
     def _posing(self, reading: Reading) -> Reading:
@@ -178,47 +160,6 @@ class ReadingSearch:
         expected = length(np.diff(self.surface.kinematics.local[_ACROSS_JOINTS[both]], axis=1)[:, 0])
         return float(np.nansum(np.minimum((np.log(widths / expected) / WIDTH_SPREAD) ** 2, 25)))
 
-    def _changes(self, best: Candidate) -> list[Reading]:
-        """Readings that the body's present pose would hide, since it bends to the markers that it was given."""
-        reading, priors = best.reading, self._priors
-        rows, on_landmark = np.arange(len(reading)), best.reading < _LANDMARKS
-        misfit = self.misfit(best)
-        decisive = on_landmark & _DECISIVE[np.where(on_landmark, reading, 0)]
-        suspects = on_landmark & (misfit > ILL_FITTING) | decisive & ~priors.named[rows, reading]
-        changes = [
-            np.where(rows == row, UNEXPLAINED, reading) for row in sorted(rows[suspects], key=lambda r: -misfit[r])
-        ]
-        changes = changes[:MOST_CHANGES]
-
-        regret = best.costs[:, ON_LANDMARK] - best.costs[rows, reading][:, None]
-        named = priors.named[:, ON_LANDMARK] & (SIDE[reading][:, None] * SIDE[ON_LANDMARK] >= 0)
-        likely = priors.costs[:, ON_LANDMARK] < priors.costs.min(1, keepdims=True) + 4
-        regret = np.where(named & likely & ~on_landmark[:, None], np.minimum(regret, 0), regret)
-        regret[
-            (regret > PROMISING)
-            | ~(named | _DECISIVE & (misfit > 0)[:, None] | (reading == UNEXPLAINED)[:, None])
-            | (reading[:, None] == np.arange(_LANDMARKS))
-        ] = np.inf
-        for row, landmark in zip(
-            *np.unravel_index(np.argsort(regret, axis=None)[:MOST_CHANGES], regret.shape), strict=True
-        ):
-            if np.isfinite(regret[row, landmark]):
-                moved = _moved(reading, row, landmark)
-                twin = priors.twins[row]
-                symmetric = twin != row and reading[twin] == MIRROR[reading[row]] and SIDE[landmark]
-                changes.append(_moved(moved, twin, MIRROR[landmark]) if symmetric else moved)
-
-        if (misfit > ILL_FITTING).sum() >= 2 or misfit.max() > 2 * ILL_FITTING:
-            changes += [
-                np.where(np.r_[group, False][reading.clip(max=_LANDMARKS)], MIRROR[reading], reading)
-                for group in _side_groups()
-            ]
-        for row in rows[suspects & (misfit > ILL_FITTING)][:MOST_CHANGES]:
-            name = list(LANDMARKS)[reading[row]]
-            for one, other in ("lateral", "medial"), ("medial", "lateral"), ("radial", "ulnar"):
-                changes += [_moved(reading, row, OPTION[name.replace(one, other)])] if one in name else []
-        return changes
-
 
 def _reassign(costs: Array) -> Reading:
     """The cheapest reading. A landmark takes one marker, and a segment any number."""
@@ -228,10 +169,3 @@ def _reassign(costs: Array) -> Reading:
     worth = gains[markers, landmarks] < 0
     reading[markers[worth]] = landmarks[worth]
     return reading
-
-
-def _moved(reading: Reading, row: int, landmark: int) -> Reading:
-    """With one marker at another landmark. The marker that was there changes places with it."""
-    changed = np.where(reading == landmark, reading[row], reading)
-    changed[row] = landmark
-    return changed
