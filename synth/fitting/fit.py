@@ -10,11 +10,11 @@ from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.landmarks import LANDMARKS
 from synth.anatomy.skeleton import JOINT, MOVED_BY, SEGMENT, SEGMENTS, Pose, forward_kinematics
 from synth.body.activity import crank_centre
+from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS, Shape
 from synth.body.motion import FORMAT_VERSION, Motion
 from synth.config.tables import SIDES, unsided
 from synth.fitting import ground, verdict
-from synth.fitting.findings import Finding
 from synth.fitting.gait import gait_events
 from synth.fitting.natural import fill_unmarked
 from synth.fitting.rules import FitOptions
@@ -72,12 +72,11 @@ def fit_trial(
     findings = verdict.warnings(subject, calibration, tracking, quality)
     doubtful = {joint for finding in findings for joint in finding.joints}
     measured = tracking.measured & [not name.startswith(tuple(doubtful)) for name in ANATOMICAL.names]
-    report = _report(subject, calibration, quality, findings, measured.any(0))
-
     motion = _on_the_ground(calibration, tracking, trial, measured)
     motion = replace(motion, events=gait_events(motion, _trusted_events(subject)))
     positions += single(motion.source_to_world[:3, 3])
-    return Fit(motion, report, positions, tracking.errors)
+    report = report_of(trial, motion, quality, [finding.text for finding in findings])
+    return Fit(motion, report | _marker_report(subject, calibration, motion), positions, tracking.errors)
 
 
 def _on_the_ground(calibration: Calibration, tracking: Tracking, trial: Trial, measured: Array) -> Motion:
@@ -110,7 +109,8 @@ def _trusted_events(subject: Subject) -> tuple[Event, ...]:
     return tuple(event for event in subject.own.trial.events if as_labelled or event.source != "force_plate")
 
 
-def _rms_mm(errors: Array) -> float | None:
+def rms_mm(errors: Array) -> float | None:
+    """Of distances in metres, without their NaN. None if there is no other."""
     known = errors[np.isfinite(errors)]
     return round(1000 * float(np.sqrt(np.mean(known**2, dtype=float))), 2) if known.size else None
 
@@ -122,50 +122,53 @@ def _quality(trial: Trial, calibration: Calibration, tracking: Tracking) -> verd
     errors = np.where(recorded & ~spikes, tracking.errors[:, own], np.nan)[tracking.valid]
     rejected = recorded & (spikes | tracking.rejected[:, own])
     return verdict.Quality(
-        _rms_mm(errors),
-        {trial.markers[column].label: _rms_mm(error) for column, error in zip(columns, errors.T, strict=True)},
+        rms_mm(errors),
+        {trial.markers[column].label: rms_mm(error) for column, error in zip(columns, errors.T, strict=True)},
         round(float(tracking.valid.mean()), 4),
         round(float(rejected.sum() / recorded.sum()), 4),
     )
 
 
-def _report(
-    subject: Subject,
-    calibration: Calibration,
-    quality: verdict.Quality,
-    findings: list[Finding],
-    measured: Array,
-) -> dict[str, Any]:
-    trial, model = subject.own.trial, calibration.model
-    methods = {name: centre.method for name, centre in calibration.centres.items()}
-    bones = length(model.kinematics.bones)
+def report_of(trial: Trial, motion: Motion, quality: verdict.Quality, warnings: list[str]) -> dict[str, Any]:
+    """The part of a fit's report that does not depend on how the motion was found."""
+    body = load_body(motion.body)
+    bones = length(body.bones(motion.shape.joints))
     return {
         "format_version": FORMAT_VERSION,
-        "verdict": "check" if findings else "good",
-        "warnings": [finding.text for finding in findings],
+        "verdict": "check" if warnings else "good",
+        "warnings": warnings,
         "notes": list(trial.notes),
-        "body": model.body.name,
+        "body": body.name,
         "marker_set": trial.marker_set,
         "up": trial.up,
-        "frames": len(trial.positions),
+        "frames": len(motion.valid),
         "rate": trial.rate,
         "marker_rms_mm": quality.rms_mm,
         "valid_share": quality.valid_share,
         "rejected_share": quality.rejected_share,
-        "stature_m": round(model.body.stature(model.shape), 3),
+        "stature_m": round(body.stature(motion.shape), 3),
         "segment_lengths_mm": {
             f"{side}_{name}": round(1000 * float(bones[JOINT[f"{side}_{end}"]]), 1)
             for side in SIDES
             for name, end in (("thigh", "knee"), ("shank", "ankle"), ("upper_arm", "elbow"))
         },
+        "joint_centres": {name: "not measured" for name in ANATOMICAL.names if name in JOINT},
+        "marker_error_mm": quality.marker_mm,
+        "landmark_distance_mm": {},
+    }
+
+
+def _marker_report(subject: Subject, calibration: Calibration, motion: Motion) -> dict[str, Any]:
+    """The rest of it: the rule for each measured joint, and where each marker turned out to be."""
+    model, methods = calibration.model, {name: centre.method for name, centre in calibration.centres.items()}
+    fallback = {True: "the fitted body's joint, from its girth and the motion", False: "not measured"}
+    measured = dict(zip(ANATOMICAL.names, motion.measured.any(0), strict=True))
+    return {
         "joint_centres": {
-            name: methods.get(name, "the fitted body's joint, from its girth and the motion")
-            if is_measured
-            else "not measured"
-            for name, is_measured in zip(ANATOMICAL.names, measured, strict=True)
+            name: methods[name] if known and name in methods else fallback[known]
+            for name, known in measured.items()
             if name in JOINT
         },
-        "marker_error_mm": quality.marker_mm,
         "landmark_distance_mm": {
             marker.label: round(1000 * float(length(offset)), 1)
             for marker, site, offset in zip(calibration.markers, model.sites, model.offsets, strict=True)

@@ -13,16 +13,16 @@ from synth.anatomy.landmarks import LANDMARK
 from synth.anatomy.skeleton import HIGHEST, JOINT, LOWEST, SEGMENT, Pose, forward_kinematics
 from synth.body.library import load_body
 from synth.body.model import Body, Shape
-from synth.body.motion import FORMAT_VERSION, Motion
+from synth.body.motion import Motion
 from synth.config.tables import SIDES
 from synth.fitting import ground
-from synth.fitting.fit import Fit
+from synth.fitting.fit import Fit, report_of, rms_mm
 from synth.fitting.gait import gait_events
 from synth.fitting.rig_pose import UP, rig_angles
 from synth.fitting.rules import FitOptions
 from synth.fitting.solver import KinematicModel, solve
 from synth.fitting.tracking import TWISTED
-from synth.fitting.verdict import FEW_VALID, FEWEST_VALID
+from synth.fitting.verdict import FEW_VALID, FEWEST_VALID, Quality
 from synth.geometry.arrays import Array, Points, dot, length, median, rotate, runs, single, smoothstep, to_matrices
 from synth.mocap.axes import Z_UP, turned_upright
 from synth.mocap.trial import Trial
@@ -164,35 +164,11 @@ def _planting(soles: Points, rate: float) -> Points:
 
 
 def _report(trial: Trial, motion: Motion, followed: Array, errors: Array) -> dict[str, Any]:
-    """The keys of a marker fit's report. Its errors are the distances between the legs' joints and the rig's."""
-    body, share = load_body(motion.body), float(motion.valid.mean())
-    squares, bones = (1000 * errors[motion.valid]) ** 2, length(body.bones(motion.shape.joints))
+    """Its errors are the distances between the legs' joints and the rig's."""
+    share, kept = float(motion.valid.mean()), errors[motion.valid]
+    by_joint = {trial.markers[column].label: rms_mm(error) for column, error in zip(followed, kept.T, strict=True)}
     warnings = [f"Only {share:.0%} of the frames hold a pose that a person can take."] * (share < FEW_VALID)
+    report = report_of(trial, motion, Quality(rms_mm(kept), by_joint, round(share, 4), 0.0), warnings)
     labels = {marker.label: f"moves {marker.key}" for marker in trial.markers}
-    return {
-        "format_version": FORMAT_VERSION,
-        "verdict": "check" if warnings else "good",
-        "warnings": warnings,
-        "notes": [NOTE, *trial.notes],
-        "body": body.name,
-        "marker_set": trial.marker_set,
-        "up": trial.up,
-        "frames": len(motion.valid),
-        "rate": trial.rate,
-        "marker_rms_mm": round(float(np.sqrt(squares.mean())), 2),
-        "valid_share": round(share, 4),
-        "rejected_share": 0.0,
-        "stature_m": round(body.stature(motion.shape), 3),
-        "segment_lengths_mm": {
-            f"{side}_{name}": round(1000 * float(bones[JOINT[f"{side}_{end}"]]), 1)
-            for side in SIDES
-            for name, end in (("thigh", "knee"), ("shank", "ankle"), ("upper_arm", "elbow"))
-        },
-        "joint_centres": {name: "not measured" for name in ANATOMICAL.names if name in JOINT},
-        "marker_error_mm": {
-            trial.markers[column].label: round(float(error), 2)
-            for column, error in zip(followed, np.sqrt(squares.mean(0)), strict=True)
-        },
-        "landmark_distance_mm": {},
-        "labels": labels | {label: f"ignored: {why}" for label, why in trial.ignored.items()},
-    }
+    ignored = {label: f"ignored: {why}" for label, why in trial.ignored.items()}
+    return report | {"notes": [NOTE, *trial.notes], "labels": labels | ignored}

@@ -13,12 +13,14 @@ import numpy as np
 from synth.anatomy.landmarks import LANDMARKS
 from synth.fitting.assignment.options import COMPUTED, MIRROR, ON_LANDMARK, ON_SEGMENT, OPTION, OPTIONS, SIDE, Reading
 from synth.geometry.arrays import Array
+from synth.mocap.marker_map import bare_legs, missing_landmarks
 from synth.mocap.names import SURE, WANDS, marker_sets, other_side
 from synth.mocap.trial import Marker
 
 NAMED_SEGMENT = 9.0
 ANY_LANDMARK, ANY_SEGMENT, ANY_JOINT, NOWHERE = 10.0, 17.0, 15.0, 31.0
 CONTESTED_JOINT = 6.0
+ABSENT = 9.0
 SWAP = 8.0
 """For each marker on the other side than its label says. One slip swaps a whole limb, so more of them cost less."""
 MIRRORED_AXES, CHANGE_OF_SIDE = 8.0, 6.0
@@ -96,6 +98,13 @@ def _sides_and_twins(markers: tuple[Marker, ...], named_sides: Array) -> tuple[A
         if len(found) == 1:
             sides[row], twins[row] = found[0]
     return sides, twins
+
+
+def cost_of_absences(reading: Reading) -> float:
+    """Nearly every lab marks the pelvis, and the knee, ankle and foot of any leg that it marks at all."""
+    places = {OPTIONS[option] for option in reading if option < COMPUTED}
+    bare = tuple(bare_legs(places))
+    return ABSENT * sum(not name.startswith(bare) or "asis" in name for name in missing_landmarks(places))
 
 
 def lone_side(marker: Marker) -> int:

@@ -7,6 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from synth.anatomy.landmarks import LANDMARK_SEGMENTS, LANDMARKS
 from synth.anatomy.skeleton import JOINT, MOVED_BY, PARENTS, SEGMENT, Pose
+from synth.config.tables import SIDES
 from synth.fitting.assignment.changes import PROMISING, changes
 from synth.fitting.assignment.geometry import LIMB_JOINTS, BodySurface
 from synth.fitting.assignment.options import (
@@ -17,7 +18,7 @@ from synth.fitting.assignment.options import (
     Reading,
     landmarks_of,
 )
-from synth.fitting.assignment.priors import LabelPriors
+from synth.fitting.assignment.priors import LabelPriors, cost_of_absences
 from synth.fitting.calibration import MarkerModel, calibrate, shape_cost
 from synth.fitting.solver import KinematicModel, linearise, pose_costs, solve_afresh
 from synth.geometry.arrays import Array, Points, length, median
@@ -31,7 +32,6 @@ _LANDMARKS = len(LANDMARKS)
 _ACROSS_JOINTS = np.array(
     [[OPTION[name], OPTION[name.replace("lateral", "medial")]] for name in LANDMARKS if "lateral" in name]
 )
-_ABOVE_THE_PELVIS = np.flatnonzero(MOVED_BY[LANDMARK_SEGMENTS, SEGMENT["abdomen"]])
 _LIMBS = np.array([JOINT[name] for name in LIMB_JOINTS])
 
 
@@ -130,10 +130,16 @@ class ReadingSearch:
         return [self._tried[key] for key in new]
 
     def _posing(self, reading: Reading) -> Reading:
-        """Its landmarks. The trunk can bend to reach any two points, so those count only where their labels say."""
-        upper = np.isin(reading, _ABOVE_THE_PELVIS)
-        guessed = upper & ~self._priors.named[np.arange(len(reading)), reading]
-        return landmarks_of(np.where(guessed & (upper.sum() < 3), UNEXPLAINED, reading))
+        """Its landmarks, but for unnamed ones on a forearm with no arm above it, or on a trunk with hardly any others.
+
+        Those parts are free enough to reach any point nearby.
+        """
+        guessed = ~self._priors.named[np.arange(len(reading)), reading]
+        for side in SIDES:
+            arm, forearm = (np.isin(reading, _beyond(f"{side}_{name}")) for name in ("clavicle", "forearm"))
+            reading = np.where(forearm & guessed & (arm == forearm).all(), UNEXPLAINED, reading)
+        upper = np.isin(reading, _beyond("abdomen"))
+        return landmarks_of(np.where(upper & guessed & (upper.sum() < 3), UNEXPLAINED, reading))
 
     def _arrange(self, readings: Array) -> tuple[KinematicModel, Points]:
         """The landmarks that any reading uses, and each reading's markers on them in each frame."""
@@ -149,7 +155,7 @@ class ReadingSearch:
 
     def _total(self, costs: Array, reading: Reading) -> float:
         markers = float(costs[np.arange(len(reading)), reading].sum())
-        return markers + self._priors.cost_of_sides(reading) + self._cost_of_widths(reading)
+        return markers + self._priors.cost_of_sides(reading) + cost_of_absences(reading) + self._cost_of_widths(reading)
 
     def _cost_of_widths(self, reading: Reading) -> float:
         """The width of a joint is known better than the place of either side, and tells its centre from a marker."""
@@ -159,6 +165,11 @@ class ReadingSearch:
         widths = median(length(self.positions[:, lateral] - self.positions[:, medial]))
         expected = length(np.diff(self.surface.kinematics.local[_ACROSS_JOINTS[both]], axis=1)[:, 0])
         return float(np.nansum(np.minimum((np.log(widths / expected) / WIDTH_SPREAD) ** 2, 25)))
+
+
+def _beyond(segment: str) -> Array:
+    """The landmarks that a segment moves."""
+    return np.flatnonzero(MOVED_BY[LANDMARK_SEGMENTS, SEGMENT[segment]])
 
 
 def _reassign(costs: Array) -> Reading:
