@@ -45,6 +45,8 @@ class Conditions(TypedDict, total=False):
     baggy: bool
     unusual_pose: bool
     extreme_view: bool
+    pose: str
+    mirrored: bool
     effects: dict[str, float]
 
 
@@ -114,6 +116,8 @@ class SourceRecord(TypedDict):
     subject: str
     trial: str
     frame: int
+    mirrored: NotRequired[bool]  # left and right were exchanged
+    varied: NotRequired[str]  # the kind of pose that replaced the recorded one, or its upper body
 
 
 class GaitEvent(TypedDict):

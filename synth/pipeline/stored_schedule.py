@@ -99,7 +99,8 @@ class StoredSchedule(BaseModel, frozen=True):
                 pool = SequencePool.build(((load(t.id), weight) for t, weight in members), frames, settings.frame_rate)
                 images = images or min(int(pool.starts[-1]) * settings.views, MAX_IMAGES)
             else:
-                pool = StillPool.build(((load(t.id), t.windows[split], weight) for t, weight in members), len(members))
+                usable = ((load(t.id), t.windows[split], weight) for t, weight in members)
+                pool = StillPool.build(usable, len(members), settings.poses.even)
             block = Block(split=split, first=first, images=images or 0, salt=salt, first_sequence=sequences)
             pools[block] = pool
             claims = sum(weight * trial.size for trial, weight in members)

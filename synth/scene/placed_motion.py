@@ -53,7 +53,7 @@ class PlacedMotion:
             turned = Rotation.from_rotvec([0, 0, self.turn]) * Rotation.from_rotvec(pose.angles[:, 0])
             pose.angles[:, 0] = turned.as_rotvec()
         pose = Pose(pose.angles, self.scale * pose.position @ yaw(self.turn).T + self.shift)
-        source = {"subject": self.trial.subject, "trial": self.trial.id, "frame": frame}
+        source = {"subject": self.trial.subject, "trial": self.trial.id, "frame": frame, **self.trial.changes}
         since = self.frames[step - 1] if step else frame - 1  # a sequence may skip frames
         events = tuple((name, origin) for at, name, origin in motion.events if since < at <= frame)
         return Person(avatar, pose, motion.measured[frame], source, track, events)

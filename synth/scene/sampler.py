@@ -18,6 +18,7 @@ from synth.scene.places import build_place
 from synth.scene.schedule import Schedule
 from synth.scene.shot import Avatar, Effects, Person, Place, Shot
 from synth.scene.supports import supports
+from synth.scene.varied_poses import VariedPerson, vary_pose
 
 MOST_TRACKS = 10
 LOWEST_VIEW_OF_A_SKIRT = 0.5
@@ -61,34 +62,44 @@ class SceneSampler:
             }
         seed = int(np.random.default_rng([*clip.seed, 4, index]).integers(2**31))
         conditions = _conditions(setup, camera, people[0])
+        if self.settings.poses.beyond_recordings:
+            source = people[0].source
+            conditions |= {"pose": source.get("varied", "recorded"), "mirrored": source.get("mirrored", False)}
         return Shot(index, clip.split, seed, people, setup.place, camera, setup.effects, conditions, sequence)
 
     def _set_up(self, first: int) -> _Setup:
         settings, scene, clip = self.settings, self.settings.scene, self.schedule.clip(first)
         chance, who, where, view, crowd = np.random.default_rng([*clip.seed, 3, clip.number]).spawn(5)
         hard = {name: bool(chance.random() < rate) for name, rate in settings.hard_cases.model_dump().items()}
-        lead = PlacedMotion(clip.trial, clip.frames, draw_scale(settings, clip.trial, who))
+        mirror, posing = np.random.default_rng([*clip.seed, 5, clip.number]).spawn(2)
+        if mirror.random() < settings.poses.mirror:
+            clip = clip.mirror_image()
+        scale = draw_scale(settings, clip.trial, who)
+        varied = self._varied(clip, scale, hard["baggy"], posing)
+        if varied:
+            clip, scale = varied.clip, 1.0
+        lead = PlacedMotion(clip.trial, clip.frames, scale)
         placements = [lead]
         if hard["group"] or settings.sequence:
             placements += companions(clip, lead)
         cameras = self._cameras(clip, placements, hard["extreme_view"], view)
-        if hard["group"] and not settings.sequence:
+        if hard["group"] and not settings.sequence and not (varied and varied.furniture):
             placements += bystanders(settings, clip, placements, cameras, crowd)
         skirts = scene.skirts and min(camera.eye[2] for camera in cameras) > LOWEST_VIEW_OF_A_SKIRT
         skirts = skirts and activity.crank_centre(clip.trial.keypoints) is None  # a saddle would poke through one
-        people = [
-            (
-                placement,
-                draw_avatar(placement.trial.motion, placement.scale, skirts, hard["baggy"], self.assets, who),
-            )
-            for placement in placements
+        people = [(lead, varied.avatar)] if varied else []
+        people += [
+            (placement, draw_avatar(placement.trial.motion, placement.scale, skirts, hard["baggy"], self.assets, who))
+            for placement in placements[len(people) :]
         ]
 
         weights = np.array([setting.weight for setting in scene.places])
         setting = scene.places[where.choice(len(weights), p=weights / weights.sum())]
         points = np.concatenate([placement.points() for placement in placements])
         place, occluded = build_place(setting, points, cameras, self.assets, hard["occluder"], where)
-        beneath = supports(clip.trial.motion, clip.trial.keypoints, clip.frames, lead.scale, where)
+        beneath = (
+            varied.furniture if varied else supports(clip.trial.motion, clip.trial.keypoints, clip.frames, scale, where)
+        )
         effects = (
             camera_placement.draw_effects(hard["low_light"], view)
             if scene.sensor_effects
@@ -97,6 +108,15 @@ class SceneSampler:
         hard |= {"occluder": occluded, "group": len(placements) > 1, "unusual_pose": clip.unusual}
         hard["extreme_view"] &= cameras[0].name == "roaming" and not settings.sequence
         return _Setup(clip, people, replace(place, meshes=(*place.meshes, *beneath)), cameras, effects, hard)
+
+    def _varied(self, clip: Clip, scale: float, baggy: bool, random: Random) -> VariedPerson | None:
+        """The clip's person in a pose that was not recorded, or None if this still keeps the recorded one."""
+        shares = self.settings.poses.kinds
+        row = np.searchsorted(np.cumsum(list(shares.values())), random.random(), "right")
+        if row == len(shares):
+            return None
+        avatar = draw_avatar(clip.trial.motion, scale, False, baggy, self.assets, random)  # a skirt would not cover them
+        return vary_pose(clip, list(shares)[row], avatar, scale, random)
 
     def _cameras(self, clip: Clip, placements: list[PlacedMotion], extreme: bool, random: Random) -> list[Camera]:
         scene, size, motion = self.settings.scene, self.settings.size, clip.trial.motion

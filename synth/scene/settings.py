@@ -36,6 +36,35 @@ class Splits(Strict):
         return {split: share for split, share in self.model_dump().items() if share}
 
 
+class Poses(Strict):
+    """The share of stills that are mirrored, and that get each kind of pose in place of the recorded one."""
+
+    mirror: Rate = 0.0
+    upper_body: Rate = 0.0
+    sitting: Rate = 0.0
+    lying: Rate = 0.0
+    crouching: Rate = 0.0
+    upside_down: Rate = 0.0
+    even: bool = False
+    """Draw recorded frames by the rarity of their pose alone, however few recordings then get most of the images."""
+
+    @model_validator(mode="after")
+    def _at_most_all(self) -> "Poses":
+        if sum(self.kinds.values()) > 1.011:
+            raise ValueError(f"the shares of {', '.join(self.kinds)} must add up to 1 or less")
+        return self
+
+    @property
+    def kinds(self) -> dict[str, float]:
+        """The share of each kind of varied pose."""
+        return self.model_dump(exclude={"mirror", "even"})
+
+    @property
+    def beyond_recordings(self) -> bool:
+        """Whether any still is mirrored or varied."""
+        return bool(self.mirror or any(self.kinds.values()))
+
+
 class RenderSettings(Strict):
     """How many images to make, and how they look."""
 
@@ -54,6 +83,8 @@ class RenderSettings(Strict):
     """Also write each sequence as MP4."""
     hard_cases: HardCases = HardCases()
     """Rates that replace the scene's own."""
+    poses: Poses = Poses()
+    """Mirrored and varied poses, for stills."""
     group_size: tuple[Annotated[int, Field(ge=2, le=8)], Annotated[int, Field(ge=2, le=8)]] = (2, 3)
     stature: Stature | None = None
     """Retarget each motion to a height in this range, in metres. By default the recorded skeleton is kept."""
@@ -87,6 +118,13 @@ class RenderSettings(Strict):
     def _consistent(self) -> "RenderSettings":
         if (self.video or self.frame_rate) and not self.sequence:
             raise ValueError("video and frame_rate need 'sequence: true'")
+        if self.sequence and self.poses != Poses():
+            raise ValueError("poses is for stills, since sequences stay as recorded; leave out poses or sequence")
+        if self.poses.beyond_recordings and (self.scene.rig or self.scene.calibration):
+            raise ValueError(
+                "a scene with fixed cameras, such as gait-lab, shows poses as recorded; "
+                "leave out poses, or choose another scene"
+            )
         if self.stature and self.scene.calibration:
             raise ValueError("stature would move people out of a calibrated camera's view; leave one of them out")
         return self

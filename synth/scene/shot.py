@@ -29,7 +29,7 @@ class Person:
     pose: Pose
     measured: Array
     source: dict[str, Any]
-    """Subject, trial and frame."""
+    """Subject, trial and frame, and whether the pose was mirrored or varied."""
     track_id: int = 1
     events: tuple[tuple[str, str], ...] = ()
     """Gait events since the frame before, and where each came from."""

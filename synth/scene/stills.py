@@ -34,8 +34,13 @@ class StillPool:
     """(U, 2) trial and frame of the poses that are farthest from the mean."""
 
     @classmethod
-    def build(cls, members: Iterable[tuple[FittedTrial, tuple[int, int], float]], size: int) -> "StillPool":
-        """From `size` trials, each with the frames that may be used (start, stop) and a weight. It keeps none."""
+    def build(
+        cls, members: Iterable[tuple[FittedTrial, tuple[int, int], float]], size: int, even: bool = False
+    ) -> "StillPool":
+        """From `size` trials, each with the frames that may be used (start, stop) and a weight. It keeps none.
+
+        If `even`, a pose's chance does not depend on how many trials hold it.
+        """
         trials, files, emphasis, rows, poses = [], [], [], [], []
         for index, (trial, (start, stop), weight) in enumerate(members):
             trials.append(trial.id)
@@ -50,7 +55,8 @@ class StillPool:
         table, features = np.concatenate(rows), np.concatenate(poses)
         owners = table[:, 0]
         weights = _rarity(features)
-        weights /= np.bincount(owners, weights)[owners] ** 0.6  # so that one lively trial does not crowd out the rest
+        if not even:  # so that one lively trial does not crowd out the rest
+            weights /= np.bincount(owners, weights)[owners] ** 0.6
         weights = (weights * np.array(emphasis)[owners]).round(9)
         oddness = np.linalg.norm(features - single(weights / weights.sum()) @ features, axis=1).round(4)
         rare = np.argsort(-oddness, kind="stable")[: max(1, int(UNUSUAL_SHARE * len(table)))]

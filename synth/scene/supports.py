@@ -1,4 +1,4 @@
-"""What holds a person up besides the floor: steps, a treadmill, an exercise bicycle or a stool."""
+"""What holds a person up besides the floor: steps, a treadmill, an exercise bicycle, a seat or a couch."""
 
 from dataclasses import replace
 
@@ -17,6 +17,7 @@ SEAT_UNDER_HIPS = 0.1
 """From the hip centres down to what a person sits on, in metres."""
 _STEP = Surface(finish="wood", colours=["b89870", "a0a0a0"])
 _FRAME, _RUBBER = Surface(finish="paint", colours=["any"]), Surface(finish="paint", colours=["262628"])
+_PADDING = Surface(finish="carpet", colours=["any"])
 Random = np.random.Generator
 
 
@@ -89,6 +90,20 @@ def _bicycle(motion: Motion, keypoints: Points, crank: Points, frames: Array, ra
     seed = random.integers(2**32)
     painted = [with_finish(_rod(*ends, 0.05), _FRAME, np.random.default_rng(seed)) for ends in frame]
     return painted + [with_finish(mesh, _RUBBER, random) for mesh in (*seat, *(_rod(*each) for each in rubber))]
+
+
+def platform(corners: Array, height: float, random: Random) -> tuple[Mesh, ...]:
+    """A seat or couch with its top at `height`, between the lowest and highest X and Y (2, 2), in metres.
+
+    It is a block, or a slab on four legs.
+    """
+    size, middle = corners[1] - corners[0], corners.mean(0)
+    depth = height if random.random() < 0.3 else 0.05
+    surface = (_STEP, _FRAME, _PADDING)[random.integers(3)]
+    top = solid("box", np.r_[middle, height - depth / 2], np.r_[size, depth], surface.finish)
+    feet = middle + (size / 2 - 0.03) * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+    legs = [_rod(np.r_[foot, 0], np.r_[foot, height - depth], 0.035) for foot in feet if depth < height]
+    return with_finish(top, surface, random), *(with_finish(leg, _RUBBER, random) for leg in legs)
 
 
 def _rod(start: Points, end: Points, diameter: float) -> Mesh:
