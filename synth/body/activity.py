@@ -1,4 +1,4 @@
-"""What a motion says about its surroundings: the direction of travel, a treadmill's belt, pedals, a seat.
+"""What a motion says about its surroundings: the direction of travel, a treadmill's belt, pedals, a seat, a couch.
 
 `keypoints` are the anatomical set in every frame (F, K, 3), in metres, and NaN where a frame is not valid.
 """
@@ -78,3 +78,12 @@ def sittings(keypoints: Points, rate: float) -> list[slice]:
     feet_down = (both(keypoints, "ankle")[..., 2].min(1) < 0.2) & (wrists[:, 2] > 0.25)
     still = length(np.diff(hips, axis=0, prepend=hips[:1])) * rate < 0.2
     return [run for run in runs(behind & seated & feet_down & still) if run.stop - run.start > 0.25 * rate]
+
+
+def lying_above_floor(keypoints: Points, rate: float) -> list[slice]:
+    """The frames in which someone lies still for half a second or more, with no part of them near the floor."""
+    shoulders, hips = (both(keypoints, name).mean(1) for name in ("shoulder", "hip"))
+    lowest = keypoints[..., 2].min(1)
+    level = (np.abs(unit(shoulders - hips)[:, 2]) < 0.35) & (lowest > 0.2) & (hips[:, 2] < lowest + 0.22)
+    still = length(np.diff(hips, axis=0, prepend=hips[:1])) * rate < 0.2
+    return [run for run in runs(level & still) if run.stop - run.start > 0.5 * rate]

@@ -18,9 +18,7 @@ TOUCHING = 0.025
 """Skin within this many metres of a surface rests on it."""
 SOFT_TISSUE = 0.015
 """How far one part of the body may press into another, in metres."""
-_LIMBS = {
-    SEGMENT[f"{side}_{name}"]: root for side in SIDES for name, root in (("upper_arm", 0.16), ("thigh", 0.24))
-}
+_LIMBS = {SEGMENT[f"{side}_{name}"]: root for side in SIDES for name, root in (("upper_arm", 0.16), ("thigh", 0.24))}
 """Each limb's first segment, and how far from its joint the limb is one with the trunk, in metres at 1.7 m tall."""
 _MASSES = {"pelvis": 0.14, "abdomen": 0.14, "thorax": 0.16, "head": 0.08, "thigh": 0.06, "shank": 0.07, "foot": 0.035}
 _MASS = np.array([(_MASSES | {"upper_arm": 0.02, "forearm": 0.02}).get(unsided(name), 0.005) for name in SEGMENTS])
@@ -95,7 +93,9 @@ class BodySurface:
 
         def errors(values: Array) -> Array:
             posed = forward_kinematics(poses(values), bones)
-            lowest = np.stack([posed.joints[:, s, 2] + (posed.axes[:, s, 2] @ own).min(1) for s, own in parts.items()], 1)
+            lowest = np.stack(
+                [posed.joints[:, s, 2] + (posed.axes[:, s, 2] @ own).min(1) for s, own in parts.items()], 1
+            )
             tilts = np.einsum("fsij,sj->fsi", posed.axes[:, list(flat)], up.reshape(-1, 3)) - (0, 0, 1)
             lean = (_MASS / _MASS.sum()) @ posed.joints - posed.joints[:, list(rests_on)].mean(1)
             return np.c_[

@@ -72,7 +72,7 @@ def assemble(
         description["trials"] = [each | {"annotations": statistics.trials[each["id"]]} for each in provenance["trials"]]
         files.put("preview.jpg", drawing.contact_sheet(tiles))
         files.put(PLOTS, statistics.plots())
-        files.put("README.md", card(description))
+        files.put("README.md", card(description, statistics.poses))
         text = orjson.dumps(description, option=orjson.OPT_INDENT_2)
         files.add(DESCRIPTION, fingerprint(text))
     (root / DESCRIPTION).write(text)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from synth.anatomy.keypoints import COCO
 from synth.dataset.description import Counts, Description, SplitCounts
+from synth.dataset.pose_coverage import PLANES, PoseCoverage
 from synth.dataset.records import CAUSES, Annotation, ImageRecord
 from synth.reporting.pages import png, render_template
 
@@ -27,6 +28,7 @@ class DatasetStatistics:
         self.heights: Counter[int] = Counter()
         self.causes: Counter[tuple[int, str]] = Counter()
         self.conditions: Counter[str] = Counter()
+        self.poses = PoseCoverage()
 
     def add(self, split: str, image: ImageRecord, annotations: list[Annotation]) -> None:
         """Count one image."""
@@ -41,6 +43,7 @@ class DatasetStatistics:
             ]
         )
         for annotation in annotations:
+            self.poses.add(annotation)
             self.subjects[split].add(annotation["source"]["subject"])
             self.trials[annotation["source"]["trial"]] += 1
             self.heights[int(annotation["bbox"][3]) // 20 * 20] += 1
@@ -58,11 +61,15 @@ class DatasetStatistics:
         return Counts(images=total["images"], annotations=total["annotations"], splits=splits)
 
     def plots(self) -> bytes:
-        """A PNG of the viewpoints, sizes, occlusion and conditions."""
-        figure = Figure(figsize=(12, 8), layout="constrained")
-        (views, sizes), (hidden, conditions) = figure.subplots(2, 2)
+        """A PNG of the viewpoints, sizes, occlusion, conditions and poses."""
+        figure = Figure(figsize=(12, 11.5), layout="constrained")
+        rows = figure.add_gridspec(2, 1, height_ratios=(8, 3.5))
+        above, below = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
+        (views, sizes), (hidden, conditions) = above.subplots(2, 2)
+        for name, axes in zip(PLANES, below.subplots(1, len(PLANES)), strict=True):
+            self.poses.plot(name, axes)
         grid = [[self.views[azimuth, elevation] for azimuth in range(18)] for elevation in range(18)]
-        figure.colorbar(
+        above.colorbar(
             views.imshow(grid, origin="lower", extent=(-180, 180, -90, 90), cmap="Blues", aspect="auto"), label="images"
         )
         views.set(
@@ -85,6 +92,7 @@ class DatasetStatistics:
         return png(figure)
 
 
-def card(description: Description) -> bytes:
+def card(description: Description, poses: PoseCoverage) -> bytes:
     """The dataset's README.md."""
-    return render_template("card.md", plots=PLOTS, job_text=json.dumps(description["job"]), **description).encode()
+    job_text = json.dumps(description["job"])
+    return render_template("card.md", plots=PLOTS, job_text=job_text, poses=poses, **description).encode()

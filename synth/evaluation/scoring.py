@@ -22,7 +22,7 @@ PCK_SHARE = 0.1
 FARTHEST_MATCH = 0.5
 MOST_CHECKED = 1000
 """People enough to tell that keypoints are in another order."""
-_CATEGORIES = ("scene", "light", "top", "bottom", "skin_tone", "baggy", "unusual_pose", "occluder", "group")
+_CATEGORIES = ("scene", "light", "top", "bottom", "skin_tone", "baggy", "unusual_pose", "pose", "occluder", "group")
 _BANDS = {"distance": (3, 6, 12), "elevation": (-10, 15, 40)}
 
 

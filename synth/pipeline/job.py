@@ -130,5 +130,5 @@ def _recordings(path: Path) -> list[Path]:
         return [path.resolve()]
     found = sorted(file.resolve() for file in find_recordings(path))
     if not found:
-        raise SynthError(f"{path} holds no recording: no C3D or TRC file, and no export of Motive, Nexus or QTM.")
+        raise SynthError(f"{path} holds no C3D, TRC, BVH or AMASS file, and no export of Motive, Nexus or QTM.")
     return found

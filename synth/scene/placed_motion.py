@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from synth.anatomy.keypoints import ANATOMICAL, KEYPOINT
 from synth.anatomy.skeleton import Pose
+from synth.body.contact import BodySurface
 from synth.body.library import load_body
 from synth.geometry.arrays import Array, Points, length, spread, unit
 from synth.geometry.camera import Camera
@@ -22,6 +23,7 @@ PERSONAL_SPACE = 0.42
 NEAREST_BYSTANDER = 1.2
 """To a camera, in metres."""
 ATTEMPTS = 60
+_TRUNK = [KEYPOINT[name] for name in ("pelvis", "thoracic", "cervical", "atlas")]
 Random = np.random.Generator
 
 
@@ -64,6 +66,15 @@ def draw_scale(settings: RenderSettings, trial: FittedTrial, random: Random) -> 
     if settings.stature is None:
         return 1.0
     return float(random.uniform(*settings.stature)) / load_body(trial.motion.body).stature(trial.motion.shape)
+
+
+def out_of_the_floor(placement: PlacedMotion, avatar: Avatar) -> PlacedMotion:
+    """A still's placement, raised if the avatar sits or lies on the floor and is too broad for the recorded pose."""
+    if placement.points()[_TRUNK, 2].min() > 0.3 * placement.scale:
+        return placement
+    surface = BodySurface(load_body(avatar.body), avatar.shape)
+    depth = max(-surface.posed(placement.person(avatar, 0, 0).pose)[:, 2].min(), 0)
+    return replace(placement, shift=placement.shift + np.array([0, 0, depth]))
 
 
 def companions(clip: Clip, lead: PlacedMotion) -> list[PlacedMotion]:

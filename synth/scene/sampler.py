@@ -13,7 +13,7 @@ from synth.packs.library import Assets
 from synth.scene import camera_placement
 from synth.scene.avatars import draw_avatar
 from synth.scene.clip import Clip
-from synth.scene.placed_motion import PlacedMotion, bystanders, companions, draw_scale
+from synth.scene.placed_motion import PlacedMotion, bystanders, companions, draw_scale, out_of_the_floor
 from synth.scene.places import build_place
 from synth.scene.schedule import Schedule
 from synth.scene.shot import Avatar, Effects, Person, Place, Shot
@@ -92,6 +92,8 @@ class SceneSampler:
             (placement, draw_avatar(placement.trial.motion, placement.scale, skirts, hard["baggy"], self.assets, who))
             for placement in placements[len(people) :]
         ]
+        if not (settings.sequence or scene.rig or scene.calibration):
+            people = [(out_of_the_floor(placement, avatar), avatar) for placement, avatar in people]
 
         weights = np.array([setting.weight for setting in scene.places])
         setting = scene.places[where.choice(len(weights), p=weights / weights.sum())]
@@ -115,7 +117,8 @@ class SceneSampler:
         row = np.searchsorted(np.cumsum(list(shares.values())), random.random(), "right")
         if row == len(shares):
             return None
-        avatar = draw_avatar(clip.trial.motion, scale, False, baggy, self.assets, random)  # a skirt would not cover them
+        skirts = False  # none would cover someone who is upside down, or sits with their knees up
+        avatar = draw_avatar(clip.trial.motion, scale, skirts, baggy, self.assets, random)
         return vary_pose(clip, list(shares)[row], avatar, scale, random)
 
     def _cameras(self, clip: Clip, placements: list[PlacedMotion], extreme: bool, random: Random) -> list[Camera]:

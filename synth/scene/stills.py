@@ -55,7 +55,9 @@ class StillPool:
         table, features = np.concatenate(rows), np.concatenate(poses)
         owners = table[:, 0]
         weights = _rarity(features)
-        if not even:  # so that one lively trial does not crowd out the rest
+        if even:
+            weights = _inverse_density(features, weights)
+        else:  # so that one lively trial does not crowd out the rest
             weights /= np.bincount(owners, weights)[owners] ** 0.6
         weights = (weights * np.array(emphasis)[owners]).round(9)
         oddness = np.linalg.norm(features - single(weights / weights.sum()) @ features, axis=1).round(4)
@@ -85,6 +87,18 @@ def _pose_features(angles: Array) -> Array:
 
 def _rarity(features: Array) -> Array:
     others = features[spread(np.arange(len(features)), MOST_COMPARED)]
+    return 1 / (_crowding(features, others, np.ones(len(others))) + 1 + 0.002 * len(others))
+
+
+def _inverse_density(features: Array, rarity: Array) -> Array:
+    """One over the number of poses like each. The poses compared are picked by `rarity`, so no rare one is missed."""
+    chances = rarity / rarity.sum()
+    rows = np.searchsorted(chances.cumsum(), (np.arange(MOST_COMPARED) + 0.5) / MOST_COMPARED)
+    return 1 / (_crowding(features, features[rows], 1 / (MOST_COMPARED * chances[rows])) + 1)
+
+
+def _crowding(features: Array, others: Array, counts: Array) -> Array:
+    """How many poses are like each of `features`, where each of the `others` stands for `counts` poses."""
     parts = np.array_split(features, len(features) // 2000 + 1)
-    crowding = np.concatenate([np.exp(-cdist(part, others, "sqeuclidean") / POSE_WIDTH**2).sum(1) for part in parts])
-    return 1 / (crowding + 1 + 0.002 * len(others))
+    likeness = (np.exp(-cdist(part, others, "sqeuclidean") / POSE_WIDTH**2) for part in parts)
+    return np.concatenate([(each * counts).sum(1) for each in likeness])

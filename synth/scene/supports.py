@@ -7,7 +7,7 @@ import numpy as np
 from synth.body import activity
 from synth.body.activity import both
 from synth.body.motion import Motion
-from synth.geometry.arrays import Array, Points, axes_from, length, runs, unit
+from synth.geometry.arrays import Array, Points, axes_from, bounds, length, runs, unit
 from synth.scene.furniture import Furniture, draw_furniture, solid, with_finish, yaw
 from synth.scene.presets import Surface
 from synth.surfaces.mesh import Mesh
@@ -15,6 +15,8 @@ from synth.surfaces.mesh import Mesh
 TREAD = 0.27
 SEAT_UNDER_HIPS = 0.1
 """From the hip centres down to what a person sits on, in metres."""
+UNDER_LANDMARKS = 0.02
+"""From the lowest bony landmark of someone who lies down to what they lie on, in metres."""
 _STEP = Surface(finish="wood", colours=["b89870", "a0a0a0"])
 _FRAME, _RUBBER = Surface(finish="paint", colours=["any"]), Surface(finish="paint", colours=["262628"])
 _PADDING = Surface(finish="carpet", colours=["any"])
@@ -24,7 +26,8 @@ Random = np.random.Generator
 def needs_support(motion: Motion, keypoints: Points) -> bool:
     """Would this person float or sit on air if they were set down on a bare floor?"""
     pedalling = activity.crank_centre(keypoints) is not None
-    return bool((motion.support > 0).any() or pedalling or activity.sittings(keypoints, motion.rate))
+    resting = activity.sittings(keypoints, motion.rate) or activity.lying_above_floor(keypoints, motion.rate)
+    return bool((motion.support > 0).any() or pedalling or resting)
 
 
 def supports(motion: Motion, keypoints: Points, frames: Array, scale: float, random: Random) -> list[Mesh]:
@@ -33,6 +36,7 @@ def supports(motion: Motion, keypoints: Points, frames: Array, scale: float, ran
         meshes = _bicycle(motion, keypoints, crank, frames, random)
     else:
         meshes = _steps(motion, keypoints, random) + _stools(motion, keypoints, random)
+        meshes += _couch(motion, keypoints, random)
     if (belt := activity.belt_velocity(motion, keypoints)) is not None:
         middle = motion.pose.position[motion.valid].mean(0) * (1, 1, 0)
         meshes += draw_furniture("treadmill", random).moved(activity.bearing(-belt), middle)
@@ -65,6 +69,18 @@ def _stools(motion: Motion, keypoints: Points, random: Random) -> list[Mesh]:
             meshes += [replace(mesh, vertices=mesh.vertices * to_height) for mesh in moved]
             placed.append(hips)
     return meshes
+
+
+def _couch(motion: Motion, keypoints: Points, random: Random) -> list[Mesh]:
+    """Under the longest spell of lying above the floor."""
+    spells = activity.lying_above_floor(keypoints, motion.rate)
+    if not spells:
+        return []
+    body = np.median(keypoints[max(spells, key=lambda spell: spell.stop - spell.start)], axis=0)
+    turn = activity.bearing((both(body[None], "shoulder") - both(body[None], "hip")).mean((0, 1)))
+    low, high = bounds(body @ yaw(turn))
+    couch = platform(np.array([low[:2] - 0.08, high[:2] + 0.08]), low[2] - UNDER_LANDMARKS, random)
+    return Furniture("", "", couch).moved(turn, np.zeros(3))
 
 
 def _bicycle(motion: Motion, keypoints: Points, crank: Points, frames: Array, random: Random) -> list[Mesh]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from synth.anatomy.skeleton import HIGHEST, LOWEST, MOVED_BY, SEGMENT, SEGMENTS, Pose
 from synth.body.activity import both
@@ -56,10 +57,11 @@ def vary_pose(clip: Clip, kind: str, avatar: Avatar, scale: float, random: Rando
     """
     trial, frame = clip.trial, int(clip.frames[0])
     surface = BodySurface(load_body(avatar.body), avatar.shape)
-    if kind == "upper_body":
-        drawn = _upper_body(surface, trial, frame, scale, random)
-    else:
-        drawn = _posture(surface, list(table("poses")["postures"][kind].values()), random)
+    with threadpool_limits(1):  # the matrices are small, and results must not depend on the number of cores
+        if kind == "upper_body":
+            drawn = _upper_body(surface, trial, frame, scale, random)
+        else:
+            drawn = _posture(surface, list(table("poses")["postures"][kind].values()), random)
     if drawn is None:
         return None
     motion = replace(
