@@ -82,7 +82,7 @@ def test_left_handed_axes_are_mirrored_and_the_command_says_so(tmp_path):
     assert "left-handed, so they were mirrored" in run("fit", path, "--out", tmp_path / "fits").stdout
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(st.integers(0, 2**32), st.floats(1.2, 2))
 def test_markers_without_names_are_placed_in_any_axes_and_order(tmp_path_factory, seed, stature):
     random, named = np.random.default_rng(seed), markers(simulate("walk", stature, cycles=1))

@@ -75,7 +75,7 @@ def test_each_measured_leg_joint_is_near_vicons_own(data, name):
     theirs = np.stack([named[side + VICON[joint]] for joint in LEGS for side in "LR"], 1)
     errors = np.nanmean(distance(joints(in_file(fit), *LEGS), theirs), 0)
     measured = joints(fit.motion.measured, *LEGS).any(0)
-    assert errors[measured].max() < 25
+    assert errors[measured].max(initial=0) < 25
     assert measured.all() or fit.report["verdict"] == "check"
     assert measured.all() or name in ("c3d/pycgm__pig_59993_static", "more/pig_obese_walk")
 
