@@ -77,6 +77,7 @@ def test_inspect_says_how_a_file_was_understood(data):
 def test_the_marker_map_in_the_error_works_once_filled_in(samples, tmp_path):
     named = tracks(samples["walk"])[0]
     named["Genou G"], named["Genou D"] = named.pop("LKNE"), named.pop("RKNE")
+    del named["LFMH"]  # with whole feet, the knees would be estimated
     path = save(tmp_path / "french.c3d", named)
     astray = {label: 0 * named[label] + 3000 for label in ("Genou G", "Genou D")}  # so that geometry cannot place them
     message = refusal("fit", save(tmp_path / "astray.c3d", named | astray), "--out", tmp_path)
