@@ -1,7 +1,7 @@
 # MediaPipe's pose landmark networks (BlazePose GHUM), the default starting model of `synth train`.
 package: "@mediapipe/pose@0.5.1675469404"
 address: https://storage.googleapis.com/mediapipe-assets/
-licence: Apache-2.0 (Google's MediaPipe pose landmark models, full and heavy)
+licence: Apache-2.0 (the MediaPipe pose landmark models by Google, full and heavy)
 # `tensors` are numbers in each file's graph.
 networks:
   locator:

@@ -4,6 +4,7 @@ The configuration is that of Pose2Sim's demo with the model's pose2sim.toml, but
 """
 
 import ast
+import logging
 import shutil
 import sys
 import tomllib
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from Pose2Sim import Pose2Sim
 
+logging.basicConfig(filename="logs.txt", format="%(message)s", level=logging.INFO, force=True)
 videos, model, detector = map(Path, sys.argv[1:])
 for pattern, folder in ("*.mp4", Path("videos")), ("Calib.toml", Path("calibration")):
     folder.mkdir()
