@@ -156,7 +156,7 @@ def unknown_labels() -> None:
             worst = 1000 * median(length(ours - theirs))[measured].max(initial=0)
             print(f"{outcome.name}, {case}: {worst:.0f} mm, {measured.sum()} measured", file=sys.stderr)
             band = "within 20 mm" if worst < 20 else "20 to 40 mm" if worst < 40 else "over 40 mm"
-            results[case][band if measured[:6].any() else "legs not measured"] += 1
+            results[case][band if measured[:6].any() or worst >= 20 else "legs not measured"] += 1
     show(
         "Recordings by their worst measured limb joint",
         [{"labels removed": case, **counts} for case, counts in results.items()],

@@ -98,7 +98,7 @@ def check_reading(assignment: Assignment, calibration: Calibration, bends: bool)
     if guessed := guessed_labels(assignment):
         text = f"The pelvis and legs rest on markers that were placed by position alone: {', '.join(guessed)}."
         unconfirmed = len(guessed) > MANY_GUESSED and not bends  # only motion shows which markers are at the joints
-        yield Finding(text, tuple(LIMB_JOINTS[:6]) * unconfirmed)
+        yield Finding(text, tuple(LIMB_JOINTS) * unconfirmed)
     yield from _unnamed_wrists(assignment)
     if assignment.doubts:
         text = f"Another reading of the markers fits nearly as well, and moves the {_words(assignment.doubts)}"

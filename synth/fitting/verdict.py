@@ -62,6 +62,7 @@ def refuse_if_poor(subject: Subject, calibration: Calibration, quality: Quality,
     complete = seen.sum(1) >= 0.9 * seen.sum(1).max()
     guessed = guessed_labels(subject.own)
     left_over = [label for label, why in calibration.unused.items() if why in (OFF_THE_BODY, INSIDE)]
+    spare = 0.08 if len(guessed) > MANY_GUESSED else 0.16  # the share of markers that may be on props
     if not valid.any():
         cause = "in no frame do the markers determine the pelvis and both legs"
     elif (quality.rms_mm or 0) > WORST_RMS_MM:
@@ -74,8 +75,8 @@ def refuse_if_poor(subject: Subject, calibration: Calibration, quality: Quality,
         cause = (
             f"its markers can be read in several ways, which put the legs {1000 * subject.own.ambiguity:.0f} mm apart"
         )
-    elif len(guessed) > MANY_GUESSED and len(left_over) > max(3, 0.08 * len(subject.own.proposed)):
-        cause = f"its labels are unknown, and the best reading of them has no place for {', '.join(left_over[:10])}"
+    elif guessed and len(left_over) > max(3, spare * len(subject.own.proposed)):
+        cause = f"some labels are unknown, and the best reading has no place for {', '.join(left_over[:10])}"
     else:
         return
     worst = sorted(quality.marker_mm, key=lambda label: -(quality.marker_mm[label] or 0))[:3]

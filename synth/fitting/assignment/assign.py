@@ -69,11 +69,12 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
     if missing and not lacking and not can_be_fitted(trial.places):
         return Assignment(turned_upright(trial, mirror), trial.markers)
     finder = seeds.SeedSearch(body, trial.positions[key_frames(trial, SEED_FRAMES)], priors)
+    named = _first_come(priors)
     if lacking:
-        starts = finder.run(4000, [(seeds.LEGS, 8), (seeds.PELVIS, 8)])
+        found = finder.run(4000, [(seeds.LEGS, 8), (seeds.PELVIS, 8)])
     else:
-        named, found = _first_come(priors), [] if missing else finder.run(150, [(seeds.LEGS, 1)])
-        starts = [*found, named, *(_overlaid(named, each) for each in found)]
+        found = [] if missing else finder.run(150, [(seeds.LEGS, 1)])
+    starts = [*found, named, *(_overlaid(named, each) for each in found[:1])]
     shape = next(filter(None, (rough_shape(body, _read_as(trial, each).tracks()) for each in starts)), None)
     if shape is None:
         return Assignment(turned_upright(trial, mirror), trial.markers)
