@@ -25,6 +25,7 @@ FEATURES = (
 
 
 def anny_rig() -> Rig:
+    """Builds the rig from Anny's own model, which takes about a minute and 4 GB."""
     import anny
     import torch
     from anny.keypoints import KeypointsRegressor

@@ -35,6 +35,7 @@ STRETCHES = {
 
 
 def build_body(name: str, rig: Rig) -> Body:
+    """Maps a model's rig onto our skeleton, and finds the landmarks on its skin."""
     layout = table(f"bodies/{name}")
     vertices, heads = (stack @ np.transpose(layout["axes"]) for stack in (rig.vertices, rig.heads))
     bones = _Bones(rig, layout)

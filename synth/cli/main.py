@@ -39,6 +39,7 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
+    """Runs the command line, and shows a failure that the user can put right without a traceback."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # for file names that are not UTF-8
     log = logging.getLogger("synth")
     log.addHandler(_Notes())

@@ -22,7 +22,6 @@ from synth.dataset.records import (
 from synth.reporting.errors import SynthError
 
 OCCLUDING = CAUSES[1:-1]
-PER_KEYPOINT = ("keypoints_3d", "occlusion", "visible_fraction", "measured")
 
 
 def _words(text: str) -> list[str]:

@@ -1,1 +1,1 @@
-"""C3D file to Trial: markers under canonical names, in metres, Z up, gaps as NaN."""
+"""A marker file to one Trial for each person: markers in metres, with what their labels can mean."""

@@ -53,6 +53,7 @@ def segment_of(place: str) -> int:
 
 @cache
 def marker_sets() -> list[MarkerSet]:
+    """Every marker set, in the order of their files."""
     sets = []
     for name in table_names("marker_sets"):
         content = table(f"marker_sets/{name}")
@@ -80,14 +81,17 @@ def _readings(key: str) -> tuple[tuple[str, ...], ...]:
 
 
 def is_known(label: str) -> bool:
+    """Whether any marker set gives a label a meaning."""
     return any(_readings(normalise(label)))
 
 
 def is_computed(key: str) -> bool:
+    """Whether a normalised label is one that software gives to a point that it computes."""
     return any(re.fullmatch(pattern, key) for pattern in table("computed_points"))
 
 
 def belongs(key: str, title: str) -> bool:
+    """Whether the marker set of this title knows a normalised label."""
     return any(reading and each.title == title for reading, each in zip(_readings(key), marker_sets(), strict=True))
 
 

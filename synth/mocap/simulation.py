@@ -1,6 +1,6 @@
 """Simulated recordings, from the joint-angle curves in `assets/motions.yaml`.
 
-The figure here shares no code with the fit, so its joint centres are an independent truth.
+The body here shares no code with the fit, so its joint centres are an independent truth.
 `python -m synth.mocap.simulation FOLDER` writes them.
 """
 
@@ -55,6 +55,8 @@ _SOLE = (-50, 0, -76), (135, 0, -76)
 
 @dataclass(frozen=True)
 class Simulation:
+    """Markers by label and true joint centres by name, each (F, 3) in metres with Z up, at `rate` Hz."""
+
     markers: dict[str, Points]
     joints: dict[str, Points]
     rate: float
@@ -80,6 +82,7 @@ class _Segment:
 def simulate(
     name: str, stature: float | None = None, cycles: float | None = None, rate: float = 100, seed: int = 0
 ) -> Simulation:
+    """One of the motions, for a person of `stature` metres. `seed` draws the markers' noise."""
     motion = table("motions")[name]
     phase = np.arange(round((cycles or motion["cycles"]) * motion["seconds"] * rate)) / rate / motion["seconds"]
     size = (stature or STATURES[name]) / 1750
@@ -163,11 +166,13 @@ def write_c3d(path: Path, labels: list[str], points: Points, rate: float, units:
 
 
 def write_simulation(path: Path, simulation: Simulation) -> Path:
+    """Writes its markers as a C3D file in millimetres, and returns the path."""
     write_c3d(path, list(simulation.markers), 1000 * np.stack(list(simulation.markers.values()), 1), simulation.rate)
     return path
 
 
 def write_samples(folder: Path) -> list[Path]:
+    """Writes a C3D file of each motion into the folder, and returns their paths."""
     return [write_simulation(folder / f"simulated_{name}.c3d", simulate(name)) for name in table("motions")]
 
 

@@ -1,1 +1,1 @@
-"""The four steps of a job: plan, fit a trial, make a shard, assemble."""
+"""The five steps of a job: plan, fit a trial, schedule, make a shard, assemble."""

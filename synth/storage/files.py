@@ -131,6 +131,8 @@ def digest(*values: Any) -> str:
 
 
 class Readable(Protocol):
+    """A Path or a Store."""
+
     def open(self, mode: Literal["rb"]) -> Any: ...
 
 
