@@ -29,7 +29,7 @@ from synth.fitting.calibration import key_frames, rough_shape
 from synth.geometry.arrays import Array, Points, length, median, present
 from synth.mocap.axes import turned_upright
 from synth.mocap.marker_map import can_be_fitted, has_spare_markers, missing_landmarks
-from synth.mocap.names import WANDS
+from synth.mocap.names import SURE, WANDS
 from synth.mocap.trial import Marker, Trial
 
 FRAMES, SEED_FRAMES = 5, 30
@@ -90,7 +90,7 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
     search = _winner(searches)
     best, shape = search.ranked[0], search.surface.shape
 
-    if lacking and missing_landmarks(_read_as(trial, best.reading).places):
+    if lacking and (missing_landmarks(_read_as(trial, best.reading).places) or _defies_labels(trial, priors, best)):
         return Assignment(turned_upright(trial, mirror), trial.markers, rough_shape(body, trial.tracks()))
     mirror = _axes_are_mirrored(trial, priors, best, search)
     doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(best, searches, priors).items()}
@@ -105,6 +105,12 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
 
 def _winner(searches: list[ReadingSearch]) -> ReadingSearch:
     return min(searches, key=lambda each: each.ranked[0].cost)
+
+
+def _defies_labels(trial: Trial, priors: LabelPriors, best: Candidate) -> bool:
+    """Legs that are found only by overruling most of the well-known labels are some other part of the body."""
+    known = [row for row, marker in enumerate(trial.markers) if marker.certainty >= SURE and marker.place in LANDMARKS]
+    return len(known) > 2 and priors.named[known, best.reading[known]].mean() < 0.5
 
 
 def _some_of_every_marker(trial: Trial) -> Points:
