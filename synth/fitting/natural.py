@@ -8,10 +8,9 @@ from synth.anatomy.landmarks import LANDMARK
 from synth.anatomy.skeleton import HIGHEST, LOWEST, SEGMENT, USUAL, Pose, forward_kinematics
 from synth.body.model import Body, Shape
 from synth.config.tables import SIDES
-from synth.geometry.arrays import Array, Points, axes_from, smoothstep, to_matrices, to_vectors
+from synth.geometry.arrays import UP, Array, Points, axes_from, smoothstep, to_matrices, to_vectors
 
 FADE_SECONDS = 0.5
-UP = np.array([0.0, 0, 1])
 HIGHEST_GAZE = np.radians(3)
 
 

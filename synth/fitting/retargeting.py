@@ -18,12 +18,12 @@ from synth.config.tables import SIDES
 from synth.fitting import ground
 from synth.fitting.fit import Fit, report_of, rms_mm
 from synth.fitting.gait import gait_events
-from synth.fitting.rig_pose import UP, rig_angles
+from synth.fitting.rig_pose import rig_angles
 from synth.fitting.rules import FitOptions
 from synth.fitting.solver import KinematicModel, solve
 from synth.fitting.tracking import TWISTED
 from synth.fitting.verdict import FEW_VALID, FEWEST_VALID, Quality
-from synth.geometry.arrays import Array, Points, dot, length, median, rotate, runs, single, smoothstep, to_matrices
+from synth.geometry.arrays import UP, Array, Points, dot, length, median, rotate, runs, single, smoothstep, to_matrices
 from synth.mocap.axes import Z_UP, turned_upright
 from synth.mocap.trial import Trial
 from synth.reporting.errors import SynthError

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from synth.anatomy.skeleton import PARENTS, SEGMENTS, SPREAD
 from synth.config.tables import SIDES
 from synth.geometry.arrays import (
+    UP,
     Array,
     Points,
     Rotations,
@@ -25,7 +26,6 @@ from synth.geometry.arrays import (
     unrotate,
 )
 
-UP = np.array([0.0, 0, 1])
 FOOT_SLOPE = np.radians(22)
 """How steeply the line from the ankle to the toes' joint descends in a flat foot."""
 STRAIGHT, BENT = np.radians(15), np.radians(40)

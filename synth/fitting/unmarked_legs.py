@@ -7,8 +7,8 @@ from synth.anatomy.landmarks import LANDMARK
 from synth.anatomy.skeleton import JOINT, MOVED_BY, SEGMENT, SEGMENTS, Pose, forward_kinematics
 from synth.body.model import Body, Shape
 from synth.config.tables import SIDES, mirrored
-from synth.fitting.natural import UP
 from synth.geometry.arrays import (
+    UP,
     Array,
     axes_from,
     dot,

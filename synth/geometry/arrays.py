@@ -12,6 +12,8 @@ Points: TypeAlias = NDArray[Any]
 """Positions or directions (..., 3), in metres. NaN where unknown."""
 Rotations: TypeAlias = NDArray[Any]
 """Rotation matrices (..., 3, 3), whose columns are the rotated axes."""
+UP = np.array([0.0, 0, 1])
+"""The world's vertical."""
 
 
 def single(values: ArrayLike) -> Array:
