@@ -3,11 +3,14 @@
 import pickle
 from contextlib import suppress
 from functools import cache
+from importlib.resources import files
 
 from filelock import FileLock
 
+from synth.anatomy.keypoints import ANATOMICAL
 from synth.body.library import fingerprint
 from synth.body.model import Shape
+from synth.config.tables import table, table_names
 from synth.fitting.fit import Fit, fit_trial
 from synth.fitting.retargeting import retarget
 from synth.fitting.rules import FitOptions
@@ -17,10 +20,16 @@ from synth.pipeline.scan import Fetch, PlannedTrial
 from synth.reporting.errors import SynthError
 from synth.storage.files import atomic, digest, file_digest, fit_cache, source_digest
 
+_MODULES = "body/activity", "body/model", "body/motion", "geometry/arrays"
+_TABLES = "computed_points", "rigs", "skeleton"
+
 
 @cache
 def _code() -> str:
-    return source_digest("synth.mocap", "synth.anatomy", "synth.fitting", "synth.body", "synth.assets")
+    """A digest of the code and tables that decide a fit. The body model has its own."""
+    modules = [file_digest(files("synth") / f"{name}.py") for name in _MODULES]
+    tables = [table(name) for name in (*_TABLES, *(f"marker_sets/{each}" for each in table_names("marker_sets")))]
+    return digest(source_digest("synth.mocap", "synth.anatomy", "synth.fitting"), modules, tables, ANATOMICAL.names)
 
 
 def fit_planned(planned: PlannedTrial, reference: PlannedTrial, options: FitOptions, fetch: Fetch) -> Fit:
