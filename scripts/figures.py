@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 import synth
 from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.skeleton import JOINT, USUAL, Pose, forward_kinematics
-from synth.appearance.dressing import PLAIN_APPEARANCE, dress
+from synth.appearance.description import PLAIN_APPEARANCE
+from synth.appearance.dressing import dress
 from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS
 from synth.config.tables import unsided

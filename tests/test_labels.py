@@ -9,7 +9,7 @@ from pycocotools import mask as coco_mask
 
 from synth.anatomy.keypoints import COCO, KEYPOINT
 from synth.anatomy.skeleton import SEGMENT
-from synth.appearance.description import Garment
+from synth.appearance.outfits import PLAIN_OUTFIT, Garment
 from synth.dataset.records import CAUSES
 from synth.geometry.arrays import length, perpendicular, unit
 from synth.geometry.camera import Camera
@@ -27,8 +27,10 @@ BARREL = np.array([-0.25, 0.06, 0.002, -0.001, 0])
 def wearing(shot, **garments):
     person = shot.people[0]
     appearance = person.avatar.appearance
-    changes = {key: Garment(key, *values[:2], appearance.top.texture, *values[2:]) for key, values in garments.items()}
-    avatar = replace(person.avatar, appearance=replace(appearance, hair_style="short", **changes))
+    changes = {key: Garment(key, *cut[:2], PLAIN_OUTFIT.top.texture, *cut[2:]) for key, cut in garments.items()}
+    avatar = replace(
+        person.avatar, appearance=replace(appearance, hair_style="short", outfit=replace(PLAIN_OUTFIT, **changes))
+    )
     return replace(shot, people=(replace(person, avatar=avatar),))
 
 

@@ -3,23 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from synth.appearance.outfits import PLAIN_OUTFIT, Outfit
 from synth.surfaces.colour import Colour
 from synth.surfaces.textures import Texture
 
 HairStyle = Literal["bald", "cropped", "short", "curly", "bob", "long", "bun", "ponytail"]
-
-
-@dataclass(frozen=True)
-class Garment:
-    """A generated top or bottom, named as in `assets/wardrobe.yaml`."""
-
-    name: str
-    length: float
-    """Down the limb: 0 at shoulder or hip, 1 at elbow or knee, 2 at wrist or ankle."""
-    looseness: float
-    """From 0, skin-tight, to 1, baggy."""
-    texture: Texture
-    skirt: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,11 +19,15 @@ class Appearance:
     hair_style: HairStyle
     hair: Texture
     beard: float
-    top: Garment
-    bottom: Garment
-    shoes: Texture
+    outfit: Outfit
     seed: int
     """For the lie of folds and hair."""
     skin_file: str = ""
     worn_files: tuple[str, ...] = ()
     """MakeHuman clothes, shoes or hair, which replace the generated ones that they cover."""
+
+
+PLAIN_APPEARANCE = Appearance(
+    (0.8, 0.66, 0.56), (0.3, 0.2, 0.1), "cropped", Texture("hair", colours=((0.3, 0.25, 0.2),) * 3), 0, PLAIN_OUTFIT, 0
+)
+"""For diagrams."""

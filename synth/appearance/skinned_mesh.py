@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 from scipy import sparse
 
 from synth.anatomy.skeleton import Pose
@@ -36,6 +37,17 @@ class SkinnedMesh:
         if self.right_half:
             vertices = _around_both(vertices, self.right_half.posed(body, shape, pose).vertices)
         return replace(self.mesh, vertices=vertices)
+
+    def without(self, hidden: Array) -> "SkinnedMesh":
+        """The same mesh without the faces whose vertices are all hidden."""
+        mesh = self.mesh
+        kept = ~hidden[mesh.faces].all(1)
+        used = np.zeros(len(hidden), bool)
+        used[mesh.faces[kept]] = True
+        rows, faces = np.flatnonzero(used), (np.cumsum(used) - 1)[mesh.faces[kept]]
+        tint = mesh.tint[rows] if mesh.tint.ndim == 2 else mesh.tint
+        mesh = replace(mesh, vertices=mesh.vertices[rows], faces=faces, uv=mesh.uv[kept], tint=tint)
+        return SkinnedMesh(self.name, mesh, self.weights[rows], self.anchors[rows])
 
 
 def _around_both(left: Points, right: Points) -> Points:

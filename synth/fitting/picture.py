@@ -9,7 +9,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from synth.anatomy.keypoints import ANATOMICAL
-from synth.appearance.dressing import PLAIN_APPEARANCE, dress
+from synth.appearance.description import PLAIN_APPEARANCE
+from synth.appearance.dressing import dress
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.body.library import load_body
 from synth.fitting.fit import Fit

@@ -4,8 +4,8 @@ import numpy as np
 
 from synth.anatomy.skeleton import JOINT, SEGMENT
 from synth.appearance.cross_sections import CrossSections
-from synth.appearance.description import Garment
 from synth.appearance.mannequin import mannequin_weights
+from synth.appearance.outfits import Garment
 from synth.appearance.rest_body import RestBody
 from synth.appearance.skin_regions import SkinRegion
 from synth.appearance.skinned_mesh import SkinnedMesh

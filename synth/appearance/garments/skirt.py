@@ -7,9 +7,9 @@ from scipy import sparse
 
 from synth.anatomy.skeleton import SEGMENT
 from synth.appearance.cross_sections import ANGLES, RING_POINTS, CrossSections
-from synth.appearance.description import Garment
 from synth.appearance.garments.cloth import folds
 from synth.appearance.garments.trousers import SHORTEST_LEG
+from synth.appearance.outfits import Garment
 from synth.appearance.rest_body import RestBody
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.config.tables import SIDES

@@ -5,8 +5,8 @@ import numpy as np
 from synth.anatomy.skeleton import JOINT
 from synth.appearance.body_coordinates import BodyCoordinates
 from synth.appearance.cross_sections import CrossSections
-from synth.appearance.description import Garment
 from synth.appearance.garments.cloth import folds, hang_on_limb, sew
+from synth.appearance.outfits import Garment
 from synth.appearance.rest_body import RestBody
 from synth.appearance.skin_regions import SkinRegion, skin_region
 from synth.appearance.skinned_mesh import SkinnedMesh
