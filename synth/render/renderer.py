@@ -41,6 +41,17 @@ QUALITIES = {
 }
 
 
+@dataclass(frozen=True)
+class Layers:
+    """What people add to a photograph of a place, in the shot's camera: `photograph * shadow * (1 - alpha) + people`."""
+
+    people: Array
+    """Linear RGB, premultiplied."""
+    alpha: Array
+    shadow: Array
+    """(height, width, 3) the light on the place with the people in it, over the light without them."""
+
+
 class Renderer:
     """Renders shots on `auto`, `cpu` or a GPU backend. A process has one at a time."""
 
@@ -67,6 +78,11 @@ class Renderer:
         layer = mosaic(canvas, areas, lambda view: blender_scene.people(view, samples, seed))
         alpha = composite(image, layer, canvas, RayCaster(shot, people))
         return shot.camera.from_pinhole(image), shot.camera.from_pinhole(alpha)
+
+    def layers(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> Layers:
+        """The people and their shadows. The place lights them, hides them and takes their shadows, but is not drawn."""
+        image, alpha = self.radiance(shot, people, quality)
+        return Layers(image * alpha[..., None], alpha, image * 0 + 1)
 
     def jpeg(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> bytes:
         """The finished image, with the shot's sensor effects."""

@@ -37,13 +37,19 @@ class Person:
 
 @dataclass(frozen=True, eq=False)
 class Lamp:
-    """A sun, whose `position` is the direction toward it and whose `size` is an angle, or a ball of light."""
+    """A sun, a ball of light, or a disc that shines one way, such as a window. The camera does not see it.
+
+    A sun's `position` is the direction toward it, and its `size` is its width in radians. The others' is a radius.
+    """
 
     sun: bool
     position: Points
     size: float
     power: Array
-    """Linear RGB: irradiance for a sun, watts for a ball."""
+    """Linear RGB: irradiance for a sun, and Blender's watts for the others. At a distance d, a ball gives an irradiance
+    of power / (4π d²), and a disc gives power / (π d²) straight ahead."""
+    facing: Points | None = None
+    """The unit vector along which a disc shines."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +60,20 @@ class Place:
     meshes: tuple[Mesh, ...]
     """The floor comes first."""
     ambient: Array
-    """A small equirectangular image of the light from all around, the lamp left out."""
+    """A small equirectangular image of the light from all around, the lamps left out."""
     lamp: Lamp
     panorama: str = ""
     """The file that shows beyond the meshes, outdoors."""
     panorama_turn: float = 0.0
     horizon: tuple[float, float] = (20.0, 50.0)
     """Between these distances from the camera, the ground fades into the panorama."""
+    fill_lamps: tuple[Lamp, ...] = ()
+    """Up to three more lamps."""
+
+    @property
+    def lamps(self) -> tuple[Lamp, ...]:
+        """The main lamp and the others."""
+        return (self.lamp, *self.fill_lamps)
 
 
 @dataclass(frozen=True)

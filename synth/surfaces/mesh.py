@@ -7,6 +7,7 @@ import numpy as np
 import trimesh
 
 from synth.geometry.arrays import Array, Points, unit
+from synth.surfaces.material import MATT, Material
 from synth.surfaces.textures import PLAIN, Texture
 
 
@@ -24,8 +25,10 @@ class Mesh:
     roughness: float = 0.8
     smooth: bool = True
     glow: float = 0.0
-    """How brightly it shines by itself, to the camera alone."""
+    """How brightly it shines in its own colour, to the camera and in reflections. Only lamps light other things."""
     blocks_light: bool = True
+    """If not, as for a ceiling or a window's pane, it shows only to the camera and in reflections."""
+    material: Material = MATT
 
 
 def face_normals(vertices: Points, faces: Array) -> Points:

@@ -1,5 +1,6 @@
 """Textures as plain data, and their pixels."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -18,25 +19,43 @@ class Texture:
     """What is needed to paint a texture, or to read it from a file."""
 
     kind: str
-    """A fabric, a finish, `file` or `blank`."""
+    """A fabric, a finish, `file`, `painted` or `blank`."""
     seed: int = 0
     colours: tuple[Colour, ...] = ()
     path: str = ""
     cut_out: bool = False
-    """The file's alpha channel makes holes."""
+    """Alpha under a half makes holes, for light and labels alike."""
+    painter: Callable[..., Array] | None = None
+    arguments: tuple[Hashable, ...] = ()
 
 
 PLAIN = Texture("blank")
 
 
+def painted(painter: Callable[..., Array], *arguments: Hashable, cut_out: bool = False) -> Texture:
+    """The texture whose pixels are `painter(*arguments)`, which is called when they are first needed.
+
+    It returns grey, RGB or RGBA, top row first, as bytes or from 0 to 1. The image is square, and its side is a power
+    of two up to 1,024.
+    """
+    return Texture("painted", cut_out=cut_out, painter=painter, arguments=arguments)
+
+
 def pixels(texture: Texture) -> Array:
     """(N, N, 4) sRGB bytes, top row first."""
+    if texture.painter:
+        return _painted(texture.painter, texture.arguments)
     return _cloth(texture) if texture.kind in FABRICS else _surface(texture)
+
+
+@lru_cache(maxsize=256)
+def _painted(painter: Callable[..., Array], arguments: tuple[Hashable, ...]) -> Array:
+    return _rgba(painter(*arguments))
 
 
 @lru_cache(maxsize=24)
 def _cloth(texture: Texture) -> Array:
-    return _opaque(weave(texture.kind, np.random.default_rng(texture.seed), np.array(texture.colours, np.float32)))
+    return _rgba(weave(texture.kind, np.random.default_rng(texture.seed), np.array(texture.colours, np.float32)))
 
 
 @lru_cache(maxsize=128)
@@ -44,7 +63,7 @@ def _surface(texture: Texture) -> Array:
     if texture == PLAIN:
         return np.full((4, 4, 4), 255, np.uint8)
     if texture.kind != "file":
-        return _opaque(FINISHES[texture.kind](np.random.default_rng(texture.seed)))
+        return _rgba(FINISHES[texture.kind](np.random.default_rng(texture.seed)))
     image = np.array(open_image(texture.path).convert("RGBA" if texture.cut_out else "RGB").convert("RGBA"))
     return cv2.resize(image, (SIZE, SIZE), interpolation=cv2.INTER_AREA)
 
@@ -55,9 +74,12 @@ def open_image(path: str) -> Image.Image:
         return ImageOps.exif_transpose(image)
 
 
-def _opaque(image: Array) -> Array:
-    code = cv2.COLOR_GRAY2RGBA if image.ndim == 2 else cv2.COLOR_RGB2RGBA
-    return cv2.cvtColor(np.clip(image * 255, 0, 255).astype(np.uint8), code)
+def _rgba(image: Array) -> Array:
+    if image.dtype != np.uint8:
+        image = cv2.convertScaleAbs(np.maximum(image, 0), alpha=255)
+    if image.shape[2:] == (4,):
+        return image
+    return cv2.cvtColor(image, cv2.COLOR_GRAY2RGBA if image.ndim == 2 else cv2.COLOR_RGB2RGBA)
 
 
 @lru_cache(maxsize=1024)
