@@ -43,7 +43,7 @@ QUALITIES = {
 
 @dataclass(frozen=True)
 class Layers:
-    """What people add to a photograph of a place, in the shot's camera: `photograph * shadow * (1 - alpha) + people`."""
+    """What people add to a photograph of a place: `photograph * shadow * (1 - alpha) + people`."""
 
     people: Array
     """Linear RGB, premultiplied."""
