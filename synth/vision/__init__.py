@@ -1,0 +1,1 @@
+"""Real pictures and videos, and the people in them."""
