@@ -31,7 +31,10 @@ def _category(points: KeypointSet) -> dict[str, Any]:
 def coco_writer(
     target: Store, points: KeypointSet, dropped: tuple[str, ...] = (), licences: Sequence[Licence] = ()
 ) -> Iterator[Callable[[CocoImage, Sequence[CocoAnnotation]], None]]:
-    """Opens a COCO file, and yields a function that adds an image with its annotations, numbering those from 1."""
+    """Opens a COCO file, and yields a function that adds an image with its annotations, numbering those from 1.
+
+    The image's crowds are written as annotations, after its people.
+    """
     info = {
         "description": "Synthetic people from motion capture",
         "format_version": FORMAT_VERSION,
@@ -39,6 +42,7 @@ def coco_writer(
     }
     info |= {"convention": points.convention, "dropped_occlusion": list(dropped)}
     images, ids = count(), count(1)
+    unlabelled = {"category_id": 1, "iscrowd": 1, "keypoints": [0] * 3 * len(points.names), "num_keypoints": 0}
     with target.writer() as file, tempfile.TemporaryFile() as later:
         file.write(
             orjson.dumps({"info": info, "licenses": licences, "categories": [_category(points)]})[:-1]
@@ -46,8 +50,10 @@ def coco_writer(
         )
 
         def add(image: CocoImage, annotations: Sequence[CocoAnnotation]) -> None:
-            file.write((b",\n" if next(images) else b"\n") + orjson.dumps(image))
-            for annotation, number in zip(annotations, ids, strict=False):
+            own = {key: value for key, value in image.items() if key != "crowds"}
+            file.write((b",\n" if next(images) else b"\n") + orjson.dumps(own))
+            crowds: list[Any] = [{"image_id": image["id"], **unlabelled, **each} for each in image.get("crowds", ())]
+            for annotation, number in zip([*annotations, *crowds], ids, strict=False):
                 later.write((b",\n" if number > 1 else b"\n") + orjson.dumps(annotation | {"id": number}))
 
         yield add

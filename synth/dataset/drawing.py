@@ -5,13 +5,15 @@ from typing import Any
 
 import cv2
 import numpy as np
+from pycocotools import mask as coco_mask
 
 from synth.anatomy.keypoints import COCO, POINTS, KeypointSet
-from synth.dataset.records import CocoAnnotation
+from synth.dataset.records import CocoAnnotation, Region
 from synth.geometry.arrays import Array
 
 COLOURS = {"left": (255, 190, 40), "right": (30, 150, 255)}
 MIDLINE, INK, PAPER = (240, 240, 240), (20, 20, 20), (34, 30, 28)
+YOLO_PADDING = 114
 TILE = (400, 300)
 _SHIFT = 4
 
@@ -24,6 +26,14 @@ def decode(jpeg: bytes) -> Array:
 def encode(image: Array, quality: int = 90) -> bytes:
     """BGR pixels as a JPEG file."""
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def painted_over(jpeg: bytes, regions: Sequence[Region]) -> bytes:
+    """An image with these regions in plain grey."""
+    image = decode(jpeg)
+    for each in regions:
+        image[coco_mask.decode(each["segmentation"]) > 0] = YOLO_PADDING
+    return encode(image, 95)
 
 
 def side_colour(*names: str) -> tuple[int, int, int]:

@@ -11,6 +11,7 @@ import orjson
 
 from synth.anatomy.keypoints import ANNOTATOR, KeypointSet
 from synth.dataset.convert import dropped_causes, find_skeleton
+from synth.dataset.drawing import painted_over
 from synth.dataset.formats import Export, ExportFormat, find_format
 from synth.dataset.holdout import Holdout, choose_holdout
 from synth.dataset.layout import SPLITS, Dataset, image_path
@@ -129,7 +130,10 @@ def write_export(
             nonlocal left
             for picture in _pictures(merged, split, holdout):
                 path = image_path(split, picture.row[0])
-                _add_image(files, path, picture, borrowed=manifest is not None and picture.file == dataset.root / path)
+                if (crowds := picture.row[0].get("crowds")) and getattr(writer, "HIDES_CROWDS", False):
+                    files.put(path, painted_over(picture.file.read(), crowds), early=True)
+                else:
+                    _add_image(files, path, picture, manifest is not None and picture.file == dataset.root / path)
                 if origins:
                     image = picture.row[0]
                     entry = {"file": path, **image["origin"], "license": merged.licence_of(image)}

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
 import numpy as np
+from pycocotools import mask as coco_mask
 
 from synth.geometry.arrays import Array, Points
 from synth.geometry.camera import Camera
@@ -74,6 +75,21 @@ class Licence(TypedDict):
     source: int
 
 
+class Mask(TypedDict):
+    """COCO's compressed run-length encoding. `size` is the height and width."""
+
+    size: list[int]
+    counts: str
+
+
+class Region(TypedDict):
+    """Some of an image's pixels, with their box (x, y, width and height) and their number."""
+
+    bbox: list[float]
+    area: int
+    segmentation: Mask
+
+
 class CocoImage(TypedDict):
     """An entry of any COCO file's `images`."""
 
@@ -83,6 +99,7 @@ class CocoImage(TypedDict):
     height: int
     license: NotRequired[int]
     origin: NotRequired[Origin]
+    crowds: NotRequired[list[Region]]  # people without labels; a COCO file lists them as annotations with iscrowd 1
 
 
 class ImageRecord(CocoImage, SequenceFields):
@@ -101,13 +118,6 @@ class KeypointFields(TypedDict):
     occlusion: list[str]
     visible_fraction: list[float]
     measured: list[bool]
-
-
-class Mask(TypedDict):
-    """COCO's compressed run-length encoding. `size` is the height and width."""
-
-    size: list[int]
-    counts: str
 
 
 class SourceRecord(TypedDict):
@@ -188,6 +198,16 @@ class Labels:
     image: ImageRecord
     annotations: list[Annotation]
     maps: dict[str, Array]
+
+
+def region(mask: Array) -> Region:
+    """The pixels at which a (height, width) mask is true."""
+    code = coco_mask.encode(np.asfortranarray(mask, np.uint8))
+    return {
+        "bbox": coco_mask.toBbox(code).tolist(),
+        "area": int(coco_mask.area(code)),
+        "segmentation": {"size": code["size"], "counts": code["counts"].decode()},
+    }
 
 
 def camera_record(camera: Camera) -> CameraRecord:

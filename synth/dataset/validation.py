@@ -13,7 +13,7 @@ from synth.anatomy.keypoints import COCO
 from synth.dataset.convert import OCCLUDING, drop, select
 from synth.dataset.layout import Dataset, image_path, records
 from synth.dataset.listing import damaged_files
-from synth.dataset.records import CAUSES, Annotation, ImageRecord, camera_of
+from synth.dataset.records import CAUSES, Annotation, ImageRecord, Region, camera_of
 from synth.geometry.camera import Camera
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
@@ -97,6 +97,9 @@ def _split(dataset: Dataset, split: str, leaks: LeakCheck) -> Iterator[list[str]
             person = dict(zip(kinds, versions, strict=True))
             name = f"annotation {person['anatomical']['id']}"
             problems += [f"{name}: {problem}" for problem in _person(person, people, image, camera, sizes)]
+        for crowd in image.get("crowds", ()):
+            people += 1
+            problems += [f"a crowd: {problem}" for problem in _mask(crowd, camera)]
         leaks.add(split, annotations)
         yield [f"{image_path(split, image)}: {problem}" for problem in problems]
     if images != (expected := dataset.description["counts"]["splits"][split]["images"]):
@@ -113,6 +116,8 @@ def _person(
         if kind in person:
             yield from _keypoints(person[kind], camera, sizes[kind])
     yield from _mask(person["anatomical"], camera)
+    if (person["anatomical"]["category_id"], person["anatomical"]["iscrowd"]) != (1, 0):
+        yield "it is not a single person"
     if person["anatomical"]["id"] != number:
         yield "its id is out of sequence"
     if person["coco"] != select(person["anatomical"], image, COCO):
@@ -157,7 +162,7 @@ def _keypoints(annotation: Annotation, camera: Camera, count: int) -> Iterator[s
         yield f"reprojection of keypoints_3d misses the keypoints (by up to {error:.2f} px) or the image"
 
 
-def _mask(annotation: Annotation, camera: Camera) -> Iterator[str]:
+def _mask(annotation: Annotation | Region, camera: Camera) -> Iterator[str]:
     mask = annotation["segmentation"]
     if mask["size"] != [camera.height, camera.width]:
         yield "its mask is not the image's size"
@@ -167,5 +172,3 @@ def _mask(annotation: Annotation, camera: Camera) -> Iterator[str]:
         or not annotation["area"]
     ):
         yield "its area or bbox is not its mask's"
-    if (annotation["category_id"], annotation["iscrowd"]) != (1, 0):
-        yield "it is not a single person"

@@ -15,6 +15,7 @@ from synth.dataset.records import (
     Labels,
     camera_record,
     keypoint_fields,
+    region,
 )
 from synth.geometry.arrays import Array, Points
 from synth.labels import maps
@@ -54,7 +55,8 @@ def _person(
     truth: Collection[str],
 ) -> Annotation:
     visible, whole = masks
-    segmentation, box, area = maps.encode(visible)
+    shown = region(visible)
+    area = shown["area"]
     person, body = posed.person, posed.body
     shape = person.avatar.shape
 
@@ -64,7 +66,7 @@ def _person(
         return keypoint_fields(shot.camera, world, causes, fraction, measured, area >= SMALLEST_LABELLED_AREA)
 
     record: dict[str, Any] = {"image_id": shot.index + 1, "category_id": 1, "iscrowd": 0}
-    record |= {"bbox": box, "area": area, "segmentation": segmentation}
+    record |= shown
     record |= fields(ANATOMICAL, posed.keypoints, body.keypoints(shape))
     record |= {"source": person.source, "track_id": person.track_id, **person.avatar.description}
     if len(body.annotator):
@@ -76,8 +78,9 @@ def _person(
         record["joint_angles"] = joint_angles(person.pose.angles[0])
         record["events"] = [{"name": name, "source": source} for name, source in person.events]
     if "amodal" in truth:
-        record["amodal_segmentation"], record["amodal_bbox"], whole_area = maps.encode(whole)
-        record["occluded_share"] = round(1 - area / whole_area, 4)
+        amodal = region(whole)
+        record["amodal_segmentation"], record["amodal_bbox"] = amodal["segmentation"], amodal["bbox"]
+        record["occluded_share"] = round(1 - area / amodal["area"], 4)
     if "body" in truth:
         arrays = {
             "shape": shape.coefficients,

@@ -1,10 +1,8 @@
 """Truth for every pixel: masks, depth, body parts and places on the body's surface."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
-from pycocotools import mask as coco_mask
 from scipy import sparse
 from scipy.spatial import KDTree
 
@@ -39,16 +37,6 @@ def masks(ray_caster: RayCaster) -> list[tuple[Array, Array]]:
         nearest[box][visible[box] > 0] = 0  # a tie goes to the first
         result.append((visible, whole))
     return result
-
-
-def encode(mask: Array) -> tuple[dict[str, Any], list[float], int]:
-    """A mask's run-length code, box and area, as COCO stores them."""
-    code = coco_mask.encode(np.asfortranarray(mask))
-    return (
-        {"size": code["size"], "counts": code["counts"].decode()},
-        coco_mask.toBbox(code).tolist(),
-        int(coco_mask.area(code)),
-    )
 
 
 def dense_maps(ray_caster: RayCaster, people: tuple[PosedPerson, ...], wanted: Collection[str]) -> dict[str, Array]:

@@ -1,7 +1,8 @@
 """Export formats. Each module in this package is one, under the module's name.
 
 A module has `write(export)`, which writes the label files and returns the lines of the README that say how to train
-on them. It sets `NEEDS_VAL = True` if its trainer cannot run without a val split.
+on them. It sets `NEEDS_VAL = True` if its trainer cannot run without a val split, and `HIDES_CROWDS = True` if
+it cannot be told to ignore a region, which is then painted grey.
 
 The commands import this file to list the formats, so it imports nothing heavy.
 """

@@ -10,6 +10,7 @@ from synth.dataset.records import CocoAnnotation
 from synth.geometry.arrays import Array
 
 NEEDS_VAL = True
+HIDES_CROWDS = True
 
 
 def write(export: Export) -> str:
