@@ -25,6 +25,8 @@ class PosedPerson:
     """One for each part."""
     frames: Frames
     keypoints: Points
+    objects: tuple[Mesh, ...] = ()
+    """What the person holds or walks with. It is drawn with them, but is labelled as the surroundings are."""
 
     @cached_property
     def intersector(self) -> MeshIntersector:

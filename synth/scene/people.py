@@ -1,0 +1,77 @@
+"""The job key `people`: who is drawn, and what they wear and carry."""
+
+from collections.abc import Collection
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from synth.appearance.outfits import FOOTWEAR, OUTFITS
+from synth.config.userfiles import Strict
+from synth.scene.presets import Rate, Span, _within, one_of
+
+SEXES = ("female", "male")
+AIDS = ("cane", "crutches", "walker", "orthosis")
+
+
+def _as_shares(value: Any) -> Any:
+    """One name, or a list of names, stands for equal shares."""
+    names = [value] if isinstance(value, str) else value
+    is_list = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+    return {name: names.count(name) / len(names) for name in names} if is_list else value
+
+
+def _at_most_all(shares: dict[str, float]) -> dict[str, float]:
+    if sum(shares.values()) > 1.011:
+        raise ValueError("the shares must add up to 1 or less")
+    return {name: share for name, share in sorted(shares.items()) if share}
+
+
+def _whole(shares: dict[str, float]) -> dict[str, float]:
+    if abs(sum(shares.values()) - 1) > 0.011:
+        raise ValueError("the shares must add up to 1")
+    return _at_most_all(shares)
+
+
+def _listed(names: Collection[str]) -> Any:
+    return Field(json_schema_extra={"enum": [*names]})
+
+
+Sex = Annotated[str, one_of("sex", SEXES), _listed(SEXES)]
+OutfitName = Annotated[str, one_of("outfit", OUTFITS), _listed(OUTFITS)]
+FootwearName = Annotated[str, one_of("footwear", FOOTWEAR), _listed(FOOTWEAR)]
+AidName = Annotated[str, one_of("aid", AIDS), _listed(AIDS)]
+Choice = TypeVar("Choice")
+Shares = Annotated[dict[Choice, Rate], BeforeValidator(_as_shares), AfterValidator(_whole)]
+PartialShares = Annotated[dict[Choice, Rate], BeforeValidator(_as_shares), AfterValidator(_at_most_all)]
+
+
+class People(Strict):
+    """Who the images show. Each person is drawn within these ranges and by these shares."""
+
+    age: Annotated[Span, _within(3, 95)] | None = Field(
+        None,
+        description="Youngest and oldest, in years. A recording of someone too tall or short for the age is "
+        "retargeted. By default the age suits the recorded height.",
+    )
+    sex: Shares[Sex] = Field({"female": 0.5, "male": 0.5}, description="The shares of female and male.")
+    bmi: Annotated[Span, _within(13, 45)] | None = Field(
+        None, description="Lowest and highest body mass index, in kg/m². By default it is usual for the age."
+    )
+    outfits: Shares[OutfitName] | None = Field(None, description="The share of each style. By default, a mix of all.")
+    footwear: Shares[FootwearName] | None = Field(
+        None, description="The share of each kind. By default it suits the outfit."
+    )
+    markers: Rate | None = Field(
+        None, description="The share who wear reflective markers. By default, about half of those in a lab outfit."
+    )
+    displaced_markers: Rate = Field(
+        0.35, description="The share of those with markers who wear them away from where the recording had them."
+    )
+    aids: PartialShares[AidName] = Field(
+        {"cane": 0.015, "crutches": 0.01, "orthosis": 0.015, "walker": 0.005},
+        description="The share who use each aid; the rest use none. "
+        "Only someone who stands or walks on a level floor gets a cane, crutches or a walker.",
+    )
+    props: Rate = Field(0.12, description="The share who hold a phone, bag, bottle, ball or racket.")
+    glasses: Rate = Field(0.17, description="The share who wear glasses or sunglasses.")
+    face_masks: Rate = Field(0.04, description="The share who wear a face mask.")
