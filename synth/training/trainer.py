@@ -19,6 +19,9 @@ from synth.training.batches import Batches
 from synth.training.network import Batch, PoseNetwork, best_device
 
 CHECKPOINT = "checkpoint.pt"
+CURVES = "curves.json"
+"""Written with each checkpoint, for whoever watches a training."""
+CURVE_KEYS = ("round_crops", "losses", "errors")
 CHECKPOINT_VERSION = 2
 CHECKPOINT_SECONDS = 120
 TIMED_ROUNDS = 10
@@ -55,7 +58,7 @@ class History:
     def summary(self) -> dict[str, Any]:
         """The speed and the curves, for a report."""
         speed = {"crops_per_second": self.crops / self.seconds, "feeding_share": self.feeding_seconds / self.seconds}
-        return {key: getattr(self, key) for key in ("crops", "seconds", "round_crops", "losses", "errors")} | speed
+        return {key: getattr(self, key) for key in ("crops", "seconds", *CURVE_KEYS)} | speed
 
 
 class FeatureStore:
@@ -139,6 +142,8 @@ def fit(
                 state = {"network": network.trainable.state_dict(), "optimiser": optimiser.state_dict(), "best": best}
                 with atomic(folder / CHECKPOINT) as file:
                     torch.save(state | {"format_version": CHECKPOINT_VERSION, "history": asdict(history)}, file)
+                curves = {key: getattr(history, key) for key in ("finished", "crops", *CURVE_KEYS)}
+                write_bytes(folder / CURVES, to_json(curves))
                 saved = now
             advance(int(history.finished * total) - shown)
             shown = int(history.finished * total)
