@@ -1,6 +1,5 @@
 """Moves a recording that a job's calibrated cameras would not see to where they do."""
 
-
 import numpy as np
 
 from synth.body.motion import Motion
@@ -9,6 +8,7 @@ from synth.geometry.arrays import Array, Points, length, spread, unit
 from synth.geometry.camera import Camera
 from synth.reporting.errors import SynthError
 from synth.scene.camera_placement import NEAREST, calibrated_camera, frames_in_view
+from synth.scene.clip import Clip
 from synth.scene.furniture import yaw
 from synth.scene.settings import RenderSettings, lab_cameras
 
@@ -36,6 +36,19 @@ def why_move(motion: Motion, settings: RenderSettings) -> str | None:
     if blind and (not settings.sequence or not seen.any()):
         return f"the person is never in view of {', '.join(blind)}"
     return None
+
+
+def calibration_to_world(clip: Clip, scale: float, settings: RenderSettings, random: np.random.Generator) -> Array:
+    """The 4×4 matrix that places the calibrated cameras for a clip whose people are scaled about the origin.
+
+    A trial that was moved into view gets a new place and heading in each clip. Any other stays where it was recorded.
+    """
+    keypoints = clip.trial.keypoints[clip.frames]
+    if clip.trial.changes.get("moved") and clip.trial.seen_at_once:
+        return place_in_view(scale * keypoints, settings, random)
+    to_world = clip.trial.motion.source_to_world.copy()
+    to_world[:2, 3] += (scale - 1) * np.median(keypoints, (0, 1))[:2]
+    return to_world
 
 
 def place_in_view(keypoints: Points, settings: RenderSettings, random: np.random.Generator) -> Array:

@@ -11,6 +11,7 @@ from synth.calibration.reading import MAX_CAMERAS, METRES
 from synth.config.choices import QualityName
 from synth.config.userfiles import Strict
 from synth.geometry.camera import Camera
+from synth.scene.people import People
 from synth.scene.presets import CalibratedCamera, HardCases, Name, Pixels, Rate, Scene, Stature, load_preset
 
 MAX_IMAGES = 10_000_000
@@ -116,6 +117,8 @@ class RenderSettings(Strict):
     """Also write each sequence as MP4."""
     hard_cases: HardCases = HardCases()
     """Rates that replace the scene's own."""
+    people: People = People()
+    """Who the images show: age, sex, build, outfits, markers and aids."""
     poses: Poses = Poses()
     """Mirrored and varied poses, for stills."""
     group_size: tuple[Annotated[int, Field(ge=2, le=8)], Annotated[int, Field(ge=2, le=8)]] = (2, 3)
