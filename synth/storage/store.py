@@ -134,3 +134,9 @@ class Store:
         if not (path := self.copy_path()).exists():
             self.copy_to(Store(str(path)))
         return path
+
+    def local_folder(self) -> Path:
+        """Like `local_path`, for a folder of files."""
+        for name in self.names():
+            (self / name).local_path()
+        return Path(self.url) if self.is_local else (self / "any").copy_path().parent
