@@ -11,6 +11,7 @@ import numpy as np
 from synth.appearance.garments.makehuman import read_material, read_proxy, wear
 from synth.appearance.rest_body import RestBody
 from synth.body.library import load_body
+from synth.packs import plate
 from synth.packs.downloads import download
 from synth.packs.images import sort_images
 from synth.packs.library import FORMAT_VERSION, INDEX, packs_folder, read_prop
@@ -117,6 +118,9 @@ def _kind(path: Path, origin: Path) -> str | None:
     if suffix in (".glb", ".gltf"):
         read_prop(str(path))
         return "props"
+    if suffix == plate.SUFFIX:
+        plate.read_plate(str(path))
+        return "plates"
     return None
 
 

@@ -38,6 +38,7 @@ class Assets:
     shoes: tuple[str, ...] = ()
     hair: tuple[str, ...] = ()
     skins: tuple[str, ...] = ()
+    plates: tuple[str, ...] = ()
 
     @classmethod
     def from_packs(cls, folders: list[Path]) -> "Assets":

@@ -14,6 +14,10 @@ def usable_packs(
     `body` names the body model, and `indexes` holds each pack's index under the name that the job gives it.
     """
     reasons = _unusable_kinds(settings, body)
+    if not settings.scene.calibration or settings.scene.rig:
+        reasons["plates"] = "the calibration of their cameras, and no rig"
+    elif any("plates" in index["assets"].values() for index in indexes.values()):
+        reasons |= dict.fromkeys(("panoramas", "photos", "textures"), "a job without plates")
     names, notes = [], []
     for name, index in indexes.items():
         kinds = set(index["assets"].values())

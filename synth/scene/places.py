@@ -10,6 +10,7 @@ from synth.packs.library import ASSET_CHANCE, Assets
 from synth.scene import sky
 from synth.scene.furnishing import FloorPlan, furnish, occluder
 from synth.scene.furniture import Furniture, draw_furniture, solid, with_finish, yaw
+from synth.scene.plate_place import plate_place
 from synth.scene.presets import PlaceSettings, Surface
 from synth.scene.shot import Place
 from synth.surfaces.mesh import Mesh
@@ -41,8 +42,11 @@ def build_place(
     )
     height = max(random.uniform(*setting.height), present[:, 2].max() + 0.45)
 
-    meshes = _shell(setting, plan, height, assets, random)
     hiding = occluder(setting, plan, bodies, eyes[0], assets, random) if occlude else []
+    if assets.plates:
+        room = plate_place(assets.plates, cameras, centre, random)
+        return replace(room, meshes=(*room.meshes, *Furniture("", "", tuple(hiding)).moved(turn, centre))), bool(hiding)
+    meshes = _shell(setting, plan, height, assets, random)
     meshes += hiding + furnish(setting, plan, -eyes[0, :2], assets, random)
     if not setting.walls and assets.photos and random.random() < ASSET_CHANCE:
         meshes += _photo_backdrop(str(random.choice(assets.photos)), eyes[0], length(present).max())

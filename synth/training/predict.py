@@ -11,11 +11,12 @@ from synth.anatomy.keypoints import KeypointSet
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.storage.files import to_json, write_bytes
-from synth.training.detector import Tracker, detect_people
 from synth.training.frames import is_video, open_video, read_frames
 from synth.training.inference import locate_in
 from synth.training.model_files import load_network
 from synth.training.prediction_files import Writer, coco_result, openpose_writer, overlay_writer
+from synth.training.tracker import Tracker
+from synth.vision.detector import detect_people
 
 
 def predict(

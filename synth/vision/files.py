@@ -43,6 +43,16 @@ def video_frames(path: Path) -> Iterator[Array]:
         yield pixels
 
 
+def frames_of(path: Path) -> Iterator[Array]:
+    """A video's frames, or a picture as one frame, upright and as BGR."""
+    if is_video(path):
+        yield from video_frames(path)
+    elif (picture := cv2.imread(str(path))) is None:
+        raise SynthError(f"{path} is missing or not an image.")
+    else:
+        yield picture
+
+
 def files_of_cameras(files: Sequence[Path], names: Sequence[str]) -> dict[str, Path]:
     """Each camera's file, by name. Case, punctuation and leading zeros do not count, so `cam01.mp4` is `Cam_1`'s.
 

@@ -1,1 +1,0 @@
-"""Reads the calibration files that labs have into OpenCV's camera model."""
