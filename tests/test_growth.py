@@ -177,7 +177,7 @@ def camera(name, x, focal):
 
 
 @pytest.mark.parametrize(("places", "together"), [((1, 1.5, 2), True), ((0.3, 3.5, 3.5), False)])
-def test_calibrated_stills_show_the_person_to_every_camera_and_name_what_does_not_suit(
+def test_calibrated_stills_show_the_person_to_every_camera_and_move_what_they_would_not_see(
     samples, tmp_path, places, together
 ):
     walk = simulate("walk", 1.6, cycles=1)
@@ -187,8 +187,9 @@ def test_calibrated_stills_show_the_person_to_every_camera_and_name_what_does_no
         )
     scene = {"places": ["studio"], "calibration": [camera(f"c{n}", x, 110) for n, x in enumerate(places)]}
     said = work(tmp_path / "ds", [samples["walk"], *tmp_path.glob("*.c3d")], shards=0, scene=scene, count=29)
-    assert "upstairs.c3d does not suit the calibrated cameras. Camera c0 is under the floor" in said
-    assert "elsewhere.c3d does not suit the calibrated cameras. The person is never in view of c0, c1, c2" in said
+    assert "upstairs.c3d is put into the cameras' common view, on their floor, since a camera would be under" in said
+    assert "on their floor, since the person is never in view of c0, c1, c2" in said
+    assert said.count("Moved:") == 2
     made = shots(tmp_path / "ds")
     assert [shot.camera.name for shot in made] == ["c0", "c1", "c2"] * 10
     assert all(shot.camera.project(shot.people[0].pose.position)[0][0, 0] == pytest.approx(32, abs=36) for shot in made)

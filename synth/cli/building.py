@@ -27,6 +27,7 @@ def generate(
     count: o.Count = None,
     seed: o.Seed = None,
     scene: o.Scene = None,
+    calibration: o.Calibration = None,
     sequence: o.Sequence = None,
     quality: o.Quality = None,
     assets: o.Assets = None,

@@ -21,6 +21,9 @@ Body = Annotated[choices.BodyName | None, Option(case_sensitive=False, help="Bod
 Count = Annotated[int | None, Option(help="Images in all; 1,000 by default, or every frame of a sequence.")]
 Seed = Annotated[int | None, Option(help="The same seed gives the same images. It does not affect the splits.")]
 Scene = Annotated[str | None, Option(help="A preset's name, or a scene file.")]
+Calibration = Annotated[
+    Path | None, Option(help="A lab's calibration: TOML, .qca.txt, .xcp, OpenCV's YAML, or OpenCap's folder.")
+]
 Sequence = Annotated[bool | None, Option("--sequence", help="Consecutive frames from fixed cameras.")]
 Quality = Annotated[choices.QualityName | None, Option(help="How many samples Cycles takes.")]
 Assets = Annotated[list[str] | None, Option(help="An asset pack to draw on. May be repeated.")]

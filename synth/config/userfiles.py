@@ -27,7 +27,9 @@ def suggest(name: str, choices: Iterable[str]) -> str:
 class Strict(BaseModel):
     """An immutable model that refuses unknown keys, NaN and infinity, and takes keywords in any case."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True
+    )
 
     @model_validator(mode="before")
     @classmethod

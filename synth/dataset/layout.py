@@ -9,7 +9,7 @@ from typing import Any
 import ijson
 
 from synth.dataset.description import Description
-from synth.dataset.records import AnnotatedImage, CocoImage
+from synth.dataset.records import AnnotatedImage, CocoImage, Region
 from synth.reporting.errors import SynthError, refuse_newer
 from synth.storage.store import Store
 
@@ -57,13 +57,16 @@ def user_records(path: Path, prefix: str) -> Iterator[Any]:
 
 
 def joined_records(file: Store) -> Iterator[AnnotatedImage]:
-    """Each image of one of a dataset's COCO files with its annotations. Our files list both in the same order."""
+    """Each image of one of our COCO files with its people, and with any `crowds`. Both lists are in one order."""
     annotations = records(file, "annotations")
     waiting = next(annotations, None)
     for image in records(file, "images"):
         own = []
         while waiting is not None and waiting["image_id"] == image["id"]:
-            own.append(waiting)
+            if waiting["iscrowd"]:
+                image.setdefault("crowds", []).append({key: waiting[key] for key in Region.__annotations__})
+            else:
+                own.append(waiting)
             waiting = next(annotations, None)
         yield image, own
     if waiting is not None:

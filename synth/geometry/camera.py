@@ -52,11 +52,12 @@ class Camera:
         seen = self.to_camera(points)
         ahead = seen[:, 2] > 1e-6
         flat = seen[:, :2] / np.where(ahead, seen[:, 2], 1)[:, None]
-        pixels = self._distort(flat)
+        pixels = self.distort(flat)
         in_frame = ((pixels >= 0) & (pixels <= (self.width - 1, self.height - 1))).all(1)
         return pixels, ahead & in_frame & (np.hypot(*flat.T) <= 1.001 * np.hypot(*self._rim.T).max())
 
-    def _distort(self, flat: Array) -> Array:
+    def distort(self, flat: Array) -> Array:
+        """The pixels (N, 2) of rays, given where they cross the plane one metre ahead."""
         if not self.distortion.any():
             return flat @ self.K[:2, :2].T + self.K[:2, 2]
         points, unmoved = np.c_[flat, np.ones(len(flat))], np.zeros(3)
@@ -68,23 +69,24 @@ class Camera:
         return (ideal.reshape(pixels.shape) - self.K[:2, 2]) / self.K.diagonal()[:2]
 
     @cached_property
-    def _lattice(self) -> Array:
+    def lattice(self) -> Array:
+        """(21, 21, 2) pixels spread evenly over the image, edges included."""
         return np.stack(np.meshgrid(np.linspace(0, self.width - 1, 21), np.linspace(0, self.height - 1, 21)), -1)
 
     @cached_property
     def _rim(self) -> Array:
-        return self._undistort(self._lattice).reshape(-1, 2)
+        return self._undistort(self.lattice).reshape(-1, 2)
 
     def is_invertible(self) -> bool:
         """Does every pixel have a ray? A polynomial that folds inside the frame leaves some without."""
-        return bool(np.abs(self._distort(self._rim) - self._lattice.reshape(-1, 2)).max() < 0.01)
+        return bool(np.abs(self.distort(self._rim) - self.lattice.reshape(-1, 2)).max() < 0.01)
 
     def flat_rays(self, columns: Array, rows: Array) -> Array:
         """(rows, columns, 2) each pixel's ray where it crosses the plane one metre ahead."""
         if not self.distortion.any():
             across, down = (columns - self.K[0, 2]) / self.K[0, 0], (rows - self.K[1, 2]) / self.K[1, 1]
             return np.stack(np.meshgrid(across.astype(np.float32), down.astype(np.float32)), -1)
-        knots = self._lattice[:, 0, 1], self._lattice[0, :, 0]
+        knots = self.lattice[:, 0, 1], self.lattice[0, :, 0]
         splines = (RectBivariateSpline(*knots, values.reshape(21, 21)) for values in self._rim.T)
         return np.stack([spline(rows, columns).astype(np.float32) for spline in splines], -1)
 
@@ -137,7 +139,7 @@ class Camera:
         low, high = np.clip(bounds(flat), *bounds(self._rim))
         outline = np.stack(np.meshgrid(*np.linspace(low, high, 9).T), -1).reshape(-1, 2)
         radius = np.hypot(*outline.T)[:, None]
-        pixels = self._distort(outline * np.minimum(1, np.hypot(*self._rim.T).max() / np.maximum(radius, 1e-9)))
+        pixels = self.distort(outline * np.minimum(1, np.hypot(*self._rim.T).max() / np.maximum(radius, 1e-9)))
         left, top = np.maximum(np.floor(pixels.min(0)) - margin, 0).astype(int).tolist()
         right, bottom = np.minimum(np.ceil(pixels.max(0)) + margin + 1, (self.width, self.height)).astype(int).tolist()
         return left, top, max(right - left, 0), max(bottom - top, 0)

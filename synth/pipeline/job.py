@@ -1,17 +1,22 @@
 """A job as users write it: recordings, how to fit them, and what to render."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from synth.calibration.floor import Floor
+from synth.calibration.reading import read_calibration
 from synth.config.userfiles import Strict, read_yaml, validate
 from synth.fitting.rules import FitOptions
 from synth.mocap.formats import find_recordings
 from synth.mocap.marker_map import MarkerMap
 from synth.reporting.errors import SynthError
-from synth.scene.presets import load_scene
+from synth.reporting.problems import log
+from synth.scene.camera_placement import calibrated_camera
+from synth.scene.presets import CalibratedCamera, load_scene
 from synth.scene.settings import RenderSettings
 
 MAX_RECORDINGS = 20_000
@@ -25,11 +30,13 @@ class RecordingEntry(Strict):
     path: str
     """A recording, or a folder that is searched for them."""
     static: str | None = None
+    """The static trial that was recorded with the same markers in place."""
     subject: str | None = None
     """Any name, the same for all of one person's recordings. It stays out of the dataset."""
     split: Literal["train", "val", "test"] | None = None
     """Pins the people in it to a split, with all their other recordings."""
     marker_map: MarkerMap | str | None = None
+    """Says where the markers sit, as a file or written in place."""
 
 
 def _entries(value: Any) -> Any:
@@ -47,9 +54,15 @@ class Job(RenderSettings, FitOptions):
         BeforeValidator(_entries, json_schema_input_type=list[RecordingEntry | str] | str),
         Field(min_length=1, max_length=MAX_RECORDINGS),
     ]
+    """Recordings and folders of them, as paths or as entries."""
     static: str | None = None
-    """For every recording that names none."""
+    """The static trial for every recording that names none."""
     marker_map: MarkerMap | str | None = None
+    """The marker map for every recording that names none."""
+    name: Annotated[str, Field(max_length=80)] = ""
+    """What the service calls the dataset. Both tokens see it, but it stays out of the dataset."""
+    description: Annotated[str, Field(max_length=2000)] = ""
+    """What the dataset is for, shown beside its name."""
 
     @model_validator(mode="after")
     def _pins_have_a_share(self) -> "Job":
@@ -74,7 +87,7 @@ class Job(RenderSettings, FitOptions):
 
     def settings(self) -> dict[str, Any]:
         """The job as JSON, without the keys that name files or people."""
-        return self.model_dump(mode="json", exclude={"recordings", "static", "marker_map"})
+        return self.model_dump(mode="json", exclude={"recordings", "static", "marker_map", "name", "description"})
 
     def fixed_settings(self) -> dict[str, Any]:
         """The settings that cannot change once a dataset is begun: all but `count`, and the packs' private names."""
@@ -101,11 +114,11 @@ def load_job(sources: Paths, **options: Any) -> Job:
     for settings, base in (content, folder), (given, Path()):
         if isinstance(settings.get("scene"), str):
             settings["scene"] = load_scene(settings["scene"].replace("\\", "/"), base)
+        if isinstance(settings.get("calibration"), str):
+            settings["calibration"] = load_cameras(_located(base, settings["calibration"]))
     job = validate(Job, content | given, origin).with_entry_defaults()
-
-    def located(name: str) -> Path:
-        path = folder / Path(name).expanduser()
-        return path if path.exists() else folder / name.replace("\\", "/")  # as written on Windows
+    _check_floor(job, stated=bool((content | given).get("floor")))
+    located = partial(_located, folder)
 
     entries: dict[Path, RecordingEntry] = {}
     folders_first = sorted(job.recordings, key=lambda each: not located(each.path).is_dir())
@@ -121,6 +134,36 @@ def load_job(sources: Paths, **options: Any) -> Job:
     if len(entries) > MAX_RECORDINGS:
         raise SynthError(f"A job takes at most {MAX_RECORDINGS} recordings. Divide them between jobs.")
     return job.model_copy(update={"recordings": list(entries.values())})
+
+
+def load_cameras(path: Path) -> list[CalibratedCamera]:
+    """The cameras of a lab's calibration file or folder, as a job lists them."""
+    cameras = []
+    for each in read_calibration(path):
+        camera = each.camera
+        if not each.posed:
+            raise SynthError(f"{path} gives no rotation and translation for {camera.name}, which rendering needs.")
+        entry = {key: getattr(camera, key).round(10).tolist() for key in ("K", "R", "t", "distortion")}
+        entry |= {"name": camera.name, "size": (camera.width, camera.height), "units": "m"}
+        cameras.append(validate(CalibratedCamera, entry, f"{path}, camera {camera.name}"))
+    return cameras
+
+
+def _check_floor(job: Job, stated: bool) -> None:
+    """Refuse cameras that cannot be rendered from before anything is fitted, and report a floor that is a guess."""
+    if job.floor:
+        heights = [calibrated_camera(camera, job.floor.to_room()).eye[2] for camera in job.scene.calibration]
+        if not stated and job.floor != Floor():
+            log.warning(
+                "Note on the calibration: its floor is taken as {up: %s, height: %g}, which puts the cameras %.2f to "
+                "%.2f m above it. If that is wrong, state `floor` in a job file.",
+                *(list(job.floor.up), job.floor.height, min(heights), max(heights)),
+            )
+
+
+def _located(folder: Path, name: str) -> Path:
+    path = folder / Path(name).expanduser()
+    return path if path.exists() else folder / name.replace("\\", "/")  # as written on Windows
 
 
 def _recordings(path: Path) -> list[Path]:

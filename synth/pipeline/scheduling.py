@@ -1,8 +1,14 @@
 """Decides which images a run adds to a dataset, and stores that before any of them is made."""
 
+import io
+import zlib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from math import ceil
 
+import numpy as np
+
+from synth.body.motion import Motion
 from synth.pipeline.plan import Plan
 from synth.pipeline.split_assignment import WHOLE, assign, explain, split_level
 from synth.pipeline.splits import rule_name, split_at
@@ -10,6 +16,7 @@ from synth.pipeline.stored_schedule import LoadTrial, ScheduledTrial, StoredSche
 from synth.pipeline.workspace import Workspace
 from synth.reporting.errors import SynthError
 from synth.scene.clip import FittedTrial
+from synth.scene.common_view import place_in_view, why_move
 from synth.scene.schedule import Block, Pool, Schedule
 from synth.scene.sequences import apportion
 from synth.scene.settings import DEFAULT_COUNT, MAX_IMAGES, RenderSettings
@@ -28,18 +35,23 @@ def update_schedule(
         return read(name)
 
     fitted = [plan.trials[name] for name in plan.rendered if name not in fixed and workspace.report(name)]
-    causes = {trial.id: job.scene.calibration and out_of_view(load(trial.id), job.sequence) for trial in fitted}
-    skipped = [
-        f"{trial.title} does not suit the calibrated cameras. {causes[trial.id]}"
-        for trial in fitted
-        if causes[trial.id]
-    ]
-    new = [trial for trial in fitted if not causes[trial.id]]
+    new, skipped, notes = [], [], []
+    for trial in fitted:
+        tick()
+        try:
+            if job.scene.calibration:
+                _bring_into_view(workspace, job, trial.id)
+        except SynthError as error:
+            skipped.append(f"{trial.title} does not suit the calibrated cameras. {error}")
+            continue
+        if cause := workspace.report(trial.id).get("moved"):
+            notes.append(f"Moved: {trial.title} is put into the cameras' common view, on their floor, since {cause}.")
+        new.append(trial)
     if not new and not fixed:
         raise SynthError("\n\n".join(skipped) or "None of the recordings could be fitted.")
 
     windows = assign(list(plan.trials.values()), new, fixed, job, load) if new else {}
-    notes = [
+    notes += [
         f"Not rendered: {t.title} is a copy of another recording, and would leak between splits."
         for t in new
         if t.id not in windows
@@ -64,15 +76,20 @@ def update_schedule(
     return stored, skipped, [*notes, *explain(stored, plan.trials, job)]
 
 
-def out_of_view(trial: FittedTrial, sequence: bool) -> str | None:
-    """Why the job's calibrated cameras cannot show a trial, or None if they can."""
-    try:
-        blind = [camera.name for camera, sees in zip(trial.cameras, trial.in_view.any(0), strict=False) if not sees]
-    except SynthError as error:
-        return str(error)
-    if blind and (not sequence or len(blind) == len(trial.cameras)):
-        return f"The person is never in view of {', '.join(blind)}. Was it recorded in this lab, with these axes?"
-    return None
+def _bring_into_view(workspace: Workspace, settings: RenderSettings, name: str) -> None:
+    """Store a trial's motion where the calibrated cameras see it, and in its report why it was moved.
+
+    Raises SynthError if they see it nowhere.
+    """
+    motion = Motion.load(io.BytesIO(workspace.motion(name).read()))
+    if cause := why_move(motion, settings):
+        points = motion.keypoints()[motion.valid]
+        random = np.random.default_rng(zlib.crc32(points.round(2).tobytes()))
+        motion = replace(motion, source_to_world=place_in_view(points, settings, random))
+        if remaining := why_move(motion, settings):
+            raise SynthError(f"Wherever it is put on their floor, {remaining}.")
+        workspace.write_report(name, workspace.report(name) | {"moved": cause})
+        workspace.motion(name).write(motion.to_bytes())
 
 
 def _grow(

@@ -133,7 +133,9 @@ def trial_loader(workspace: Workspace, settings: RenderSettings, trials: Iterabl
     @cached(LRUCache(MOST_CACHED_FRAMES, lambda trial: min(len(trial.motion.valid), MOST_CACHED_FRAMES)))
     def load(name: str) -> FittedTrial:
         motion = Motion.load(io.BytesIO(workspace.motion(name).read()))
-        return FittedTrial(name, by_id[name].subject, by_id[name].file, motion, settings.scene.calibration)
+        cameras = settings.scene.calibration
+        changes = {"moved": True} if cameras and "moved" in workspace.report(name) else {}
+        return FittedTrial(name, by_id[name].subject, by_id[name].file, motion, cameras, changes)
 
     return load
 

@@ -16,12 +16,12 @@ import numpy as np
 from synth.dataset.layout import DESCRIPTION
 from synth.pipeline.growth import JobFiles, refusal
 from synth.pipeline.job import Job
-from synth.pipeline.scheduling import out_of_view
 from synth.pipeline.split_assignment import WHOLE
 from synth.pipeline.splits import Windows, cut_in_time, deal
 from synth.pipeline.stored_schedule import LoadTrial, ScheduledTrial, StoredSchedule, trial_loader
 from synth.pipeline.workspace import Workspace
 from synth.scene.clip import FittedTrial
+from synth.scene.common_view import why_move
 from synth.scene.sequences import apportion
 from synth.scene.settings import DEFAULT_COUNT
 from synth.storage.files import digest
@@ -71,7 +71,7 @@ def take_over(
     weights = {}
     for split in job.splits.shares:
         if own := [trial.id for trial in trials if split in trial.windows]:
-            suitable = own if job.sequence else [name for name in own if not out_of_view(with_cameras(name), False)]
+            suitable = own if job.sequence else [name for name in own if not why_move(load(name).motion, job)]
             weights[split] = dict.fromkeys(suitable or own, 1.0)
     images = apportion(begun.count or DEFAULT_COUNT, [job.splits.shares[split] for split in weights])
     every_frame = job.sequence and begun.count is None

@@ -1,0 +1,1 @@
+"""Reads the calibration files that labs have into OpenCV's camera model."""
