@@ -35,10 +35,11 @@ from synth.training.detector import load_detector
 from synth.training.frames import open_video, video_frames
 from synth.training.inference import locate, locate_in
 from synth.training.model_files import MEDIAPIPE, load_network, save_network, starting_network
-from synth.training.network import Layout, PoseNetwork, normalised
+from synth.training.network import Layout, PoseNetwork
 from synth.training.train import real_crops
 from synth.training.trainer import Budget, fit
 from synth.training.validation import box_errors
+from synth.vision.torch_setup import normalised
 
 PARTS = ("lab", "pose2sim", "photographs", "pretraining", "probe")
 CLIPS = {"sit_to_stand": 5, "walk": 1}

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from synth.anatomy.keypoints import COCO
 from synth.dataset.crops import Crops
 from synth.evaluation.scoring import PCK_SHARE
-from synth.training.network import mixed_precision, normalised
+from synth.vision.torch_setup import mixed_precision, normalised
 
 SIZE, PATCH, UPSAMPLING, WIDTH = (168, 224), 14, 4, 96
 MOST_PEOPLE, STEPS, BATCH = 1000, 700, 24

@@ -10,6 +10,7 @@ packages=(libx11-6 libxrender1 libxfixes3 libxi6 libxkbcommon0 libxxf86vm1 libsm
 extras=s3,smplx,train
 if [ "${1:-}" = dev ]; then
     packages+=(redis-server chromium)
+    command -v npm >/dev/null || packages+=(npm)
     extras=dev
 fi
 
@@ -49,6 +50,8 @@ fi
 
 echo "Installing mocap-synth and its Python packages into $venv"
 "$venv/bin/pip" install -qq -c constraints.txt -e ".[$extras]"
-if [ "$extras" = dev ]; then  # its requirements name two more builds of OpenCV, which would overwrite ours
+if [ "$extras" = dev ]; then
+    npm install --silent --no-save --prefix "$venv/node" @biomejs/biome@2.6.9  # the web page's linter
+    # rtmlib's requirements name two more builds of OpenCV, which would overwrite ours
     "$venv/bin/pip" install -qq --no-deps rtmlib==0.0.16
 fi

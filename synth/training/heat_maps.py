@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from synth.anatomy.keypoints import COCO
-from synth.training.network import Batch, Layout, PoseNetwork, binary_loss, masked_mean, mixed_precision, normalised
+from synth.training.network import Batch, Layout, PoseNetwork, binary_loss, masked_mean
+from synth.vision.torch_setup import mixed_precision, normalised
 
 STRIDE = 4
 """Pixels of the crop to a cell of a heat map."""

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from synth.dataset.crops import Crops, crop_transform
 from synth.geometry.arrays import Array
-from synth.training.network import PoseNetwork, best_device
+from synth.training.network import PoseNetwork
+from synth.vision.torch_setup import best_device
 
 
 def in_image(found: Tensor, to_image: Array) -> Array:

@@ -13,17 +13,9 @@ from synth.anatomy.keypoints import POINTS
 from synth.config.tables import both_sides, table
 from synth.dataset.crops import PADDING
 from synth.training.mediapipe_files import network_file
-from synth.training.network import (
-    CONFIDENCE_RADIUS,
-    UNKNOWN,
-    Batch,
-    Layout,
-    PoseNetwork,
-    binary_loss,
-    masked_mean,
-    mixed_precision,
-)
+from synth.training.network import CONFIDENCE_RADIUS, UNKNOWN, Batch, Layout, PoseNetwork, binary_loss, masked_mean
 from synth.training.tflite_graph import Graph, read_tflite
+from synth.vision.torch_setup import mixed_precision
 
 SIDE = 256
 """Of the square crop, in pixels. Inside this module a crop runs from −1 to 1."""

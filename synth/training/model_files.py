@@ -13,7 +13,8 @@ from synth.reporting.errors import SynthError, refuse_newer
 from synth.storage.files import atomic, digest, file_digest
 from synth.training.heat_maps import BackboneNetwork, ViTPoseNetwork
 from synth.training.mediapipe_network import MediaPipeNetwork
-from synth.training.network import Layout, PoseNetwork, best_device
+from synth.training.network import Layout, PoseNetwork
+from synth.vision.torch_setup import best_device, quiet_transformers
 
 FORMAT_VERSION = 2
 WEIGHTS = "weights.pt"
@@ -21,12 +22,6 @@ MEDIAPIPE = "mediapipe"
 KINDS: dict[str, type[PoseNetwork]] = {each.kind: each for each in (MediaPipeNetwork, ViTPoseNetwork, BackboneNetwork)}
 _VERSION_1 = {"kind": BackboneNetwork.kind, "skeleton": COCO.name, "auxiliary": False, "licences": []}
 """What the first format left unsaid."""
-
-
-def quiet_transformers() -> None:
-    """Stops the library's reports and progress bars, which are about its internals."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
 
 
 def starting_network(start: str | Path, layout: Layout) -> PoseNetwork:

@@ -1,11 +1,9 @@
 """What the trainer, the exporter and `predict` need from a top-down pose network."""
 
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-import torch
 from torch import Tensor, nn
 
 from synth.anatomy.keypoints import COCO, KeypointSet
@@ -15,8 +13,6 @@ Batch = dict[str, Tensor]
 (N, outputs) with COCO's v or `UNKNOWN`, and `counted` (N, outputs), the positions that are to be learnt."""
 UNKNOWN = -1
 """The flag of an output that a crop has no label for. 0 means that the keypoint is known to be outside the crop."""
-MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-"""ImageNet's colour statistics, by which pretrained backbones and rtmlib normalise pictures."""
 CONFIDENCE_RADIUS = 0.05
 """A confidence is the probability that the true keypoint is within this share of the box's longer side."""
 KEYPOINT_THRESHOLD = 0.3
@@ -93,23 +89,3 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
 def binary_loss(logits: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
     """Mean cross-entropy of yes-or-no outputs, where the mask is true."""
     return masked_mean(nn.functional.binary_cross_entropy_with_logits(logits, truth.float(), reduction="none"), mask)
-
-
-def normalised(images: Tensor) -> Tensor:
-    """RGB between 0 and 1, as networks that were trained on ImageNet take it."""
-    return (images - images.new_tensor(MEAN)[:, None, None]) / images.new_tensor(STD)[:, None, None]
-
-
-def best_device() -> torch.device:
-    """The GPU, if there is one."""
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
-def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
-    """bfloat16, where the hardware has it. An ONNX export stays in float32."""
-    able = (
-        torch.cuda.is_bf16_supported(including_emulation=False)
-        if device.type == "cuda"
-        else device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    )
-    return torch.autocast(device.type, torch.bfloat16) if able and not torch.onnx.is_in_onnx_export() else nullcontext()

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from synth.anatomy.keypoints import KeypointSet
-from synth.training.network import MEAN, STD, Layout, PoseNetwork
+from synth.training.network import Layout, PoseNetwork
+from synth.vision.torch_setup import MEAN, STD
 
 BINS_PER_PIXEL = 2
 PEAK_WIDTH = 8

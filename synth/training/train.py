@@ -23,10 +23,11 @@ from synth.training.batches import Batches, People
 from synth.training.inference import locate
 from synth.training.model_files import MEDIAPIPE, WEIGHTS, save_network, start_name, starting_network
 from synth.training.model_report import model_card, report_page
-from synth.training.network import Layout, best_device
+from synth.training.network import Layout
 from synth.training.onnx_export import export_onnx, pose2sim_lines
 from synth.training.trainer import CHECKPOINT, Budget, claim, fit
 from synth.training.validation import Sample, validator
+from synth.vision.torch_setup import best_device
 
 FORMAT_VERSION = 1
 DEFAULT_MINUTES, DEFAULT_EPOCHS = 30, 20

@@ -16,11 +16,12 @@ from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.storage.files import atomic, require_empty, to_json, write_bytes
 from synth.training.batches import Batches
-from synth.training.network import Batch, PoseNetwork, best_device
+from synth.training.network import Batch, PoseNetwork
+from synth.vision.torch_setup import best_device
 
 CHECKPOINT = "checkpoint.pt"
-CURVES = "curves.json"
-"""Written with each checkpoint, for whoever watches a training."""
+CURVES, CURVES_SECONDS = "curves.json", 3
+"""The progress so far, for whoever watches a training, and how often it is written."""
 CURVE_KEYS = ("round_crops", "losses", "errors")
 CHECKPOINT_VERSION = 2
 CHECKPOINT_SECONDS = 120
@@ -112,7 +113,7 @@ def fit(
         torch.utils.data.DataLoader(batches, None, sampler=itertools.count(history.steps), num_workers=workers)
     )
     store, saved = FeatureStore(), time.monotonic()
-    began, validating = saved - history.seconds, 0.0
+    began, validating, reported = saved - history.seconds, 0.0, saved
     total, unit = (round(budget.seconds), "s") if timed else (int(steps) * batches.size, "crops")
     with progress.task(title, total, unit, shown := int(history.finished * total)) as advance:
         while history.finished < 1:
@@ -142,9 +143,11 @@ def fit(
                 state = {"network": network.trainable.state_dict(), "optimiser": optimiser.state_dict(), "best": best}
                 with atomic(folder / CHECKPOINT) as file:
                     torch.save(state | {"format_version": CHECKPOINT_VERSION, "history": asdict(history)}, file)
-                curves = {key: getattr(history, key) for key in ("finished", "crops", *CURVE_KEYS)}
-                write_bytes(folder / CURVES, to_json(curves))
                 saved = now
+            curves = {key: getattr(history, key) for key in ("finished", "crops", *CURVE_KEYS)}
+            if round_ends or now > reported + CURVES_SECONDS:
+                write_bytes(folder / CURVES, to_json(curves))
+                reported = now
             advance(int(history.finished * total) - shown)
             shown = int(history.finished * total)
     if best:

@@ -16,7 +16,8 @@ from synth.dataset.records import camera_of
 from synth.evaluation.scoring import PCK_SHARE
 from synth.geometry.arrays import Array, length
 from synth.training.inference import in_image
-from synth.training.network import CONFIDENCE_RADIUS, Layout, PoseNetwork, best_device
+from synth.training.network import CONFIDENCE_RADIUS, Layout, PoseNetwork
+from synth.vision.torch_setup import best_device
 
 CONFIDENCE_BANDS = (0, 0.3, 0.5, 0.7, 0.9, 1)
 """Pose2Sim drops keypoints under 0.3, and people whose mean is under 0.5."""

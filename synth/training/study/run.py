@@ -17,12 +17,13 @@ from synth.training.batches import Batches, People
 from synth.training.inference import locate
 from synth.training.model_files import FORMAT_VERSION as WEIGHTS_VERSION
 from synth.training.model_files import WEIGHTS, load_network, save_network, starting_network
-from synth.training.network import Layout, PoseNetwork, best_device
+from synth.training.network import Layout, PoseNetwork
 from synth.training.prediction_files import coco_result
 from synth.training.study.held_out import compare, photographs, synthetic
 from synth.training.study.page import conclusion, study_page
 from synth.training.trainer import CHECKPOINT, Budget, claim, fit
 from synth.training.validation import box_errors
+from synth.vision.torch_setup import best_device
 
 FORMAT_VERSION = 1
 ARMS = ("all", "visible", "random")
