@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -35,6 +35,10 @@ class Motion:
     source_to_world: Array
     events: tuple[tuple[int, str, str], ...] = ()
     """Frame, name (such as left_heel_strike) and where it came from."""
+    markers: Points = field(default_factory=lambda: np.empty((0, 3)))
+    """(M, 3) the centre of each marker that the recording had, in the bind pose, without its name."""
+    marker_segments: Array = field(default_factory=lambda: np.empty(0, int))
+    """(M,) the segment that carries each."""
 
     def keypoints(self, names: Sequence[str] = ANATOMICAL.names) -> Points:
         """(F, K, 3) the anatomical keypoints, or those of them that are named. NaN in frames that are not valid."""
@@ -65,6 +69,8 @@ class Motion:
             joints=self.shape.joints,
             angles=self.pose.angles,
             position=self.pose.position,
+            markers=self.markers,
+            marker_segments=self.marker_segments,
         )
 
     def to_bytes(self) -> bytes:
@@ -87,6 +93,7 @@ class Motion:
                 rate=float(stored["rate"]),
                 source_to_world=stored["source_to_world"],
                 events=tuple((int(frame), str(name), str(source)) for frame, name, source in stored["events"]),
+                **{name: stored[name] for name in ("markers", "marker_segments") if name in stored},
             )
             if motion.body == "smplx":  # its segments' axes were not symmetric in release 0.1.0
                 shape = load_body("smplx").with_joints_at(motion.shape, motion.pose, stored["keypoints"])

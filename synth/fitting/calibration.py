@@ -1,17 +1,18 @@
 """Finds a body's shape, its joint centres and the markers' places on it, together with the poses of some frames."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from synth.anatomy.landmarks import LANDMARK, LANDMARKS
-from synth.anatomy.skeleton import JOINT, JOINTS, PARENTS, Pose
+from synth.anatomy.skeleton import JOINT, JOINTS, MOVED_BY, PARENTS, Pose
 from synth.body.model import Body, Shape
 from synth.config.tables import SIDES, mirrored, unsided
-from synth.fitting.solver import OUTLIER_SCALE, KinematicModel, advance, linearise
-from synth.geometry.arrays import Array, Points, dot, length, median, present, single
+from synth.fitting.kernels import System
+from synth.fitting.solver import OUTLIER_SCALE, KinematicModel, advance, linearise, point_jacobian
+from synth.geometry.arrays import Array, Points, dot, length, median, present, rotate, single
 from synth.mocap.marker_map import ESSENTIAL, PELVIS_FRONT
 from synth.mocap.trial import Trial
 
@@ -98,9 +99,14 @@ def rough_shape(body: Body, at: dict[str, Points]) -> Shape | None:
     if not 0.1 < shank < 0.8:
         return None
     thigh = np.clip(np.nan_to_num(0.86 * span(PELVIS_FRONT, "knee_lateral"), nan=shank), 0.9 * shank, 1.15 * shank)
-    drops = -body.bones(body.joint_stack)[:, [JOINT["left_knee"], JOINT["left_ankle"]], 2]
-    gain = drops[1:] @ np.linalg.inv(drops[1:].T @ drops[1:] + 0.015**2 * np.eye(2))
-    return body.shape(gain @ ([(thigh + shank) / 2, shank] - drops[0]))
+    return likeliest_shape(body, np.eye(2), [(thigh + shank) / 2, shank], 0.015)
+
+
+def likeliest_shape(body: Body, sums: Array, lengths: list[float], sigma: float = 0) -> Shape:
+    """The likeliest body whose thigh and shank, added up as `sums` (N, 2) says, have these lengths, in metres."""
+    drops = -body.bones(body.joint_stack)[:, [JOINT["left_knee"], JOINT["left_ankle"]], 2] @ sums.T
+    gain = drops[1:] @ np.linalg.inv(drops[1:].T @ drops[1:] + sigma**2 * np.eye(len(sums)))
+    return body.shape(gain @ (lengths - drops[0]))
 
 
 def calibrate(
@@ -112,30 +118,23 @@ def calibrate(
     and the markers' offsets), and each frame's pose is eliminated by a Schur complement.
     """
     body, count = model.body, len(model.sites)
-    bone_rates, local_rates = _rates(model)
     shaped = body.shape_size + 3 * len(JOINTS)
     values = _shared_unknowns(model)
     free = slice(shaped if keep_shape else 0, None)
+    rates = _rates(model)[:, free]
     for iteration in range(iterations):
         kinematics = model.kinematics
         kinematics = replace(kinematics, sigma=kinematics.sigma / np.sqrt(INDEPENDENT_FRAMES))
         system = linearise(kinematics, observed, pose, OUTLIER_SCALE * (1 + 2 * 0.5**iteration))
-        axes = system.frames.axes
-        joint_rates = np.zeros((len(pose), *bone_rates[..., free].shape))
-        for child, parent in enumerate(PARENTS[1:], 1):
-            joint_rates[:, child] = joint_rates[:, parent] + axes[:, parent] @ bone_rates[child, :, free]
-        shared = joint_rates[:, kinematics.segments] + axes[:, kinematics.segments] @ local_rates[..., free]
-        shared = (shared * system.weights[..., None, None]).reshape(*system.residuals.shape, -1)
-
-        coupling = system.jacobian.swapaxes(1, 2) @ shared
+        own, coupling = _link_equations(kinematics, system, shares)
         solved = np.linalg.inv(system.hessian) @ np.concatenate([coupling, system.gradient[..., None]], 2)
-        rows = np.concatenate([shared, system.residuals[..., None]], 2)
-        reduced = _weighted_product(shared, rows, shares) - _weighted_product(coupling, solved, shares)
+        weighted = (coupling * shares[:, None, None]).reshape(-1, coupling.shape[2])
+        reduced = rates.T @ (own - weighted.T @ solved.reshape(len(weighted), -1))
         precision = _prior(model)[free, free]
-        step = np.linalg.solve(reduced[:, :-1] + precision, reduced[:, -1] - precision @ values[free])
+        step = np.linalg.solve(reduced[:, :-1] @ rates + precision, reduced[:, -1] - precision @ values[free])
 
         values[free] += step
-        pose = advance(pose, solved[..., -1] - solved[..., :-1] @ step)
+        pose = advance(pose, solved[..., -1] - solved[..., :-1] @ (rates @ step))
         coefficients, moved, offsets = np.split(values.copy(), [body.shape_size, shaped])
         shape = Shape(coefficients, body.shape(coefficients).joints + moved.reshape(-1, 3))
         model = replace(model, shape=shape, offsets=offsets.reshape(count, 3))
@@ -153,33 +152,60 @@ def _shared_unknowns(model: MarkerModel) -> Array:
     return np.r_[model.shape.coefficients, displacement.ravel(), model.offsets.ravel()]
 
 
-def _weighted_product(left: Array, right: Array, shares: Array) -> Array:
-    return (left * shares[:, None, None]).reshape(-1, left.shape[2]).T @ right.reshape(-1, right.shape[2])
+def _link_equations(kinematics: KinematicModel, system: System, shares: Array) -> tuple[Array, Array]:
+    """The normal equations of the N links, which are the bones and then the points' places on their segments.
+
+    A link moves all the points that hang from it alike. Returns the links' own equations (3N, 3N + 1), summed over the
+    frames and with the gradient last, and their coupling (F, UNKNOWNS, 3N) to each frame's pose.
+    """
+    frames, points = system.weights.shape
+    hangs = np.c_[MOVED_BY[kinematics.segments] & (PARENTS >= 0), np.eye(points)]
+    axes = system.axes[:, np.r_[PARENTS, kinematics.segments]].swapaxes(2, 3)
+    masses = hangs.T * system.weights[:, None] ** 2
+    moves = np.concatenate([point_jacobian(system, kinematics.segments, kinematics.local), system.errors[..., None]], 3)
+    pulls = (axes @ (masses @ moves.reshape(frames, points, -1)).reshape(*axes.shape[:3], -1)).reshape(
+        frames, -1, moves.shape[3]
+    )
+    shared = masses @ hangs * shares[:, None, None]
+    first, second = np.nonzero(shared.any(0))
+    pairs = (axes[:, first] * shared[:, first, second, None, None]).transpose(1, 2, 0, 3).reshape(len(first), 3, -1)
+    own = np.zeros((len(hangs.T), 3, len(hangs.T), 3))
+    own[first, :, second] = pairs @ axes[:, second].transpose(1, 0, 3, 2).reshape(len(first), -1, 3)
+    return np.c_[own.reshape(pulls.shape[1], -1), shares @ pulls[..., -1]], pulls[..., :-1].swapaxes(1, 2)
 
 
-def _rates(model: MarkerModel) -> tuple[Array, Array]:
-    """How the bones (J, 3, S) and the points' local positions (P, 3, S) change with each shared unknown."""
+def _rates(model: MarkerModel) -> Array:
+    """(3N, S) how the bones and the points' local positions change with each shared unknown."""
     body, size = model.body, 3 * len(model.sites)
     nudges = np.eye(3 * len(JOINTS)).reshape(-1, len(JOINTS), 3)
     joints = np.concatenate([body.joint_stack[1:], nudges, np.zeros((size, len(JOINTS), 3))])
     landmarks = np.pad(body.landmark_stack[1:], ((0, len(nudges) + size), (0, 0), (0, 0)))
     local = model.on_skin(landmarks, joints)
     local[-size:, : len(model.sites)] += np.eye(size).reshape(size, -1, 3)
-    return np.moveaxis(body.bones(joints), 0, -1).copy(), np.moveaxis(local, 0, -1).copy()
+    return np.concatenate([body.bones(joints), local], 1).reshape(len(local), -1).T
+
+
+@cache
+def _joint_precision() -> Array:
+    slack = [JOINT_SLACK.get(unsided(name), USUAL_JOINT_SLACK) for name in JOINTS]
+    twin = np.eye(len(JOINTS))[[JOINT[mirrored(name)] for name in JOINTS]]
+    lopsided = np.eye(3 * len(JOINTS)) - np.kron(twin, np.diag([1, -1, 1]))
+    return np.diag(np.repeat(slack, 3) ** -2.0) + lopsided.T @ lopsided / (2 * ASYMMETRY**2)
+
+
+@cache
+def landmark_covariances(body: Body) -> Array:
+    """(L, 3, 3) how markers scatter about each landmark, in m² along its segment's axes."""
+    pairs = zip(LANDMARKS.values(), body.landmark_normals, strict=True)
+    return np.array([landmark.covariance(normal) for landmark, normal in pairs])
 
 
 def _prior(model: MarkerModel) -> Array:
     """The precision of the shared unknowns, whose prior mean is zero."""
-    slack = [JOINT_SLACK.get(unsided(name), USUAL_JOINT_SLACK) for name in JOINTS]
-    twin = np.eye(len(JOINTS))[[JOINT[mirrored(name)] for name in JOINTS]]
-    lopsided = np.eye(3 * len(JOINTS)) - np.kron(twin, np.diag([1, -1, 1]))
-    joints = np.diag(np.repeat(slack, 3) ** -2.0) + lopsided.T @ lopsided / (2 * ASYMMETRY**2)
-    markers = []
-    for site, offset in zip(model.sites, model.offsets, strict=True):
-        precision = np.eye(3) * 0.01
-        if site.landmark:
-            landmark, normal = LANDMARKS[site.landmark], model.body.landmark_normals[LANDMARK[site.landmark]]
-            precision = np.linalg.inv(landmark.covariance(normal))
-            precision /= 1 + dot(offset, precision @ offset) / 25  # heavy tails, so one stray marker bends no bone
-        markers.append(precision)
-    return block_diag(np.eye(model.body.shape_size), joints, *markers)
+    rows = np.array([LANDMARK.get(site.landmark or "", -1) for site in model.sites])
+    markers = np.linalg.inv(landmark_covariances(model.body)[rows])
+    # Heavy tails, so that one stray marker bends no bone.
+    markers /= 1 + dot(model.offsets, rotate(markers, model.offsets))[:, None, None] / 25
+    markers[rows < 0] = np.eye(3) * 0.01
+    markers = (np.eye(len(rows))[:, None, :, None] * markers[:, :, None]).reshape(model.offsets.size, -1)
+    return block_diag(np.eye(model.body.shape_size), _joint_precision(), markers)

@@ -21,7 +21,7 @@ from synth.fitting.rules import FitOptions
 from synth.fitting.subject import Calibration, Subject, calibrate_subject, read_subject
 from synth.fitting.tracking import Tracking, site_positions, track
 from synth.fitting.unmarked_legs import copy_leg, plant_feet
-from synth.geometry.arrays import Array, Points, blocks, length, present, single, spread
+from synth.geometry.arrays import Array, Points, blocks, length, present, rotate, single, spread
 from synth.mocap.marker_map import bare_legs
 from synth.mocap.trial import Event, Marker, Trial
 
@@ -99,7 +99,10 @@ def _on_the_ground(calibration: Calibration, tracking: Tracking, trial: Trial, m
         pose[block] = ground.bend_toes(body, shape, pose[block], support[block])
     to_world = trial.source_to_world.copy()
     to_world[:3, 3] -= floor
-    return Motion(body.name, shape, pose, valid, measured, support, trial.rate, to_world)
+    worn, kinematics = calibration.columns >= 0, calibration.model.kinematics
+    segments = kinematics.segments[worn]
+    markers = shape.joints[segments] + rotate(body.bind[segments], kinematics.local[worn])
+    return Motion(body.name, shape, pose, valid, measured, support, trial.rate, to_world, (), markers, segments)
 
 
 def _trusted_events(subject: Subject) -> tuple[Event, ...]:

@@ -1,11 +1,10 @@
 """The gait events of a fitted motion."""
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from synth.body.motion import Motion
 from synth.config.tables import SIDES
-from synth.geometry.arrays import dot, runs, to_matrices, unit
+from synth.geometry.arrays import dot, peaks, runs, to_matrices, unit
 from synth.mocap.trial import Event
 
 SAME_EVENT_SECONDS = 0.2
@@ -34,11 +33,11 @@ def _from_feet(motion: Motion) -> list[Event]:
             track = motion.keypoints([f"{side}_{point}"])[:, 0]
             reach = sign * dot(track - motion.pose.position, ahead)
             for run in runs(motion.valid & (pelvis[:, 2, 2] > 0.6)):
-                peaks = run.start + find_peaks(reach[run], height=0.05, prominence=(0.03, None), distance=swing)[0]
                 events += [
                     Event(int(peak), side, kind, "feet")
-                    for peak in peaks
-                    if track[peak, 2] < ground + HIGHEST_CONTACT
+                    for peak in run.start + peaks(reach[run], swing, 0.03)
+                    if reach[peak] > 0.05
+                    and track[peak, 2] < ground + HIGHEST_CONTACT
                     and np.ptp(reach[max(run.start, peak - swing) : min(run.stop, peak + swing)]) > SHORTEST_SWING
                 ]
     return events

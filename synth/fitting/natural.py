@@ -8,7 +8,7 @@ from synth.anatomy.landmarks import LANDMARK
 from synth.anatomy.skeleton import HIGHEST, LOWEST, SEGMENT, USUAL, Pose, forward_kinematics
 from synth.body.model import Body, Shape
 from synth.config.tables import SIDES
-from synth.geometry.arrays import UP, Array, Points, axes_from, smoothstep, to_matrices, to_vectors
+from synth.geometry.arrays import UP, Array, Points, axes_from, interpolated, smoothstep, to_matrices, to_vectors
 
 FADE_SECONDS = 0.5
 HIGHEST_GAZE = np.radians(3)
@@ -28,7 +28,7 @@ def fill_unmarked(pose: Pose, informed: Array, rate: float) -> Pose:
         if len(known):
             fade = smoothstep(ndimage.distance_transform_edt(unknown), FADE_SECONDS * rate, 0)
             departure = (angles[:, segment] - filled)[known]
-            filled = filled + fade[:, None] * np.stack([np.interp(frames, known, axis) for axis in departure.T], 1)
+            filled = filled + fade[:, None] * interpolated(frames, known, departure)
         angles[unknown, segment] = filled[unknown]
     return Pose(angles, pose.position)
 

@@ -10,12 +10,13 @@ from threadpoolctl import threadpool_limits
 
 from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.landmarks import LANDMARK
-from synth.anatomy.skeleton import HIGHEST, JOINT, LOWEST, SEGMENT, Pose, forward_kinematics
+from synth.anatomy.skeleton import HIGHEST, LOWEST, SEGMENT, Pose, forward_kinematics
 from synth.body.library import load_body
 from synth.body.model import Body, Shape
 from synth.body.motion import Motion
 from synth.config.tables import SIDES
 from synth.fitting import ground
+from synth.fitting.calibration import likeliest_shape
 from synth.fitting.fit import Fit, report_of, rms_mm
 from synth.fitting.gait import gait_events
 from synth.fitting.rig_pose import rig_angles
@@ -23,7 +24,20 @@ from synth.fitting.rules import FitOptions
 from synth.fitting.solver import KinematicModel, solve
 from synth.fitting.tracking import TWISTED
 from synth.fitting.verdict import FEW_VALID, FEWEST_VALID, Quality
-from synth.geometry.arrays import UP, Array, Points, dot, length, median, rotate, runs, single, smoothstep, to_matrices
+from synth.geometry.arrays import (
+    UP,
+    Array,
+    Points,
+    dot,
+    interpolated,
+    length,
+    median,
+    rotate,
+    runs,
+    single,
+    smoothstep,
+    to_matrices,
+)
 from synth.mocap.axes import Z_UP, turned_upright
 from synth.mocap.trial import Trial
 from synth.reporting.errors import SynthError
@@ -52,7 +66,7 @@ def retarget(trial: Trial, options: FitOptions | None = None, shape: Shape | Non
     names = [marker.key for marker in trial.markers]
     legs = np.array([[names.index(f"{side}_{name}") for name in LEG] for side in SIDES])
     leg = float(median(length(np.diff(trial.positions[:, legs], axis=2))).sum(1).mean())
-    shape = shape or _shape_with_leg(body, leg)
+    shape = shape or likeliest_shape(body, np.ones((1, 2)), [leg])  # its other proportions are often too stylised
     scale = _leg_length(shape) / leg
     joints = scale * trial.positions.astype(float) @ Z_UP[up].T
     axes = Z_UP[up] @ trial.rotations
@@ -87,12 +101,6 @@ def _find_up(trial: Trial) -> str:
 
 def _leg_length(shape: Shape) -> float:
     return float(length(np.diff(shape.joints[[SEGMENT[f"left_{name}"] for name in LEG]], axis=0)).sum())
-
-
-def _shape_with_leg(body: Body, leg: float) -> Shape:
-    """The likeliest body with legs of this length. Rigs' other proportions are often too stylised to copy."""
-    drops = -body.bones(body.joint_stack)[:, [JOINT["left_knee"], JOINT["left_ankle"]], 2].sum(1)
-    return body.shape(drops[1:] * (leg - drops[0]) / (drops[1:] @ drops[1:]))
 
 
 def _refuse_if_impossible(trial: Trial, at: dict[str, Points], angles: Array, valid: Array) -> None:
@@ -157,7 +165,7 @@ def _planting(soles: Points, rate: float) -> Points:
     shifts[:, 2] = -lowest
     if held.any():
         away = ndimage.distance_transform_edt(~held) / (FADE_SECONDS * rate)
-        shifts = np.stack([np.interp(frames, frames[held], axis[held]) for axis in shifts.T], 1)
+        shifts = interpolated(frames, frames[held], shifts[held])
         shifts *= np.exp(-(away**2) / 2)[:, None]
     shifts[:, 2] = np.maximum(shifts[:, 2] * held.any(), -lowest)
     return shifts

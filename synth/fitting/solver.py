@@ -1,4 +1,4 @@
-"""Inverse kinematics: damped Gauss-Newton with analytic Jacobians, on many frames at once."""
+"""Inverse kinematics: damped Gauss-Newton with analytic Jacobians."""
 
 from dataclasses import dataclass
 
@@ -17,15 +17,22 @@ from synth.anatomy.skeleton import (
     forward_kinematics,
 )
 from synth.config.tables import unsided
-from synth.geometry.arrays import Array, Points, blocks, dot, length, present, to_matrices, to_vectors, unrotate
+from synth.fitting import kernels
+from synth.fitting.kernels import Skeleton, System, Tree
+from synth.geometry.arrays import Array, Points, blocks, dot
 
-FREE = np.flatnonzero(SPREAD.ravel() > 0)
-"""The unknowns of a frame are the pelvis's position and these entries of the flattened angles."""
-UNKNOWNS = 3 + len(FREE)
-_TURNED = FREE // 3
-_MOVES = np.c_[np.ones((len(SEGMENTS), 3)), MOVED_BY[:, _TURNED]]
-_STIFFNESS = SPREAD.ravel()[FREE] ** -2.0
-_BEYOND_RANGE = np.radians(10) ** -2.0
+
+def _tree() -> Tree:
+    segment, axis = (np.r_[start, rest] for start, rest in zip(([0, 0, 0], [0, 1, 2]), SPREAD.nonzero(), strict=True))
+    moves = np.tril(MOVED_BY[segment][:, segment], -1)
+    above = (moves * np.arange(1, len(segment) + 1)).max(1) - 1
+    stiffness = np.where(SPREAD > 0, SPREAD, np.inf) ** -2.0
+    return Tree(PARENTS, segment, axis, above, *(each.copy() for each in (LOWEST, USUAL, HIGHEST, stiffness)))
+
+
+_TREE = _tree()
+UNKNOWNS = len(_TREE.segment)
+"""The unknowns of a frame are the pelvis's position and the angles that are not locked."""
 _CHUNK = 64
 """Few enough frames at a time that the Jacobians stay in the processor's cache."""
 OUTLIER_SCALE = 0.03
@@ -48,66 +55,40 @@ class KinematicModel:
         return forward_kinematics(pose, self.bones).to_world(self.segments, self.local)
 
 
-@dataclass(frozen=True)
-class System:
-    """The least-squares problem of some frames, linearised at their poses and scaled by its weights."""
-
-    frames: Frames
-    weights: Array
-    """(F, P)"""
-    residuals: Array
-    """(F, 3P)"""
-    jacobian: Array
-    """(F, 3P, UNKNOWNS)"""
-    hessian: Array
-    gradient: Array
+def _doubles(*arrays: Array) -> list[Array]:
+    """Compiled loops take one kind of array. Any other would have them compiled again."""
+    return [np.require(each, float, ["C", "W"]) for each in arrays]
 
 
-def _cross_matrices(vectors: Points) -> Array:
-    matrices = np.zeros((*vectors.shape, 3))
-    matrices[..., [2, 0, 1], [1, 2, 0]] = vectors
-    return matrices - matrices.swapaxes(-1, -2)
+def _skeleton(kinematics: KinematicModel) -> Skeleton:
+    bones, local, sigma = _doubles(kinematics.bones, kinematics.local, kinematics.sigma)
+    return Skeleton(bones, np.require(kinematics.segments, int, ["C", "W"]), local, sigma)
 
 
-def point_jacobian(pose: Pose, frames: Frames, segments: Array, points: Points, weights: Array) -> Array:
-    """(F, P, 3, UNKNOWNS) how the weighted points move with each unknown."""
-    angle = np.maximum(length(pose.angles), 1e-4)[..., None, None]
-    skew = _cross_matrices(pose.angles)
-    rates = np.eye(3) - (1 - np.cos(angle)) / angle**2 * skew + (angle - np.sin(angle)) / angle**3 * skew @ skew
-    axes = (frames.axes @ rates).swapaxes(-1, -2).reshape(len(pose), -1, 3)[:, FREE]
-    twists = np.zeros((len(pose), 6, UNKNOWNS))
-    twists[:, :3, :3] = np.eye(3)
-    twists[:, :3, 3:] = np.cross(frames.joints[:, _TURNED], axes).swapaxes(1, 2)
-    twists[:, 3:, 3:] = axes.swapaxes(1, 2)
-    levers = np.zeros((*points.shape, 6))
-    levers[..., [0, 1, 2], [0, 1, 2]] = weights[..., None]
-    levers[..., 3:] = _cross_matrices(-points * weights[..., None])
-    jacobian = (levers.reshape(len(pose), -1, 6) @ twists).reshape(*points.shape, UNKNOWNS)
-    jacobian *= _MOVES[segments, None]
-    return jacobian
-
-
-def _excess(pose: Pose) -> Array:
-    return (pose.angles - np.clip(pose.angles, LOWEST, HIGHEST)).reshape(len(pose), -1)[:, FREE]
+def _blank(frames: int, points: int) -> System:
+    count = len(SEGMENTS)
+    shapes = (count, 3, 3), (count, 3), (UNKNOWNS, 6), (points,), (points, 3), (UNKNOWNS, UNKNOWNS), (UNKNOWNS,)
+    return System(*(np.zeros((frames, *shape)) for shape in shapes))
 
 
 def linearise(kinematics: KinematicModel, observed: Points, pose: Pose, scale: float = OUTLIER_SCALE) -> System:
     """The problem at these poses. `observed` is (F, P, 3), and a residual of `scale` metres gets half the weight."""
-    frames = forward_kinematics(pose, kinematics.bones)
-    points = frames.to_world(kinematics.segments, kinematics.local)
-    seen = present(observed)
-    errors = np.where(seen[..., None], observed - points, 0)
-    weights = seen / kinematics.sigma / np.sqrt(1 + (dot(errors, errors) / scale**2) ** 2)
-    jacobian = point_jacobian(pose, frames, kinematics.segments, points, weights).reshape(len(pose), -1, UNKNOWNS)
-    residuals = (errors * weights[..., None]).reshape(len(pose), -1)
-    hessian = jacobian.swapaxes(1, 2) @ jacobian
-    gradient = (residuals[:, None] @ jacobian)[:, 0]
-    excess = _excess(pose)
-    diagonal = np.einsum("fii->fi", hessian)
-    diagonal += 1.0
-    diagonal[:, 3:] += _STIFFNESS + _BEYOND_RANGE * (excess != 0)
-    gradient[:, 3:] += _STIFFNESS * (USUAL - pose.angles).reshape(len(pose), -1)[:, FREE] - _BEYOND_RANGE * excess
-    return System(frames, weights, residuals, jacobian, hessian, gradient)
+    system = _blank(*observed.shape[:2])
+    observed, angles, position = _doubles(observed, pose.angles, pose.position)
+    kernels.linearise(_TREE, _skeleton(kinematics), observed, angles, position, scale, system)
+    system.hessian[:] += np.tril(system.hessian, -1).swapaxes(1, 2)
+    return system
+
+
+def point_jacobian(system: System, segments: Array, local: Points) -> Array:
+    """(F, P, 3, UNKNOWNS) how points on the segments move with each unknown."""
+    points = Frames(system.axes, system.joints).to_world(segments, local)
+    levers = np.zeros((*points.shape, 6))
+    levers[..., [0, 1, 2], [0, 1, 2]] = 1
+    levers[..., [1, 2, 0], [5, 3, 4]], levers[..., [2, 0, 1], [4, 5, 3]] = points, -points
+    jacobian = (levers.reshape(len(points), -1, 6) @ system.twists.swapaxes(1, 2)).reshape(*points.shape, UNKNOWNS)
+    jacobian *= MOVED_BY[segments][:, None, _TREE.segment]
+    return jacobian
 
 
 def costs(kinematics: KinematicModel, observed: Points, pose: Pose, scale: float = OUTLIER_SCALE) -> Array:
@@ -119,18 +100,16 @@ def costs(kinematics: KinematicModel, observed: Points, pose: Pose, scale: float
 
 def pose_costs(pose: Pose) -> Array:
     """(F,) how unusual each pose is, as a sum of squared standard scores."""
-    unusual = _STIFFNESS * (pose.angles - USUAL).reshape(len(pose), -1)[:, FREE] ** 2
-    return (unusual + _BEYOND_RANGE * _excess(pose) ** 2).sum(1)
+    excess = (pose.angles - np.clip(pose.angles, LOWEST, HIGHEST)) * (SPREAD > 0)
+    return (_TREE.stiffness * (pose.angles - USUAL) ** 2 + kernels.BEYOND_RANGE * excess**2).sum((1, 2))
 
 
-def advance(pose: Pose, step: Array) -> Pose:
-    """The poses after a step (F, UNKNOWNS), which is cut short where it is too long to trust."""
-    turn = np.zeros((len(pose), SPREAD.size))
-    turn[:, FREE] = step[:, 3:]
-    angles = pose.angles + turn.reshape(pose.angles.shape).clip(-0.6, 0.6)
-    whole = np.maximum(length(angles[:, 0]), np.pi)[:, None]
-    angles[:, 0] *= np.where(whole > np.pi, 1 - 2 * np.pi / whole, 1)  # the same rotation, the short way round
-    return Pose(angles, pose.position + step[:, :3].clip(-0.2, 0.2))
+def advance(pose: Pose, steps: Array) -> Pose:
+    """The poses after steps (F, UNKNOWNS), which are cut short where they are too long to trust."""
+    pose = pose.copy()
+    for frame in zip(pose.angles, pose.position, *_doubles(steps), strict=True):
+        kernels.advance(_TREE, *frame)
+    return pose
 
 
 def solve(
@@ -141,23 +120,11 @@ def solve(
     smooth: tuple[Array, float] | None = None,
 ) -> Pose:
     """One iteration for each outlier scale, at most. `smooth` draws the joints toward angles, with a sigma."""
-    pose = pose.copy()
-    active = np.arange(len(pose))
-    for scale in scales:
-        moving = np.ones(len(active), bool)
-        for chunk in blocks(len(active), _CHUNK):
-            rows = active[chunk]
-            current = pose[rows]
-            system = linearise(kinematics, observed[rows], current, scale)
-            if smooth:
-                pull = (smooth[0][rows] - current.angles).reshape(len(rows), -1)[:, FREE[3:]]
-                np.einsum("fii->fi", system.hessian)[:, 6:] += smooth[1] ** -2
-                system.gradient[:, 6:] += smooth[1] ** -2 * pull
-            step = np.linalg.solve(system.hessian, system.gradient[..., None])[..., 0]
-            pose[rows] = advance(current, step)
-            moving[chunk] = (dot(step, system.gradient) > 1.0) | (scale != scales[-1])
-        active = active[moving]
-    return pose
+    toward, sigma = smooth or (pose.angles, np.inf)
+    observed, angles, position, toward = _doubles(observed, pose.angles.copy(), pose.position.copy(), toward)
+    model, scratch = _skeleton(kinematics), _blank(1, observed.shape[1])
+    kernels.solve(_TREE, model, observed, angles, position, np.array(scales), sigma**-2, toward, scratch)
+    return Pose(angles, position)
 
 
 def uncertainty(kinematics: KinematicModel, pose: Pose, seen: Array, segments: Array, local: Points) -> Array:
@@ -166,8 +133,7 @@ def uncertainty(kinematics: KinematicModel, pose: Pose, seen: Array, segments: A
     for chunk in blocks(len(pose), _CHUNK):
         part = pose[chunk]
         system = linearise(kinematics, np.where(seen[chunk, :, None], kinematics.points(part), np.nan), part)
-        points = system.frames.to_world(segments, local)
-        moves = point_jacobian(part, system.frames, segments, points, np.ones(points.shape[:2]))
+        moves = point_jacobian(system, segments, local)
         spread = moves.reshape(len(part), -1, UNKNOWNS) @ np.linalg.inv(system.hessian)
         result[chunk] = np.sqrt((spread.reshape(moves.shape) * moves).sum((2, 3)))
     return result
@@ -188,32 +154,11 @@ def _first_guess(kinematics: KinematicModel, observed: Points) -> Pose:
         bent[index, 1] = {"forearm": -0.9, "shank": 0.6}.get(unsided(name), bent[index, 1])
     reference = forward_kinematics(Pose(bent[None], np.zeros((1, 3))), kinematics.bones)
     rest = reference.to_world(kinematics.segments, kinematics.local)[0]
+    local = (rest - reference.joints[0, :, None]) @ reference.axes[0]
     depth = MOVED_BY.sum(1)
-    seen, targets = present(observed), np.nan_to_num(observed)
-    angles = np.zeros((len(observed), len(SEGMENTS), 3))
-    axes, joints = np.zeros((*angles.shape, 3)), np.zeros_like(angles)
-    for segment, parent in enumerate(PARENTS):
-        local = unrotate(reference.axes[0, segment], rest - reference.joints[0, segment])
-        below = np.maximum(depth[kinematics.segments] - depth[segment], 0)
-        weights = seen * MOVED_BY[kinematics.segments, segment] * 0.15**below / (dot(local, local) + 0.01)
-        if parent < 0:
-            weights /= weights.sum(1, keepdims=True) + 1e-12
-            centre, middle = np.einsum("fp,fpi->fi", weights, targets), weights @ local
-            spread = (weights[..., None] * (targets - centre[:, None])).swapaxes(1, 2) @ local
-            axes[:, 0] = _nearest_rotation(spread + 1e-9 * np.eye(3))
-            joints[:, 0] = centre - np.einsum("fij,fj->fi", axes[:, 0], middle)
-            angles[:, 0] = to_vectors(axes[:, 0])
-            continue
-        joints[:, segment] = joints[:, parent] + axes[:, parent] @ kinematics.bones[segment]
-        spread = (weights[..., None] * (targets - joints[:, segment, None])).swapaxes(1, 2) @ local
-        turn = _nearest_rotation(axes[:, parent].swapaxes(1, 2) @ spread + 1e-3 * to_matrices(USUAL[segment]))
-        free = SPREAD[segment] > 0
-        angles[:, segment] = to_vectors(turn).clip(LOWEST[segment] - 0.3, HIGHEST[segment] + 0.3) * free
-        axes[:, segment] = axes[:, parent] @ to_matrices(angles[:, segment])
-    return Pose(angles, joints[:, 0])
-
-
-def _nearest_rotation(matrices: Array) -> Array:
-    left, _, right = np.linalg.svd(matrices)
-    left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
-    return left @ right
+    below = np.maximum(depth[kinematics.segments] - depth[:, None], 0)
+    weights = MOVED_BY[kinematics.segments].T * 0.15**below / (dot(local, local) + 0.01)
+    pose = Pose(np.zeros((len(observed), len(SEGMENTS), 3)), np.zeros((len(observed), 3)))
+    bones, local, weights, observed = _doubles(kinematics.bones, local, weights, observed)
+    kernels.face_markers(_TREE, bones, local, weights, observed, pose.angles, pose.position)
+    return pose

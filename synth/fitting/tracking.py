@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 from scipy import ndimage
-from scipy.interpolate import make_interp_spline
 from scipy.spatial.transform import Rotation, Slerp
 
 from synth.anatomy.keypoints import ANATOMICAL, KEYPOINT
@@ -14,7 +13,7 @@ from synth.body.model import KEYPOINT_SEGMENTS
 from synth.config.tables import SIDES
 from synth.fitting.solver import OUTLIER_SCALE, KinematicModel, costs, solve, solve_afresh, uncertainty
 from synth.fitting.subject import Calibration, by_place
-from synth.geometry.arrays import Array, Points, blocks, length, present
+from synth.geometry.arrays import Array, Points, blocks, interpolated, length, present
 from synth.mocap.cleaning import leaps
 from synth.mocap.marker_map import bare_legs
 from synth.mocap.trial import Trial
@@ -122,7 +121,7 @@ def _follow(kinematics: KinematicModel, observed: Points, rate: float) -> Pose:
     if len(coarse) == 1:
         return pose[np.zeros(len(observed), int)]
     frames = np.arange(len(observed)).clip(coarse[0], coarse[-1])
-    angles, position = (make_interp_spline(coarse, values, k=1)(frames) for values in (pose.angles, pose.position))
+    angles, position = (interpolated(frames, coarse, values) for values in (pose.angles, pose.position))
     angles[:, 0] = Slerp(coarse, Rotation.from_rotvec(pose.angles[:, 0]))(frames).as_rotvec()
     pose = Pose(angles, position)
     pose[usable] = _repair(

@@ -1,7 +1,6 @@
 """Legs for recordings that have markers on only one of them, or on neither."""
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from synth.anatomy.landmarks import LANDMARK
 from synth.anatomy.skeleton import JOINT, MOVED_BY, SEGMENT, SEGMENTS, Pose, forward_kinematics
@@ -13,6 +12,7 @@ from synth.geometry.arrays import (
     axes_from,
     dot,
     length,
+    peaks,
     rotate,
     smoothstep,
     to_matrices,
@@ -68,7 +68,7 @@ def copy_leg(body: Body, shape: Shape, pose: Pose, valid: Array, rate: float, si
     sample = forward_kinematics(pose[frames[: round(20 * rate)]], body.bones(shape.joints))
     ankle = sample.joints[:, JOINT[mirrored(f"{side}_ankle")]] - sample.joints[:, 0]
     reach = dot(ankle, np.cross(sample.axes[:, 0, :, 1], UP))
-    turns = np.sort(np.concatenate([find_peaks(sign * reach, prominence=0.02)[0] for sign in (1, -1)]))
+    turns = np.sort(np.concatenate([peaks(sign * reach, round(0.3 * rate), 0.02) for sign in (1, -1)]))
     turns = turns[np.abs(reach[turns] - np.median(reach)) > SHORTEST_STRIDE / 3]
     lag = 0
     if len(turns) > 2:  # stance and swing together make a stride

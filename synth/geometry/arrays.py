@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 Array: TypeAlias = NDArray[Any]
@@ -93,6 +94,21 @@ def median(values: Array) -> Array:
     count = np.isfinite(ordered).sum(0, keepdims=True)
     middle = [np.take_along_axis(ordered, index, 0)[0] for index in (np.maximum(count - 1, 0) // 2, count // 2)]
     return (middle[0] + middle[1]) / 2
+
+
+def interpolated(at: Array, known: Array, values: Array) -> Array:
+    """Values (N, ...) at the ascending positions `known`, joined by straight lines and held beyond both ends."""
+    columns = [np.interp(at, known, column) for column in values.reshape(len(values), -1).T]
+    return np.stack(columns, 1).reshape(len(at), *values.shape[1:])
+
+
+def peaks(values: Array, apart: int, fall: float) -> Array:
+    """Where a value is the highest for `apart` places each way, and those within thrice that fall by `fall` on both."""
+    tops = np.flatnonzero(
+        (values == ndimage.maximum_filter1d(values, 2 * apart - 1)) & (np.diff(values, prepend=0) != 0)
+    )
+    lows = [max(values[max(0, top - 3 * apart) : top + 1].min(), values[top : top + 3 * apart].min()) for top in tops]
+    return tops[values[tops] - lows >= fall]
 
 
 def runs(flags: Array) -> list[slice]:

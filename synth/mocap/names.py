@@ -13,7 +13,7 @@ from synth.anatomy.landmarks import LANDMARKS
 from synth.anatomy.skeleton import SEGMENT
 from synth.config.tables import SIDES, mirrored, table, table_names, unsided
 
-_SIDE_WORDS = {1: "(?:L|LT|LFT|LEFT)", -1: "(?:R|RT|RGT|RIGHT)"}
+_SIDE_WORDS = {"left": ("L", "LT", "LFT", "LEFT"), "right": ("R", "RT", "RGT", "RIGHT")}
 WANDS = {f"{side}_{limb}_wand": f"{side}_{limb}" for side in SIDES for limb in ("thigh", "shank")}
 PLACES = {*LANDMARKS, *WANDS, *SEGMENT}
 FEWEST_MARKERS = 6
@@ -38,7 +38,7 @@ class MarkerSet:
     title: str
     fallback: bool
     patterns: tuple[tuple[re.Pattern[str], str], ...]
-    """A side's prefix forms come before any suffix form, so LEL is first of all EL on the left."""
+    """Each with its place. That of a `left_` place serves both sides, and has @ where a side must stand."""
 
 
 def normalise(label: str) -> str:
@@ -57,15 +57,8 @@ def marker_sets() -> list[MarkerSet]:
     sets = []
     for name in table_names("marker_sets"):
         content = table(f"marker_sets/{name}")
-        first, second = [], []
-        for place, stems in content["markers"].items():
-            if mirrored(place) == place:
-                first.append(("|".join(stems), place))
-                continue
-            for sided, side in (place, _SIDE_WORDS[1]), (mirrored(place), _SIDE_WORDS[-1]):
-                first.append(("|".join(s.replace("{}", side) if "{}" in s else f"{side}(?:{s})" for s in stems), sided))
-                second.append(("|".join(f"(?:{s}){side}" for s in stems if "{}" not in s) or "(?!)", sided))
-        patterns = tuple((re.compile(pattern), place) for pattern, place in first + second)
+        rows = content["markers"].items()
+        patterns = tuple((re.compile("|".join(stems).replace("{}", "@")), place) for place, stems in rows)
         sets.append(MarkerSet(content["title"], content.get("fallback", False), patterns))
     return sets
 
@@ -74,10 +67,22 @@ def marker_sets() -> list[MarkerSet]:
 def _readings(key: str) -> tuple[tuple[str, ...], ...]:
     """The places that each marker set gives this normalised label."""
     spelt_out = tuple(place for place in LANDMARKS if normalise(place) == key)
-    return tuple(
-        tuple(place for pattern, place in each.patterns if pattern.fullmatch(key)) + spelt_out * each.fallback
-        for each in marker_sets()
-    )
+    first, second = [("", key)], []  # a side's prefix comes before its suffix, so LEL is first of all EL on the left
+    for side, words in _SIDE_WORDS.items():
+        first += [(side, key.removeprefix(word)) for word in words if key.startswith(word)]
+        first += [(side, f"{key[: m.start()]}@{key[m.end() :]}") for word in words for m in re.finditer(word, key)]
+        second += [(side, key.removesuffix(word)) for word in words if key.endswith(word)]
+
+    def places(marker_set: MarkerSet, spellings: list[tuple[str, str]]) -> tuple[str, ...]:
+        found = (
+            mirrored(place) if side == "right" else place
+            for pattern, place in marker_set.patterns
+            for side, spelling in spellings
+            if pattern.fullmatch(spelling) and bool(side) == place.startswith("left_")
+        )
+        return tuple(dict.fromkeys(found))
+
+    return tuple(places(each, first) + places(each, second) + spelt_out * each.fallback for each in marker_sets())
 
 
 def is_known(label: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import argrelextrema
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from synth.anatomy.landmarks import LANDMARKS
@@ -164,7 +164,11 @@ def find_copies(trials: Sequence[TrialSignature]) -> Iterator[tuple[int, int]]:
 
 def _turning_points(track: Array, reach: int = 8) -> list[list[int]]:
     """The frame of each clear maximum or minimum, then the values before, at and after it, in whole millimetres."""
-    turns = np.concatenate([argrelextrema(track, test, order=reach)[0] for test in (np.greater, np.less)])
+    around = np.arange(-reach, reach + 1) != 0
+    clear = [
+        each > ndimage.maximum_filter(np.nan_to_num(each, nan=np.inf), footprint=around) for each in (track, -track)
+    ]
+    turns = np.concatenate([np.flatnonzero(each) for each in clear])
     turns = turns[(turns >= reach) & (turns < len(track) - reach)]
     values = np.round(1000 * track[turns[:, None] + (-reach, 0, reach)]).astype(int)
     return list(np.c_[turns, values][(np.ptp(values, axis=1) > 1) & values.all(1)].tolist())

@@ -1,6 +1,7 @@
 """How well markers' positions on a posed body suit each thing that they could be."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -11,7 +12,7 @@ from synth.body.model import Body, Shape
 from synth.config.tables import SIDES
 from synth.fitting.assignment.options import COMPUTED, ON_LANDMARK, ON_SEGMENT, OPTIONS
 from synth.fitting.assignment.priors import LabelPriors
-from synth.fitting.calibration import MarkerModel
+from synth.fitting.calibration import MarkerModel, landmark_covariances
 from synth.geometry.arrays import Array, Points, dot, length, median, rotate, single
 from synth.surfaces.mesh import vertex_normals
 
@@ -41,6 +42,15 @@ class Locations:
     """(R, M, S) above the segment's skin; infinite if that is far away, or if no landmark poses the segment."""
 
 
+@cache
+def _skin_patches(body: Body) -> list[tuple[Array, Points]]:
+    """For each segment, some of its vertices and their normals in its axes, which hardly differ between shapes."""
+    normals = vertex_normals(body.base_stack[0, body.skin], body.faces)
+    patches = [np.flatnonzero(weights > 0.25) for weights in body.weights.T]
+    patches = [own[:: 1 + len(own) // 600] for own in patches]
+    return [(own, normals[own] @ axes) for own, axes in zip(patches, body.bind, strict=True)]
+
+
 class BodySurface:
     """One body's landmarks and skin, in the axes of the segments that carry them."""
 
@@ -50,20 +60,15 @@ class BodySurface:
             MOVED_BY[LANDMARK_SEGMENTS][:, [SEGMENT[f"{side}_foot"] for side in SIDES]].any(1), [0, 0, SHOE]
         )
         self.kinematics = replace(MarkerModel.bare(body, shape, radius, list(LANDMARKS)), offsets=-shoes).kinematics
-        scatter = [
-            each.covariance(normal) for each, normal in zip(LANDMARKS.values(), body.landmark_normals, strict=True)
-        ]
-        covariance = np.array(scatter) + (BODY_ERROR**2 + shoes[..., None] ** 2) * np.eye(3)
+        covariance = landmark_covariances(body) + (BODY_ERROR**2 + shoes[..., None] ** 2) * np.eye(3)
         self.precision = np.linalg.inv(covariance)
         self.sigma = np.sqrt(np.trace(covariance, axis1=1, axis2=2) / 3)
         self._width = np.linalg.slogdet(covariance / 0.014**2)[1]
         vertices = body.vertices(shape)
-        normals = vertex_normals(vertices, body.faces)
-        self._skin = []
-        for segment, axes in enumerate(body.bind):
-            own = np.flatnonzero(body.weights[:, segment] > 0.25)
-            own = own[:: 1 + len(own) // 600]
-            self._skin.append((KDTree((vertices[own] - shape.joints[segment]) @ axes), normals[own] @ axes))
+        self._skin = [
+            (KDTree((vertices[own] - joint) @ axes), normals)
+            for (own, normals), joint, axes in zip(_skin_patches(body), shape.joints, body.bind, strict=True)
+        ]
 
     def locate(self, pose: Pose, positions: Points, posed: Array) -> Locations:
         """For markers (F, M, 3) and R·F poses. `posed` (R, S) says which segments had landmarks to pose them."""

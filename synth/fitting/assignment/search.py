@@ -113,7 +113,7 @@ class ReadingSearch:
         posed = np.array([MOVED_BY[LANDMARK_SEGMENTS[each[each < _LANDMARKS]]].any(0) for each in stack])
         found = self.surface.locate(pose, self.positions, posed)
         costs = self._priors.costs + self._priors.alike_on_both_sides(self.surface.costs(found, self._priors))
-        joints = system.frames.joints[:, _LIMBS].reshape(len(stack), frames, -1, 3)
+        joints = system.joints[:, _LIMBS].reshape(len(stack), frames, -1, 3)
         for row, (key, landmarks) in enumerate(new.items()):
             steered = costs[row] + self._priors.against(landmarks)
             reading = np.where(landmarks < _LANDMARKS, landmarks, _LANDMARKS + steered[:, _LANDMARKS:].argmin(1))
