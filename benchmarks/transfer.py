@@ -31,7 +31,6 @@ from synth.evaluation.scoring import PCK_SHARE
 from synth.geometry.arrays import Array, length
 from synth.geometry.camera import Camera
 from synth.training.batches import Batches, People
-from synth.training.detector import load_detector
 from synth.training.frames import open_video, video_frames
 from synth.training.inference import locate, locate_in
 from synth.training.model_files import MEDIAPIPE, load_network, save_network, starting_network
@@ -39,6 +38,7 @@ from synth.training.network import Layout, PoseNetwork
 from synth.training.train import real_crops
 from synth.training.trainer import Budget, fit
 from synth.training.validation import box_errors
+from synth.vision.detector import load_detector
 from synth.vision.torch_setup import normalised
 
 PARTS = ("lab", "pose2sim", "photographs", "pretraining", "probe")

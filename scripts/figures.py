@@ -4,6 +4,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 import synth
@@ -11,15 +13,30 @@ from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.skeleton import JOINT, USUAL, Pose, forward_kinematics
 from synth.appearance.description import PLAIN_APPEARANCE
 from synth.appearance.dressing import dress
+from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS
 from synth.config.tables import unsided
 from synth.dataset import drawing
 from synth.dataset.layout import Dataset, image_path
-from synth.fitting.picture import draw_person
+from synth.geometry.arrays import Rotations, unit
 from synth.mocap.simulation import write_samples
+from synth.surfaces.mesh import Mesh, face_normals, joined
 
 DOCS = Path(__file__).parent.parent / "docs"
+SKIN, CLOTH = (1, 0.93, 0.86), (0.8, 0.86, 0.92)
+
+
+def draw_person(axes: Axes, parts: list[SkinnedMesh], meshes: list[Mesh], turn: Rotations) -> None:
+    """Flat shaded, as seen down the first of the turned axes."""
+    vertices, faces = joined(meshes)
+    vertices = vertices @ turn
+    colours = np.repeat([SKIN if part.name == "skin" else CLOTH for part in parts], [len(m.faces) for m in meshes], 0)
+    facing = unit(face_normals(vertices, faces))[:, 0]
+    order = np.argsort(vertices[faces[:, 0], 0])
+    order = order[facing[order] > 0]
+    shades = (0.45 + 0.45 * facing[order, None]) * colours[order]
+    axes.add_collection(PolyCollection(list(vertices[faces[order], 1:]), facecolors=shades, antialiased=False))
 
 
 def gallery() -> None:
@@ -46,7 +63,7 @@ def keypoints() -> None:
     for axes, turn in zip(
         figure.subplots(1, 2), (np.eye(3), np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])), strict=True
     ):
-        draw_person(axes, parts, [part.posed(body, shape, pose) for part in parts], np.zeros(3), turn)
+        draw_person(axes, parts, [part.posed(body, shape, pose) for part in parts], turn)
         for row, height in zip(own, np.linspace(-0.88, 0.82, len(own)), strict=True):
             name, at = ANATOMICAL.names[row], (points[row] @ turn)[1:]
             colour = "tab:blue" if name in JOINT else "tab:red"

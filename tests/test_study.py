@@ -7,10 +7,13 @@ import torch
 
 import synth
 from synth.anatomy.keypoints import COCO
+from synth.dataset.layout import Dataset
 from synth.training.batches import Batches, People
+from synth.training.model_files import starting_network
 from synth.training.network import Layout
 from synth.training.study.differences import paired_difference
 from synth.training.study.run import ARMS, targets
+from synth.training.trainer import Budget, fit
 
 from .helpers import run
 from .networks import save_tiny
@@ -36,6 +39,21 @@ def test_the_arms_get_identical_inputs_and_differ_only_in_which_targets_count(da
     assert (chosen["random"].sum(0) == chosen["visible"].sum(0)).all()
     assert (chosen["random"] != chosen["visible"]).any()
     assert torch.equal(fed["visible"]["counted"], fed["visible"]["flags"] == 2)  # in mirrored crops too
+
+
+def test_arms_that_share_frozen_features_learn_what_they_would_alone(dataset, tmp_path):
+    layout, shared = Layout(COCO, (256, 256), auxiliary=False), {}
+    crops = synth.open_dataset(dataset, size=layout.size, augment=True)
+
+    def losses(arm, folder, encoded):
+        torch.manual_seed(0)
+        network = starting_network("mediapipe", layout)
+        batches = Batches(layout, People([crops], [targets(crops, arm, 0)]), None, 4, 0)
+        return fit(network, batches, Budget(1), tmp_path / folder, encoded=encoded).losses
+
+    first = losses("all", "a", shared)
+    assert shared
+    assert losses("visible", "b", shared) == losses("visible", "c", None) != first
 
 
 def test_intervals_respect_the_groups():
@@ -87,7 +105,9 @@ def test_a_tiny_study_learns_resumes_and_keeps_usable_weights(dataset, backbone,
 def test_a_study_takes_another_skeleton_and_scores_it_on_cocos_joints(dataset, backbone, tmp_path):
     photographs = dataset / "annotations/person_keypoints_train.json"
     options = TINY | {"epochs": 1, "seeds": 1, "backbone": backbone, "skeleton": "body25"}
-    report = synth.run_study(dataset, tmp_path, photographs, **options)
+    report = synth.run_study(dataset, tmp_path, [photographs, dataset], **options)
+    splits = Dataset(dataset).splits
+    assert report["video"]["people"] == sum(len(synth.open_dataset(dataset, each, "body25")) for each in splits)
     coco = synth.run_study(dataset, tmp_path / "coco", photographs, **options | {"skeleton": "coco"})
     assert len(json.loads((tmp_path / "all-seed0/synthetic.json").read_text())[0]["keypoints"]) == 3 * 25
     mean_pose = [each["photographs"]["arms"][3] for each in (report, coco)]

@@ -1,5 +1,7 @@
 """The `synth` command."""
 
+import atexit
+import gc
 import logging
 import sys
 from importlib.metadata import version
@@ -41,6 +43,8 @@ class _Notes(logging.Handler):
 def main() -> None:
     """Runs the command line, and shows a failure that the user can put right without a traceback."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # for file names that are not UTF-8
+    gc.set_threshold(100_000)  # at the usual 700, a quarter of a short command goes to searching libraries for garbage
+    atexit.register(gc.freeze)
     log = logging.getLogger("synth")
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)

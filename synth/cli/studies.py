@@ -102,7 +102,10 @@ def predict(
 def study(
     dataset: o.DatasetFolder,
     out: o.Out,
-    test: Annotated[Path | None, typer.Option(help="Also score on the real photographs of this COCO file.")] = None,
+    test: Annotated[
+        list[Path] | None,
+        typer.Option(help="Also score on a COCO file or a `synth label` dataset. Repeatable."),
+    ] = None,
     seeds: Annotated[int, typer.Option(min=1)] = 3,
     epochs: Annotated[int, typer.Option(min=1)] = 20,
     batch: Annotated[int, typer.Option(min=2)] = 32,

@@ -82,7 +82,7 @@ def train(
         raise SynthError("--minutes and --epochs must be above 0, --batch at least 2, and --seed at least 0.")
     if minutes is None and epochs is None:
         minutes, epochs = DEFAULT_MINUTES, DEFAULT_EPOCHS
-    sources, photographs = [Dataset(path) for path in _listed(datasets)], _real_files(real, real_images)
+    sources, photographs = [Dataset(path) for path in listed(datasets)], _real_files(real, real_images)
     if not sources:
         raise SynthError("Give at least one dataset.")
     for source in sources:
@@ -100,7 +100,7 @@ def train(
     network = starting_network(start, Layout(points, SIZE))
     began += time.monotonic() - loading
     layout, least_flag = network.layout, 1 + (occluded == "drop")
-    labelled = [open_dataset(path, "train", skeleton, size=layout.size, augment=True) for path in _listed(datasets)]
+    labelled = [open_dataset(path, "train", skeleton, size=layout.size, augment=True) for path in listed(datasets)]
     mixed_in = [real_crops(file, layout.size) for file in photographs]
     if not all(map(len, labelled)):
         raise SynthError("A dataset's train split has nobody with keypoints. Generate more or larger images.")
@@ -144,7 +144,8 @@ def train(
     return report
 
 
-def _listed(paths: Paths) -> list[Path]:
+def listed(paths: Paths) -> list[Path]:
+    """One path or several, as a list."""
     return [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
 
 
@@ -161,7 +162,7 @@ def _leak(sources: list[Dataset], different_people: bool) -> str | None:
 
 
 def _real_files(real: Paths, images: Paths) -> list[RealFile]:
-    files, folders = _listed(real), _listed(images)
+    files, folders = listed(real), listed(images)
     if folders and len(folders) != len(files):
         raise SynthError("Give --real-images once for each --real, in the same order, or not at all.")
     return [RealFile(file, folders[number] if folders else None) for number, file in enumerate(files)]

@@ -91,11 +91,13 @@ def fit(
     folder: Path,
     validate: Callable[[], float] | None = None,
     title: str = "Training",
+    encoded: dict[int, Batch] | None = None,
 ) -> History:
     """Trains the network in place, going on from the folder's checkpoint if it has one.
 
     `validate` gives the network's present error, and the weights with the lowest are kept; without it, the last are.
-    The caller deletes the checkpoint once the weights are saved.
+    The caller deletes the checkpoint once the weights are saved. Trainings on the same pictures can share `encoded`,
+    which keeps the frozen features of each step, so that only the first computes them.
     """
     optimiser = torch.optim.AdamW(network.parameter_groups(), weight_decay=0.05, fused=True)
     rates, history, best = [group["lr"] for group in optimiser.param_groups], History(), None
@@ -123,7 +125,12 @@ def fit(
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
                 group["lr"] = rate * _schedule(history.finished)
             torch.manual_seed(1_000_003 * batches.seed + history.steps)
-            history.recent_losses.append(_step(network, optimiser, batch, store))
+            batch = {key: values.to(best_device()) for key, values in batch.items()}
+            images = batch.pop("images")
+            features = (encoded or {}).get(history.steps) or network.encode(images)
+            if encoded is not None and network.updates > 1 and history.crops < STORED_CROPS:
+                encoded[history.steps] = features
+            history.recent_losses.append(_step(network, optimiser, batch | features, store))
 
             now = time.monotonic()
             history.steps, history.crops, history.seconds = history.steps + 1, history.crops + batches.size, now - began
@@ -161,8 +168,6 @@ def _schedule(finished: float) -> float:
 
 def _step(network: PoseNetwork, optimiser: torch.optim.Optimizer, batch: Batch, store: FeatureStore) -> float:
     """Learns from a new batch, and perhaps from stored ones. Returns the loss on the new one."""
-    batch = {key: values.to(best_device()) for key, values in batch.items()}
-    batch |= network.encode(batch.pop("images"))
     if network.updates > 1:
         store.add(batch)
     size, losses = len(batch["flags"]), []

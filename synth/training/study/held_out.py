@@ -1,13 +1,17 @@
 """The people that a study's networks are scored on, and how its arms compare on them."""
 
+import math
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from synth.anatomy.keypoints import COCO
+from synth.dataset.convert import read_as
 from synth.dataset.crops import Crops
+from synth.dataset.layout import Dataset
 from synth.evaluation.scoring import PCK_SHARE
 from synth.geometry.arrays import Array
 from synth.reporting.errors import SynthError
@@ -18,6 +22,8 @@ from synth.training.validation import box_errors
 
 FEWEST_LABELS = 10
 """People in photographs are scored when they have so many keypoints."""
+MOST_FRAMES = 200
+"""Of each dataset of video."""
 PAIRS = (("all", "visible"), ("random", "visible"), ("all", "random"))
 
 
@@ -35,6 +41,31 @@ def synthetic(crops: Crops) -> HeldOut:
     """A dataset's split, grouped by subject, or by trial if it has only one subject."""
     unit = "subject" if len(set(crops.column("subject"))) > 1 else "trial"
     return HeldOut(crops, crops.column(unit), unit, {"visible": crops.flags == 2, "occluded": crops.flags == 1})
+
+
+def real_tests(paths: list[Path], layout: Layout) -> dict[str, HeldOut]:
+    """`video` from those that are datasets, and `photographs` from the one that is a COCO file."""
+    folders, files = [path for path in paths if path.is_dir()], [path for path in paths if not path.is_dir()]
+    if len(files) > 1:
+        raise SynthError("--test takes one COCO file at most, and any number of datasets.")
+    tests = {"photographs": photographs(files[0], layout)} if files else {}
+    return tests | ({"video": video(folders, layout)} if folders else {})
+
+
+def video(folders: list[Path], layout: Layout) -> HeldOut:
+    """Frames from all splits of datasets, spread evenly over each, and grouped by dataset and trial."""
+    rows, groups = [], []
+    for number, dataset in enumerate(map(Dataset, folders)):
+        step = math.ceil(sum(dataset.sizes.values()) / MOST_FRAMES)
+        for split in dataset.splits:
+            for image, people in islice(read_as(dataset, split, layout.points), 0, None, step):
+                people = [each for each in people if each["num_keypoints"]]
+                rows.append((image | {"file_name": dataset.image_file(split, image).url}, people))
+                groups += [f"{number} {each['source']['trial']}" for each in people]
+    if not groups:
+        raise SynthError("Nobody in the datasets of --test has keypoints of this skeleton.")
+    crops = Crops(rows, Path(), layout.points, layout.size)
+    return HeldOut(crops, np.array(groups), "trial", {"visible": crops.flags == 2, "occluded": crops.flags == 1})
 
 
 def photographs(path: Path, layout: Layout) -> HeldOut:

@@ -17,10 +17,11 @@ from synth.training.batches import Batches, People
 from synth.training.inference import locate
 from synth.training.model_files import FORMAT_VERSION as WEIGHTS_VERSION
 from synth.training.model_files import WEIGHTS, load_network, save_network, starting_network
-from synth.training.network import Layout, PoseNetwork
+from synth.training.network import Batch, Layout, PoseNetwork
 from synth.training.prediction_files import coco_result
-from synth.training.study.held_out import compare, photographs, synthetic
+from synth.training.study.held_out import compare, real_tests, synthetic
 from synth.training.study.page import conclusion, study_page
+from synth.training.train import Paths, listed
 from synth.training.trainer import CHECKPOINT, Budget, claim, fit
 from synth.training.validation import box_errors
 from synth.vision.torch_setup import best_device
@@ -43,7 +44,7 @@ def targets(crops: Crops, arm: str, seed: int) -> Array:
 def run_study(
     dataset: str | Path,
     out: str | Path,
-    test: str | Path | None = None,
+    test: Paths | None = None,
     seeds: int = 3,
     epochs: int = 20,
     batch: int = 32,
@@ -56,7 +57,7 @@ def run_study(
     Args:
         dataset: A dataset with a train split and a test or val split.
         out: The folder for `report.json`, `report.html` and each network's weights.
-        test: A COCO keypoint file of real photographs to score on too.
+        test: Real people to score on too: a COCO keypoint file of photographs, datasets from `label`, or both.
         seeds: How many times each of the three arms is trained.
         epochs: Passes over the train split.
         batch: Crops in a batch.
@@ -86,17 +87,17 @@ def run_study(
     finished = next(out.glob(f"*/{WEIGHTS}"), None)
     layout = (load_network(finished)[0] if finished else starting_network(backbone, layout)).layout
     tests = {"synthetic": synthetic(open_dataset(dataset, held_out, skeleton, size=layout.size))}
-    if test:
-        tests["photographs"] = photographs(Path(test), layout)
+    tests |= real_tests(listed(test or ()), layout)
     crops = open_dataset(dataset, "train", skeleton, size=layout.size, augment=True)
 
     errors: dict[str, dict[str, list[Array]]] = {name: {arm: [] for arm in ARMS} for name in tests}
     losses: dict[str, list[list[float]]] = {arm: [] for arm in ARMS}
     for seed in range(seeds):
         _refuse_mixed_trainers([out / f"{arm}-seed{seed}" / WEIGHTS for arm in ARMS])
+        encoded: dict[int, Batch] = {}
         for arm in ARMS:
             folder = out / f"{arm}-seed{seed}"
-            network, history = _trained(crops, arm, seed, layout, settings, folder)
+            network, history = _trained(crops, arm, seed, layout, settings, folder, encoded)
             losses[arm].append(history)
             for name, each in tests.items():
                 located = locate(network, each.crops)
@@ -118,7 +119,7 @@ def run_study(
 
 
 def _trained(
-    crops: Crops, arm: str, seed: int, layout: Layout, settings: dict[str, Any], folder: Path
+    crops: Crops, arm: str, seed: int, layout: Layout, settings: dict[str, Any], folder: Path, encoded: dict[int, Batch]
 ) -> tuple[PoseNetwork, list[float]]:
     """An arm's network, and its mean loss in each epoch. All but the choice of labels follows from the seed."""
     if (folder / WEIGHTS).exists():
@@ -128,7 +129,8 @@ def _trained(
     network = starting_network(settings["backbone"], layout)
     people = People([crops], [targets(crops, arm, seed)], favour_fronts=not network.knows_people)
     batches = Batches(layout, people, None, settings["batch"], seed)
-    losses = fit(network, batches, Budget(settings["epochs"]), folder, title=f"Seed {seed}, arm {arm}").losses
+    title = f"Seed {seed}, arm {arm}"
+    losses = fit(network, batches, Budget(settings["epochs"]), folder, title=title, encoded=encoded).losses
     save_network(network, folder / WEIGHTS, losses=losses)
     (folder / CHECKPOINT).unlink()
     return network, losses
