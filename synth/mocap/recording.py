@@ -19,6 +19,12 @@ class ForcePlate:
     """(4, 3) in the file's units."""
     force: Array
     """(F, 3) in newtons, at the instant of each frame."""
+    moment: Array
+    """(F, 3) about the sensors' origin, in newtons times a unit of length that files state unreliably."""
+    origin: Array
+    """(3,) from there to the middle of the surface, in the file's units. NaN if the file does not say."""
+    number: int
+    """Among the file's plates, from 1."""
 
 
 @dataclass(frozen=True)
