@@ -28,6 +28,7 @@ def generate(
     seed: o.Seed = None,
     scene: o.Scene = None,
     calibration: o.Calibration = None,
+    plates: o.Plates = None,
     sequence: o.Sequence = None,
     quality: o.Quality = None,
     assets: o.Assets = None,

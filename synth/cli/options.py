@@ -24,6 +24,7 @@ Scene = Annotated[str | None, Option(help="A preset's name, or a scene file.")]
 Calibration = Annotated[
     Path | None, Option(help="A lab's calibration: TOML, .qca.txt, .xcp, OpenCV's YAML, or OpenCap's folder.")
 ]
+Plates = Annotated[Path | None, Option(help="A folder with a picture or video of the room from each camera.")]
 Sequence = Annotated[bool | None, Option("--sequence", help="Consecutive frames from fixed cameras.")]
 Quality = Annotated[choices.QualityName | None, Option(help="How many samples Cycles takes.")]
 Assets = Annotated[list[str] | None, Option(help="An asset pack to draw on. May be repeated.")]

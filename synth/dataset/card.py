@@ -14,7 +14,7 @@ from synth.reporting.pages import png, render_template
 
 PLOTS = "card.png"
 _HARD_CASES = ("occluder", "group", "baggy", "unusual_pose", "extreme_view")
-_CAUSE_COLOURS = ("#4c9f70", "#3b6ea5", "#b07aa1", "#e1a13c", "#c8553d", "#bbbbbb")
+_CAUSE_COLOURS = ("#4c9f70", "#3b6ea5", "#b07aa1", "#e1a13c", "#c8553d", "#bbbbbb", "#555555")
 
 
 class DatasetStatistics:
@@ -82,8 +82,8 @@ class DatasetStatistics:
         sizes.set(title="Sizes", xlabel="height of the box, pixels", ylabel="people")
         counts = np.array([[self.causes[row, cause] for row in range(len(COCO.names))] for cause in CAUSES])
         shares = counts / np.maximum(counts.sum(0), 1)
-        for cause, share, start, colour in zip(CAUSES, shares, shares.cumsum(0) - shares, _CAUSE_COLOURS, strict=True):
-            hidden.barh(COCO.names, share, left=start, label=cause, color=colour)
+        for cause, share, start, colour in zip(CAUSES, shares, shares.cumsum(0) - shares, _CAUSE_COLOURS, strict=False):
+            hidden.barh(COCO.names, share, left=start, label=cause if share.any() else None, color=colour)
         hidden.set(title="Occlusion by joint", xlabel="share of people")
         hidden.invert_yaxis()
         hidden.legend(fontsize=8, loc="lower left")

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from synth.anatomy.keypoints import KeypointSet
 from synth.dataset.preview import conditions_of
-from synth.dataset.records import CAUSES, VISIBLE, AnnotatedImage, Annotation, ImageRecord
+from synth.dataset.records import CAUSES, OUTSIDE, VISIBLE, AnnotatedImage, Annotation, ImageRecord
 from synth.evaluation.predictions import Detection, Detections
 from synth.geometry.arrays import Array, length, spread
 from synth.reporting.errors import SynthError
@@ -132,7 +132,7 @@ class Breakdown:
         return {
             "overall": _summary(self._joints.sum(0)),
             "by_visibility": {"visible": _summary(visible), "occluded": _summary(occluded)},
-            "by_cause": dict(zip(CAUSES[:-1], map(_summary, self._causes[:-1]), strict=True)),
+            "by_cause": dict(zip(CAUSES[:OUTSIDE], map(_summary, self._causes[:OUTSIDE]), strict=True)),
             "by_joint": dict(zip(self._names, map(_summary, self._joints), strict=True)),
             "by_condition": {
                 key: {value: _summary(groups[value]) for value in sorted(groups)}

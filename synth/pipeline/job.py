@@ -5,12 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from synth.calibration.floor import Floor
 from synth.calibration.reading import read_calibration
 from synth.config.userfiles import Strict, read_yaml, validate
 from synth.fitting.rules import FitOptions
+from synth.geometry.camera import Camera
 from synth.mocap.formats import find_recordings
 from synth.mocap.marker_map import MarkerMap
 from synth.reporting.errors import SynthError
@@ -59,10 +60,18 @@ class Job(RenderSettings, FitOptions):
     """The static trial for every recording that names none."""
     marker_map: MarkerMap | str | None = None
     """The marker map for every recording that names none."""
+    plates: str | None = Field(None, exclude=True)
+    """A folder with a picture or video of the room from each camera, named after it. People are rendered into these."""
     name: Annotated[str, Field(max_length=80)] = ""
     """What the service calls the dataset. Both tokens see it, but it stays out of the dataset."""
     description: Annotated[str, Field(max_length=2000)] = ""
     """What the dataset is for, shown beside its name."""
+
+    @field_validator("plates")
+    @classmethod
+    def _read_by_load_job(cls, folder: str | None) -> None:
+        if folder is not None:
+            raise ValueError("no folder can be read here; give the plates to `synth generate` or `synth submit`")
 
     @model_validator(mode="after")
     def _pins_have_a_share(self) -> "Job":
@@ -111,11 +120,14 @@ def load_job(sources: Paths, **options: Any) -> Job:
         if len(paths) > 1:
             raise SynthError("Give one job file, or recordings and folders, not both.")
         content, folder, origin = read_yaml(paths[0]), paths[0].absolute().parent, str(paths[0])
+    plates = None
     for settings, base in (content, folder), (given, Path()):
         if isinstance(settings.get("scene"), str):
             settings["scene"] = load_scene(settings["scene"].replace("\\", "/"), base)
         if isinstance(settings.get("calibration"), str):
             settings["calibration"] = load_cameras(_located(base, settings["calibration"]))
+        if isinstance(settings.get("plates"), str):
+            plates = _located(base, settings.pop("plates"))
     job = validate(Job, content | given, origin).with_entry_defaults()
     _check_floor(job, stated=bool((content | given).get("floor")))
     located = partial(_located, folder)
@@ -133,20 +145,32 @@ def load_job(sources: Paths, **options: Any) -> Job:
             entries[path] = entry.model_copy(update=shared | {"path": str(path), "split": split})
     if len(entries) > MAX_RECORDINGS:
         raise SynthError(f"A job takes at most {MAX_RECORDINGS} recordings. Divide them between jobs.")
-    return job.model_copy(update={"recordings": list(entries.values())})
+    job = job.model_copy(update={"recordings": list(entries.values())})
+    return with_plates(job, plates) if plates else job
+
+
+def with_plates(job: Job, folder: Path) -> Job:
+    """The job with a folder's plates as one of its asset packs, and with their cameras as its only ones."""
+    from synth.packs.plate_folder import add_plates  # the detector's libraries take seconds to load
+
+    pack, cameras = add_plates(folder, [camera.model_dump() for camera in job.scene.calibration])
+    added = {"calibration": cameras, "assets": list(dict.fromkeys([*job.assets, pack]))}
+    return validate(Job, job.model_dump() | added, folder)
 
 
 def load_cameras(path: Path) -> list[CalibratedCamera]:
     """The cameras of a lab's calibration file or folder, as a job lists them."""
-    cameras = []
-    for each in read_calibration(path):
-        camera = each.camera
-        if not each.posed:
-            raise SynthError(f"{path} gives no rotation and translation for {camera.name}, which rendering needs.")
-        entry = {key: getattr(camera, key).round(10).tolist() for key in ("K", "R", "t", "distortion")}
-        entry |= {"name": camera.name, "size": (camera.width, camera.height), "units": "m"}
-        cameras.append(validate(CalibratedCamera, entry, f"{path}, camera {camera.name}"))
-    return cameras
+    cameras = read_calibration(path)
+    for name in (each.camera.name for each in cameras if not each.posed):
+        raise SynthError(f"{path} gives no rotation and translation for {name}, which rendering needs.")
+    return [camera_entry(each.camera, path) for each in cameras]
+
+
+def camera_entry(camera: Camera, source: object) -> CalibratedCamera:
+    """A camera in metres, as a job lists it. Errors name `source`."""
+    entry = {key: getattr(camera, key).round(10).tolist() for key in ("K", "R", "t", "distortion")}
+    entry |= {"name": camera.name, "size": (camera.width, camera.height), "units": "m"}
+    return validate(CalibratedCamera, entry, f"{source}, camera {camera.name}")
 
 
 def _check_floor(job: Job, stated: bool) -> None:
