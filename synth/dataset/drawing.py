@@ -8,12 +8,14 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from synth.anatomy.keypoints import COCO, POINTS, KeypointSet
-from synth.dataset.records import CocoAnnotation, Region
+from synth.dataset.records import CocoAnnotation, ImageRecord, Region, camera_of
 from synth.geometry.arrays import Array
 
 COLOURS = {"left": (255, 190, 40), "right": (30, 150, 255)}
 MIDLINE, INK, PAPER = (240, 240, 240), (20, 20, 20), (34, 30, 28)
 YOLO_PADDING = 114
+NEWTONS_A_METRE = 1000
+"""The length of a force's arrow in the world."""
 TILE = (400, 300)
 _SHIFT = 4
 
@@ -53,14 +55,36 @@ def _mark(image: Array, point: Array, colour: tuple[int, int, int], visible: boo
 
 
 def labelled(
-    jpeg: bytes, annotations: Sequence[CocoAnnotation], box: tuple[int, int] = TILE, points: KeypointSet = COCO
+    jpeg: bytes,
+    annotations: Sequence[CocoAnnotation],
+    box: tuple[int, int] = TILE,
+    points: KeypointSet = COCO,
+    record: ImageRecord | None = None,
 ) -> Array:
-    """An image scaled to fit `box`, with each person's skeleton. Keypoints beyond those of `points` are not drawn."""
+    """An image scaled to fit `box`, with each person's skeleton. Keypoints beyond those of `points` are not drawn.
+
+    With the image's `record`, ground reaction forces are drawn too.
+    """
     image = decode(jpeg)
     scale = min(box[0] / image.shape[1], box[1] / image.shape[0])
     image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     draw_people(image, annotations, points, scale)
+    if record:
+        _draw_forces(image, annotations, record, scale)
     return image
+
+
+def _draw_forces(image: Array, annotations: Sequence[Mapping[str, Any]], record: ImageRecord, scale: float) -> None:
+    """An arrow from each centre of pressure, as far as it is in view."""
+    for annotation in annotations:
+        for side, reaction in annotation.get("ground_reaction", {}).items():
+            if reaction:
+                along = np.linspace(0, np.divide(reaction["force"], NEWTONS_A_METRE), 50)
+                pixels, inside = camera_of(record).project(reaction["centre"] + along)
+                if inside.any():
+                    start, end = map(_fixed, (pixels[inside][[0, -1]] + 0.5) * scale - 0.5)
+                    for colour, width in (INK, 4), (COLOURS[side], 2):
+                        cv2.arrowedLine(image, start, end, colour, width, cv2.LINE_AA, _SHIFT, 0.12)
 
 
 def draw_people(image: Array, annotations: Sequence[Mapping[str, Any]], points: KeypointSet, scale: float = 1) -> None:

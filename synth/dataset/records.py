@@ -128,6 +128,7 @@ class SourceRecord(TypedDict):
     frame: int
     mirrored: NotRequired[bool]  # left and right were exchanged
     varied: NotRequired[str]  # the kind of pose that replaced the recorded one, or its upper body
+    moved: NotRequired[bool]  # the recording was moved into the calibrated cameras' view
 
 
 class GaitEvent(TypedDict):
@@ -150,11 +151,41 @@ class BodyRecord(TypedDict):
 class AppearanceFields(TypedDict, total=False):
     """How a rendered person was drawn."""
 
+    age: int
+    sex: str
+    bmi: float
     skin_tone: int | str
     hair: str
+    beard: str
+    expression: str
+    outfit: str
     top: str
     bottom: str
+    footwear: str
+    headwear: str
+    glasses: str
+    face_mask: bool
+    markers: str
+    aid: str
+    prop: str
     retargeted: bool
+
+
+class GroundReaction(TypedDict):
+    """In the world: the ground's force on a foot (N), its centre of pressure (m), and the moment about that (N·m)."""
+
+    force: list[float]
+    centre: list[float]
+    moment: list[float]
+
+
+class KineticFields(TypedDict, total=False):
+    """What the lab measured in the recorded frame, and the strain of the drawn skin."""
+
+    ground_reaction: dict[str, GroundReaction | None]  # for left and right
+    body_mass: float | None  # of the recorded person, in kilograms
+    emg: dict[str, float]  # each muscle's envelope, as a share of its peak in the recording
+    strain: dict[str, list[float]]  # the larger and smaller principal stretch over each muscle
 
 
 class CocoAnnotation(TypedDict):
@@ -170,7 +201,7 @@ class CocoAnnotation(TypedDict):
     num_keypoints: int
 
 
-class Annotation(CocoAnnotation, KeypointFields, AppearanceFields):
+class Annotation(CocoAnnotation, KeypointFields, AppearanceFields, KineticFields):
     """A person in one of our datasets."""
 
     segmentation: Mask

@@ -11,6 +11,7 @@ from pycocotools import mask as coco_mask
 
 from synth.anatomy.keypoints import COCO
 from synth.dataset.convert import OCCLUDING, drop, select
+from synth.dataset.kinetic_checks import kinetic_problems
 from synth.dataset.layout import Dataset, image_path, records
 from synth.dataset.listing import damaged_files
 from synth.dataset.records import CAUSES, Annotation, ImageRecord, Region, camera_of
@@ -118,6 +119,7 @@ def _person(
     yield from _mask(person["anatomical"], camera)
     if (person["anatomical"]["category_id"], person["anatomical"]["iscrowd"]) != (1, 0):
         yield "it is not a single person"
+    yield from kinetic_problems(person["anatomical"])
     if person["anatomical"]["id"] != number:
         yield "its id is out of sequence"
     if person["coco"] != select(person["anatomical"], image, COCO):

@@ -1,12 +1,14 @@
 """A shot's COCO records."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, cast
 
 from synth.anatomy.angles import joint_angles
 from synth.anatomy.keypoints import ANATOMICAL, ANNOTATOR, KeypointSet
+from synth.body.kinetics import Kinetics
 from synth.body.model import blend
 from synth.body.skinning import skin
+from synth.body.strain import Strain
 from synth.dataset.records import (
     SMALLEST_LABELLED_AREA,
     Annotation,
@@ -19,23 +21,36 @@ from synth.dataset.records import (
 )
 from synth.geometry.arrays import Array, Points
 from synth.labels import maps
+from synth.labels.kinetics import kinetic_fields
 from synth.labels.occlusion import occlusion
 from synth.scene.posing import PosedPerson
 from synth.scene.ray_caster import RayCaster
 from synth.scene.shot import Shot
 
 
-def annotate(shot: Shot, people: tuple[PosedPerson, ...], truth: Collection[str] = ()) -> Labels:
-    """The shot's labels, with the extra kinds of `truth` asked for.
+def annotate(
+    shot: Shot,
+    people: tuple[PosedPerson, ...],
+    truth: Collection[str] = (),
+    kinetics: Callable[[str], Kinetics] | None = None,
+) -> Labels:
+    """The shot's labels, with the extra kinds of `truth` asked for. Forces and EMG need each trial's `kinetics`.
 
     Everyone of whom a pixel shows is annotated. As in COCO, those who cover under 32² pixels get no keypoints.
     """
     ray_caster, image_id = RayCaster(shot, people), shot.index + 1
-    annotations = [
-        _person(shot, ray_caster, index, people[index], (visible, whole), truth)
-        for index, (visible, whole) in enumerate(maps.masks(ray_caster))
-        if visible.any()
-    ]
+    masks, annotations, stretches = maps.masks(ray_caster), [], {}
+    for index, posed in enumerate(people):
+        if not masks[index][0].any():
+            continue
+        annotations.append(record := _person(shot, ray_caster, index, posed, masks[index], truth))
+        if kinetics:
+            record.update(kinetic_fields(posed, kinetics(posed.person.source["trial"]), truth))  # type: ignore[typeddict-item]
+        if "strain" in truth:
+            strain = Strain(posed.body, posed.person.avatar.shape)
+            of_faces = strain.stretches(posed.person.pose)
+            record["strain"] = {name: mean.round(4).tolist() for name, mean in strain.over_muscles(of_faces).items()}
+            stretches[index] = strain.at_vertices(of_faces)
     image = {
         "id": image_id,
         "file_name": f"{image_id:08d}.jpg",
@@ -43,7 +58,7 @@ def annotate(shot: Shot, people: tuple[PosedPerson, ...], truth: Collection[str]
         "height": shot.camera.height,
     }
     image |= {"camera": camera_record(shot.camera), "conditions": shot.conditions, **shot.sequence}
-    return Labels(cast(ImageRecord, image), annotations, maps.dense_maps(ray_caster, people, truth))
+    return Labels(cast(ImageRecord, image), annotations, maps.dense_maps(ray_caster, people, truth, stretches))
 
 
 def _person(

@@ -1,6 +1,6 @@
-"""Truth for every pixel: masks, depth, body parts and places on the body's surface."""
+"""Truth for every pixel: masks, depth, body parts, places on the body's surface and the skin's strain."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from scipy import sparse
@@ -11,9 +11,11 @@ from synth.geometry.arrays import Array
 from synth.scene.posing import PosedPerson
 from synth.scene.ray_caster import RayCaster
 
-MAPS = ("depth", "parts", "surface")
+MAPS = ("depth", "parts", "surface", "strain")
 SURFACE_RANGE = 1.25
 """Surface coordinates from minus this to plus this, in metres, are stored as 1 to 65535."""
+STRETCH_SCALE = 10_000
+"""A stretch is stored as so many times its value."""
 
 
 def masks(ray_caster: RayCaster) -> list[tuple[Array, Array]]:
@@ -39,8 +41,13 @@ def masks(ray_caster: RayCaster) -> list[tuple[Array, Array]]:
     return result
 
 
-def dense_maps(ray_caster: RayCaster, people: tuple[PosedPerson, ...], wanted: Collection[str]) -> dict[str, Array]:
-    """Those of the depth, parts and surface maps that are `wanted`, as `docs/datasets.md` defines them."""
+def dense_maps(
+    ray_caster: RayCaster, people: tuple[PosedPerson, ...], wanted: Collection[str], stretches: Mapping[int, Array]
+) -> dict[str, Array]:
+    """Those of the `MAPS` that are `wanted`, as `docs/datasets.md` defines them.
+
+    `stretches` (vertices, 2) are those of each person's skin, by the person's index.
+    """
     if not set(wanted) & set(MAPS):
         return {}
     size = ray_caster.camera.height, ray_caster.camera.width
@@ -50,6 +57,7 @@ def dense_maps(ray_caster: RayCaster, people: tuple[PosedPerson, ...], wanted: C
         "depth": np.where(millimetres < 2**16, millimetres, 0).astype(np.uint16),
         "parts": np.zeros(len(millimetres), np.uint8),
         "surface": np.zeros((len(millimetres), 3), np.uint16),
+        "strain": np.zeros((len(millimetres), 3), np.uint16),
     }
     for index, person in enumerate(people):
         hits = seen.hits[index]
@@ -57,9 +65,13 @@ def dense_maps(ray_caster: RayCaster, people: tuple[PosedPerson, ...], wanted: C
         segments = sparse.vstack([part.weights for part in person.parts]).toarray().argmax(1)
         corner = np.c_[1 - hits.u - hits.v, hits.u, hits.v][rows].argmax(1)
         maps["parts"][rows] = 1 + segments[ray_caster.intersectors[index].faces[hits.face[rows], corner]]
-        if "surface" in wanted:
+        if "surface" in wanted or index in stretches:
             skin = KDTree(person.body.vertices(person.person.avatar.shape))
             beneath = skin.query(np.concatenate([part.anchors for part in person.parts]))[1]
+        if "surface" in wanted:
             on_mean_body = ray_caster.at_hits(index, body_coordinates(person.body).vertices[beneath], hits, rows)
             maps["surface"][rows] = np.round(32768 + 32767 * on_mean_body / SURFACE_RANGE)
+        if index in stretches:
+            stretch = ray_caster.at_hits(index, stretches[index][beneath], hits, rows)
+            maps["strain"][rows, :2] = np.round(STRETCH_SCALE * stretch).clip(1, 2**16 - 1)
     return {name: maps[name].reshape(*size, *maps[name].shape[1:]) for name in MAPS if name in wanted}
