@@ -12,6 +12,9 @@ from synth.config.userfiles import suggest
 from synth.dataset.layout import Dataset
 from synth.dataset.records import (
     CAUSES,
+    OUTSIDE,
+    SELF,
+    UNMEASURED,
     AnnotatedImage,
     Annotation,
     ImageRecord,
@@ -21,7 +24,7 @@ from synth.dataset.records import (
 )
 from synth.reporting.errors import SynthError
 
-OCCLUDING = CAUSES[1:-1]
+OCCLUDING = CAUSES[SELF:OUTSIDE]
 
 
 def _words(text: str) -> list[str]:
@@ -91,6 +94,7 @@ def select(annotation: Annotation, image: ImageRecord, points: KeypointSet) -> A
         members = [[KEYPOINT[name] for name in point.mean_of] for point in points.keypoints]
         shares = np.array([np.bincount(each, minlength=len(world)) / len(each) for each in members])
         causes = np.array([CAUSES.index(cause) for cause in fields["occlusion"]])
+        causes[shares @ np.equal(annotation["occlusion"], CAUSES[UNMEASURED]) > 0] = UNMEASURED
         fraction, labelled = np.array(fields["visible_fraction"]), annotation["num_keypoints"] > 0
         fields = keypoint_fields(camera_of(image), shares @ world, causes, fraction, shares @ ~measured == 0, labelled)
     return {**annotation, **fields}

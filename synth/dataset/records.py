@@ -14,9 +14,9 @@ from pycocotools import mask as coco_mask
 from synth.geometry.arrays import Array, Points
 from synth.geometry.camera import Camera
 
-CAUSES = ("visible", "self", "clothing", "person", "object", "outside")
-"""What hides a keypoint, if anything does."""
-VISIBLE, SELF, CLOTHING, PERSON, OBJECT, OUTSIDE = range(len(CAUSES))
+CAUSES = ("visible", "self", "clothing", "person", "object", "outside", "unmeasured")
+"""What hides a keypoint, if anything does. In real video, one that no marker informed is `unmeasured`, with v = 0."""
+VISIBLE, SELF, CLOTHING, PERSON, OBJECT, OUTSIDE, UNMEASURED = range(len(CAUSES))
 SMALLEST_LABELLED_AREA = 32**2
 """In pixels. As in COCO, a person with a smaller mask has a box and a mask but no keypoints."""
 
@@ -263,8 +263,8 @@ def keypoint_fields(
     """
     points = points.round(7)
     pixels, inside = camera.project(points)
-    causes = np.where(inside, causes, OUTSIDE)
-    flags = np.select([causes == VISIBLE, inside], [2, 1], 0) * labelled
+    causes = np.where(inside | (causes == UNMEASURED), causes, OUTSIDE)
+    flags = np.select([causes == VISIBLE, causes < OUTSIDE], [2, 1], 0) * labelled
     return {
         "keypoints": [
             value
@@ -274,6 +274,6 @@ def keypoint_fields(
         "num_keypoints": int(np.count_nonzero(flags)),
         "keypoints_3d": points.tolist(),
         "occlusion": [CAUSES[cause] for cause in causes],
-        "visible_fraction": (fraction * inside).tolist(),
+        "visible_fraction": (fraction * (causes < OUTSIDE)).tolist(),
         "measured": measured.tolist(),
     }

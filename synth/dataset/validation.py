@@ -21,7 +21,7 @@ from synth.reporting.errors import SynthError
 
 MOST_PROBLEMS = 100
 REPROJECTION_PIXELS = 0.01
-_FLAGS = dict.fromkeys(CAUSES, 1) | {"visible": 2, "outside": 0}
+_FLAGS = dict.fromkeys(CAUSES, 1) | {"visible": 2, "outside": 0, "unmeasured": 0}
 
 
 class LeakCheck:
@@ -160,7 +160,8 @@ def _keypoints(annotation: Annotation, camera: Camera, count: int) -> Iterator[s
     if ((np.array(annotation["visible_fraction"]) >= 0.5) != (keypoints[:, 2] == 2)).any():
         yield "v does not agree with visible_fraction"
     error = np.abs(pixels - keypoints[:, :2])[labelled].max(initial=0)
-    if not error <= REPROJECTION_PIXELS or (inside != labelled).any():
+    measured = np.not_equal(annotation["occlusion"], "unmeasured")
+    if not error <= REPROJECTION_PIXELS or (inside != labelled)[measured].any():
         yield f"reprojection of keypoints_3d misses the keypoints (by up to {error:.2f} px) or the image"
 
 
