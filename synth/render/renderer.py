@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from synth.geometry.arrays import Array
 from synth.geometry.camera import Camera
-from synth.render import sensor
+from synth.render import plates, sensor
 from synth.render.background import Background
 from synth.render.blender_scene import BlenderScene
 from synth.render.compositing import composite
@@ -86,5 +86,8 @@ class Renderer:
 
     def jpeg(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> bytes:
         """The finished image, with the shot's sensor effects."""
+        if shot.place.plates:
+            layers = self.layers(shot, people, quality)
+            return plates.develop(layers.people, layers.alpha, layers.shadow, shot)
         image, alpha = self.radiance(shot, people, quality)
         return sensor.develop(image, sensor.meter(image, alpha), shot.effects, shot.seed)

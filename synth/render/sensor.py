@@ -6,52 +6,103 @@ import cv2
 import numpy as np
 
 from synth.geometry.arrays import Array, single
-from synth.scene.shot import Effects
+from synth.scene.effects import Effects
 from synth.surfaces.colour import LUMINANCE
 
-MIDDLE_GREY = 0.27
-WHITE_POINT = 2.5
+MIDDLE_GREY, SHOWN_GREY = 0.18, 0.47
+"""The linear value that a camera exposes for, and how bright it is shown."""
+WHITE_POINT = 3.0
+BRIGHTEST_PERSON, DARKEST_PERSON = 1.0, 0.2
+"""The limits on the bright parts of people, after the gain."""
+COARSE = 8
+"""How many pixels across share one value of the glare and of the local exposure."""
 
 
 def meter(image: Array, alpha: Array) -> float:
-    """The gain that a camera would choose, with some weight on the people."""
-    luminance = np.minimum(image[::4, ::4] @ LUMINANCE, 3) + 1e-3
-    whole = float(np.mean(np.sqrt(luminance)) ** 2)
-    people = float(np.average(luminance, weights=alpha[::4, ::4] + 1e-6))
-    return MIDDLE_GREY / (whole**0.7 * (1.5 * people) ** 0.3)
+    """The gain that a camera would choose: for the whole frame, unless that burns people out or leaves them dark."""
+    luminance = image[::4, ::4] @ LUMINANCE + 1e-4
+    luminance = np.minimum(luminance, 8 * np.median(luminance))  # lamps and windows are left to burn out
+    gain = 1.1 * MIDDLE_GREY / np.mean(np.sqrt(luminance)) ** 2
+    people = image[::2, ::2][alpha[::2, ::2] > 0.5]
+    if len(people):
+        bright = np.percentile(people.max(1), 96) + 1e-4
+        gain = np.clip(np.clip(gain, DARKEST_PERSON / bright, BRIGHTEST_PERSON / bright), gain / 4, gain * 2)
+    return float(gain)
+
+
+def _curve(contrast: float) -> tuple[float, float, float]:
+    """The power p, knee k and scale s of the tone curve, s xᵖ / (xᵖ + k)."""
+    power = 0.78 * contrast
+    grey, white = MIDDLE_GREY**power, WHITE_POINT**power
+    knee = grey * (1 - SHOWN_GREY) / (SHOWN_GREY - grey / white)
+    return power, knee, 1 + knee / white
 
 
 def tone(image: Array, contrast: float = 1.0) -> Array:
     """Display values from 0 to 1, with highlights rolled off."""
-    image = np.minimum(image, single(WHITE_POINT))
-    rolled = image * (1 + image * single(WHITE_POINT**-2)) / (1 + image)
-    shown = cv2.pow(np.maximum(rolled, single(1e-6)), 1 / 2.2)
-    steeper = 1.6 * (contrast - 0.75)  # an S-curve: shown + steeper × shown × (1 − shown) × (2 shown − 1)
-    return ((single(-2 * steeper) * shown + single(3 * steeper)) * shown + single(1 - steeper)) * shown
+    power, knee, scale = _curve(contrast)
+    raised = cv2.pow(np.clip(image, single(1e-7), single(WHITE_POINT)), power)
+    return cv2.divide(raised, raised + single(knee), scale=scale)
+
+
+def untone(shown: Array) -> Array:
+    """The linear values that `tone` turns into these display values."""
+    power, knee, scale = _curve(1.0)
+    return single((knee * shown / (scale - shown)) ** (1 / power))
 
 
 @lru_cache(maxsize=4)
 def _from_centre(height: int, width: int) -> Array:
     y, x = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
-    return cv2.merge([single((x**2 + y**2) / 2)] * 3)
+    return single((x**2 + y**2) / 2)
 
 
 def develop(image: Array, gain: float, effects: Effects, seed: int) -> bytes:
     """The JPEG of a linear RGB image, multiplied by `gain` and given the sensor's effects. `seed` draws the noise."""
-    balance = np.array([1 + effects.warmth, 1 + effects.tint, 1 - effects.warmth])
-    image = cv2.transform(image, np.diag(gain * 2**effects.exposure * balance)[::-1].astype(np.float32))  # to BGR
-    if effects.vignette:
-        image *= 1 - single(effects.vignette) * _from_centre(*image.shape[:2])
+    balance = gain * 2**effects.exposure * np.array([1 + effects.warmth, 1 + effects.tint, 1 - effects.warmth])
+    colour = effects.saturation * np.eye(3) + (1 - effects.saturation) * LUMINANCE
+    image = cv2.transform(image, single((colour * balance)[::-1]))  # to BGR
+    if effects.vignette or effects.shadow_lift or effects.glare:
+        image = _uneven(image, effects)
     if effects.motion_blur:
         image = cv2.filter2D(np.minimum(image, 4), -1, _streak(effects.motion_blur, effects.motion_angle))
     if effects.defocus:
         image = cv2.GaussianBlur(np.minimum(image, 4), (0, 0), effects.defocus)
     shown = tone(image, effects.contrast)
+    if effects.sharpening:
+        shown = cv2.addWeighted(
+            shown, 1 + effects.sharpening, cv2.GaussianBlur(shown, (5, 5), 0.9), -effects.sharpening, 0
+        )
     if effects.noise:
-        grain = np.frombuffer(np.random.default_rng(seed).bytes(shown.size), np.int8).reshape(shown.shape)
-        shown += cv2.GaussianBlur(grain.astype(np.float32), (3, 3), 0.5) * single(effects.noise / 47)
+        shown += grain(shown.shape, effects.noise, seed)
+    return encode(shown, effects.jpeg_quality)
+
+
+def encode(shown: Array, quality: int) -> bytes:
+    """The JPEG of BGR display values from 0 to 1."""
     picture = cv2.convertScaleAbs(np.maximum(shown, 0), alpha=255)
-    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, effects.jpeg_quality])[1].tobytes()
+    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def grain(shape: tuple[int, ...], deviation: float, seed: int) -> Array:
+    """Noise (height, width, 3) with this standard deviation in brightness. As in a camera, it has little colour."""
+    white = np.frombuffer(np.random.default_rng(seed).bytes(int(np.prod(shape))), np.int8).reshape(shape)
+    mixed = cv2.transform(single(white), single((0.4 + 0.55 * np.eye(3)) * deviation / 50))
+    return cv2.GaussianBlur(mixed, (3, 3), 0.5)
+
+
+def _uneven(image: Array, effects: Effects) -> Array:
+    """The effects that vary slowly over the frame."""
+    size = image.shape[1::-1]
+    coarse = np.clip(image[COARSE // 2 :: COARSE, COARSE // 2 :: COARSE], 1e-3, 20)
+    gains = 1 - single(effects.vignette) * _from_centre(*coarse.shape[:2])
+    if effects.shadow_lift:
+        local = cv2.GaussianBlur(np.log(coarse.mean(2)), (0, 0), max(coarse.shape) / 16)
+        gains *= np.exp(effects.shadow_lift * (local.mean() - local))
+    image = image * cv2.resize(cv2.merge([gains] * 3), size)
+    if effects.glare:
+        image += cv2.resize(cv2.GaussianBlur(coarse, (0, 0), max(coarse.shape) / 30) * single(effects.glare), size)
+    return image
 
 
 def _streak(pixels: float, angle: float) -> Array:

@@ -1,4 +1,4 @@
-"""Places cameras, and draws their sensors' effects."""
+"""Places cameras."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,6 @@ from synth.geometry.arrays import Array, Points, length
 from synth.geometry.camera import Camera
 from synth.reporting.errors import SynthError
 from synth.scene.presets import CalibratedCamera, PlacedCamera, RoamingCameras
-from synth.scene.shot import Effects
 
 NEAREST = 0.7
 """No camera comes nearer to a keypoint, in metres."""
@@ -142,23 +141,3 @@ def frames_in_view(motion: Motion, cameras: Sequence[CalibratedCamera]) -> Array
         inside = calibrated_camera(settings, motion.source_to_world).project(joints.reshape(-1, 3))[1]
         seen[motion.valid, column] = inside.reshape(joints.shape[:2]).mean(1) >= 0.5
     return seen
-
-
-def draw_effects(low_light: bool, random: np.random.Generator) -> Effects:
-    """Draw the exposure, white balance, noise, blur and JPEG quality of one camera."""
-
-    def sometimes(chance: float, low: float, high: float) -> float:
-        return round(float(random.uniform(low, high) * (random.random() < chance)), 3)
-
-    return Effects(
-        exposure=round(random.normal(0, 0.3) - low_light * random.uniform(1.8, 3.2), 3),
-        warmth=round(random.normal(0, 0.05) + low_light * random.normal(0.05, 0.12), 3),
-        tint=round(random.normal(0, 0.02), 3),
-        contrast=sometimes(1, 0.95, 1.3),
-        noise=sometimes(1, 0.012, 0.035) if low_light else sometimes(1, 0.002, 0.012),
-        motion_blur=sometimes(0.5 if low_light else 0.15, 2, 6),
-        motion_angle=sometimes(1, 0, np.pi),
-        defocus=sometimes(0.2, 0.5, 1.2),
-        vignette=sometimes(0.5, 0.1, 0.4),
-        jpeg_quality=int(random.integers(60, 97)),
-    )

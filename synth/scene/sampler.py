@@ -13,10 +13,11 @@ from synth.packs.library import Assets
 from synth.scene import camera_placement
 from synth.scene.avatars import draw_avatar
 from synth.scene.clip import Clip
+from synth.scene.effects import Effects, draw_effects
 from synth.scene.placed_motion import PlacedMotion, bystanders, companions, draw_scale, out_of_the_floor
 from synth.scene.places import build_place
 from synth.scene.schedule import Schedule
-from synth.scene.shot import Avatar, Effects, Person, Place, Shot
+from synth.scene.shot import Avatar, Person, Place, Shot
 from synth.scene.supports import supports
 from synth.scene.varied_poses import VariedPerson, vary_pose
 
@@ -102,11 +103,10 @@ class SceneSampler:
         beneath = (
             varied.furniture if varied else supports(clip.trial.motion, clip.trial.keypoints, clip.frames, scale, where)
         )
-        effects = (
-            camera_placement.draw_effects(hard["low_light"], view)
-            if scene.sensor_effects
-            else Effects(exposure=-2.5 * hard["low_light"])
-        )
+        hard["low_light"] &= not place.plates  # a plate has its own exposure and flaws
+        effects = Effects(exposure=-1.2 * hard["low_light"])
+        if scene.sensor_effects and not place.plates:
+            effects = draw_effects(hard["low_light"], view)
         hard |= {"occluder": occluded, "group": len(placements) > 1, "unusual_pose": clip.unusual}
         hard["extreme_view"] &= cameras[0].name == "roaming" and not settings.sequence
         return _Setup(clip, people, replace(place, meshes=(*place.meshes, *beneath)), cameras, effects, hard)

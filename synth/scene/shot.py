@@ -1,5 +1,6 @@
 """Everything that one image shows, as plain data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,8 @@ from synth.appearance.description import Appearance
 from synth.body.model import Shape
 from synth.geometry.arrays import Array, Points
 from synth.geometry.camera import Camera
+from synth.packs.plate import Plate
+from synth.scene.effects import Effects
 from synth.surfaces.mesh import Mesh
 
 
@@ -69,29 +72,13 @@ class Place:
     """Between these distances from the camera, the ground fades into the panorama."""
     fill_lamps: tuple[Lamp, ...] = ()
     """Up to three more lamps."""
+    plates: Mapping[str, Plate] = field(default_factory=dict)
+    """Pictures of a real room, by their cameras' names. They show in place of the floor and the sky."""
 
     @property
     def lamps(self) -> tuple[Lamp, ...]:
         """The main lamp and the others."""
         return (self.lamp, *self.fill_lamps)
-
-
-@dataclass(frozen=True)
-class Effects:
-    """What the sensor and its processing do to the light."""
-
-    exposure: float = 0.0
-    """Stops away from automatic exposure."""
-    warmth: float = 0.0
-    tint: float = 0.0
-    contrast: float = 1.0
-    noise: float = 0.0
-    motion_blur: float = 0.0
-    """Pixels, centred on the labelled instant."""
-    motion_angle: float = 0.0
-    defocus: float = 0.0
-    vignette: float = 0.0
-    jpeg_quality: int = 95
 
 
 @dataclass(frozen=True, eq=False)
