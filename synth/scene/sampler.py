@@ -13,6 +13,7 @@ from synth.packs.library import Assets
 from synth.scene import camera_placement
 from synth.scene.avatars import draw_avatar
 from synth.scene.clip import Clip
+from synth.scene.common_view import calibration_to_world
 from synth.scene.effects import Effects, draw_effects
 from synth.scene.placed_motion import PlacedMotion, bystanders, companions, draw_scale, out_of_the_floor
 from synth.scene.places import build_place
@@ -131,9 +132,8 @@ class SceneSampler:
                 camera_placement.placed_camera(camera, size, path, activity.travel(motion, clip.whole))
                 for camera in scene.rig
             ]
-            return placed + [
-                camera_placement.calibrated_camera(camera, motion.source_to_world) for camera in scene.calibration
-            ]
+            to_world = calibration_to_world(clip, placements[0].scale, self.settings, random)
+            return placed + [camera_placement.calibrated_camera(camera, to_world) for camera in scene.calibration]
         lowest = 0.12 + placements[0].scale * np.nan_to_num(motion.support).max()
         ranges = scene.cameras
         if self.settings.sequence:  # the whole path stays in view
