@@ -91,7 +91,7 @@ class Shot:
     people: tuple[Person, ...]
     place: Place
     camera: Camera
-    effects: Effects = Effects()
+    effects: Effects = field(default_factory=Effects)
     conditions: dict[str, Any] = field(default_factory=dict)
     sequence: dict[str, Any] = field(default_factory=dict)
     """In a sequence: its id, and this image's frame index and time."""
