@@ -20,7 +20,7 @@ class BodyCoordinates:
     def __init__(self, body: Body) -> None:
         shape = body.shape(np.zeros(body.shape_size))
         scale = REFERENCE_STATURE / body.stature(shape)
-        self.body = body
+        self.body, self.scale = body, scale
         self.vertices, self.joints, self.landmarks = (
             body.vertices(shape) * scale,
             shape.joints * scale,

@@ -1,114 +1,154 @@
-"""Generated hair: a cap on the scalp and, for some styles, a length that falls or is tied."""
+"""Generated hair: a cap on the scalp, under a few hundred locks. A style is combed once, and then fitted to anyone."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
-import trimesh
 from scipy import sparse
 
 from synth.anatomy.skeleton import SEGMENT
+from synth.appearance import locks
 from synth.appearance.body_coordinates import BodyCoordinates
-from synth.appearance.cross_sections import RING_POINTS, CrossSections
 from synth.appearance.description import Appearance
+from synth.appearance.head import above_hairline
 from synth.appearance.rest_body import RestBody
+from synth.appearance.shapes import merged, sheets, tubes
 from synth.appearance.skin_regions import skin_region
 from synth.appearance.skinned_mesh import SkinnedMesh
-from synth.config.tables import SIDES
+from synth.config.tables import table
 from synth.geometry.arrays import Array, Points, length, smoothstep, unit
-from synth.surfaces.mesh import Mesh, grid
+from synth.surfaces.colour import to_linear
+from synth.surfaces.material import HAIR
+from synth.surfaces.mesh import Mesh, face_normals
+from synth.surfaces.painting import noise
+from synth.surfaces.textures import painted
 
-HAIR_THICKNESS = {
-    "cropped": 0.004,
-    "short": 0.015,
-    "curly": 0.032,
-    "bob": 0.011,
-    "long": 0.011,
-    "bun": 0.008,
-    "ponytail": 0.008,
+VARIANTS = 3
+"""How many ways each style is combed."""
+_TIES = {
+    "none": [(-0.1, 0, -0.07)],
+    "bun": [(-0.085, 0, 0.085)],
+    "tail": [(-0.11, 0, 0.04)],
+    "tails": [(-0.06, 0.068, 0.02), (-0.06, -0.068, 0.02)],
 }
-HAIR_ENDS = {"bob": -0.11, "long": -0.27}
-"""Below the eyes, in metres."""
+"""Where hair is gathered, in metres from the head's centre."""
+Random = np.random.Generator
 
 
-def _scalp(coordinates: BodyCoordinates, forehead: float) -> Array:
-    """Depth inside a hairline that is this many metres above the eyes."""
-    head = coordinates.vertices - coordinates.head_centre
-    around = np.degrees(np.abs(np.arctan2(head[:, 1], head[:, 0])))
-    hairline = np.interp(
-        around, [0, 35, 58, 72, 88, 108, 135, 180], [forehead, forehead, 0.03, 0, 0.012, -0.03, -0.06, -0.07]
-    )
-    centres = [coordinates.landmark(f"{side}_ear") for side in SIDES]
-    ears = np.min([length(coordinates.vertices - centre - (-0.004, 0, 0.003)) for centre in centres], 0) - 0.03
-    return np.where(coordinates.body.eyeballs | (length(head) < 0.05), -0.05, np.minimum(head[:, 2] - hairline, ears))
+@dataclass(frozen=True, eq=False)
+class _Combed:
+    mesh: Mesh
+    """In grey, with each vertex measured from its anchor."""
+    anchors: sparse.csr_array
+    """Takes the skin's vertices to the anchors."""
+    weights: sparse.csr_array
 
 
-def hair(rest_body: RestBody, appearance: Appearance, random: np.random.Generator) -> list[SkinnedMesh]:
-    """The meshes of the person's hair style: none, the cap, or the cap and a length of hair."""
-    if appearance.hair_style == "bald":
+def hair(rest_body: RestBody, appearance: Appearance, random: Random) -> list[SkinnedMesh]:
+    """The mesh of the person's hair. There is none if it is only painted on the scalp, or is under a headscarf."""
+    headwear = appearance.outfit.headwear
+    if "comb" not in table("looks")["hair_styles"][appearance.hair_style] or (
+        headwear and headwear.name == "headscarf"
+    ):
         return []
-    coordinates = rest_body.coordinates
-    region = skin_region(rest_body.body, _scalp, float(random.choice([0.045, 0.056, 0.066])))
-    anchors = region.sample @ rest_body.vertices
-    centre = rest_body.vertices[coordinates.head > 0.9].mean(0) * (0, 0, 1) + anchors.mean(0) * (1, 1, 0)
-    outward = unit(anchors - centre)
-    waves = np.sin(anchors @ random.normal(0, 70, (3, 4)) + random.uniform(0, 7, 4)).mean(1)
-    fullness = smoothstep(region.sample @ region.depth, -0.004, 0.03) * (0.75 + 0.35 * outward[:, 2] + 0.35 * waves)
-    thickness = 0.0015 + HAIR_THICKNESS[appearance.hair_style] * random.uniform(0.7, 1.3) * fullness
+    variant = appearance.seed % VARIANTS
+    combed = _combed(rest_body.coordinates, appearance.hair_style, appearance.hairline, bool(headwear), variant)
+    anchors = combed.anchors @ rest_body.vertices
+    vertices = anchors + rest_body.head_scale / rest_body.coordinates.scale * combed.mesh.vertices
+    mesh = replace(combed.mesh, vertices=vertices, tint=1.45 * combed.mesh.tint * to_linear(appearance.hair))
+    return [SkinnedMesh("hair", mesh, combed.weights, anchors)]
+
+
+def _scalp(coordinates: BodyCoordinates, hairline: str, crown: bool) -> Array:
+    depth = above_hairline(coordinates, coordinates.vertices, hairline, crown) - 0.003
+    return np.where(coordinates.body.eyeballs, -0.05, depth)
+
+
+def _fibres(curly: bool) -> Array:
+    random = np.random.default_rng(0)
+    if curly:
+        return (0.74 + 0.11 * noise(random, 128, 22) + 0.1 * noise(random, 128, 60)).clip(0, 1)
+    return (0.8 + 0.07 * noise(random, 128, 12, 2) + 0.1 * noise(random, 128, 56, 3)).clip(0, 1)
+
+
+@lru_cache(maxsize=160)
+def _combed(coordinates: BodyCoordinates, name: str, hairline: str, hat: bool, variant: int) -> _Combed:
+    style, random = table("looks")["hair_styles"][name], np.random.default_rng([variant, *name.encode()])
+    centre, surface, curly = coordinates.head_centre, locks.bust(coordinates, False), style.get("curly", False)
+    region = skin_region(coordinates.body, _scalp, hairline, style.get("crown", True))
+    scalp = region.sample @ coordinates.vertices
+    full = locks.fullness(scalp - centre, style["volume"], hat) * (1 if style["comb"] == "out" else 0.5)
+    thickness = full * smoothstep(region.sample @ region.depth, -0.002, 0.012 + 0.3 * style["volume"]) - 0.0003
+    outward = unit(scalp - centre)
+    uv = (outward[:, 1:] if curly else np.c_[np.arctan2(outward[:, 1], outward[:, 2] + 1.1), 0.2 * outward[:, 0]]) * 2.5
     cap = Mesh(
-        anchors + outward * thickness[:, None],
+        scalp + thickness[:, None] * outward,
         region.faces,
-        coordinates.uv["hair"][region.skin_faces],
-        np.ones(3),
-        appearance.hair,
-    )
-    parts = [SkinnedMesh("hair", cap, sparse.csr_array(region.sample @ rest_body.body.skinning), anchors)]
-    if appearance.hair_style in HAIR_ENDS:
-        parts.append(_falling(rest_body, cap, HAIR_ENDS[appearance.hair_style], random))
-    if appearance.hair_style in ("bun", "ponytail"):
-        parts.append(_tied(rest_body, cap, appearance.hair_style == "bun"))
-    return parts
-
-
-def _falling(rest_body: RestBody, cap: Mesh, end: float, random: np.random.Generator) -> SkinnedMesh:
-    """A curtain from the crown, open at the face and gathered behind the shoulders."""
-    coordinates = rest_body.coordinates
-    drops = np.linspace(0.06, end, 12)
-    levels = np.linspace(
-        rest_body.height(coordinates.eyes[2] + drops[0]), rest_body.height(coordinates.eyes[2] + end), len(drops)
-    )
-    behind = (
-        (np.abs(coordinates.vertices[:, 1]) < 0.085)
-        & (coordinates.vertices[:, 0] < coordinates.head_centre[0] + 0.03)
-        & (coordinates.vertices[:, 2] > 0.3)
-    )
-    hull = CrossSections.upright(np.concatenate([cap.vertices, rest_body.vertices[behind]]), levels, 0.12)
-    ease = np.interp(-drops, [-0.06, -0.02, 0.12, 0.2], [-0.012, 0.002, 0.006, 0.024])[:, None]
-    rings = hull.rings(ease + 0.002 * random.standard_normal(RING_POINTS))
-    opening = np.interp(-drops, [-0.06, 0, 0.1, 0.18], [0.9, 1.15, 1.25, 2.2]) / (2 * np.pi) * RING_POINTS
-    columns = np.linspace(opening, RING_POINTS - opening, 22, axis=1)
-    vertices = np.array(
-        [
-            [np.interp(at, np.arange(RING_POINTS), axis) for axis in ring.T]
-            for at, ring in zip(columns, rings, strict=True)
-        ]
-    )
-    vertices = vertices.transpose(0, 2, 1)
-    vertices[-1, :, 2] += random.uniform(-0.012, 0.012, 22)
-    faces, corners = grid(len(drops), 22, closed=False)
-    mesh = replace(cap, vertices=vertices.reshape(-1, 3), faces=faces, uv=corners * (0.035, -0.07))
-    on_back = np.repeat(smoothstep(drops, -0.06, -0.2), 22)[:, None]
-    own = np.eye(len(SEGMENT))[[SEGMENT["head"], SEGMENT["thorax"]]]
-    return replace(
-        rest_body.attach("hair", mesh, behind), weights=sparse.csr_array((1 - on_back) * own[0] + on_back * own[1])
+        uv[region.faces],
+        np.full(scalp.shape, 0.8 if curly else 0.65),
     )
 
+    ties = centre + np.array(_TIES[style.get("tie", "none")])
+    ties[:, 2] = np.minimum(ties[:, 2], centre[2] - 0.025) if hat else ties[:, 2] - 0.02 * variant
+    heights, directions = surface.beneath(ties)
+    ties -= heights[:, None] * directions
+    if style["comb"] == "out":
+        roots = _scattered(cap.vertices, cap.faces, style["locks"], random)
+        lines, normals = locks.curls(roots, unit(roots - centre), style["length"] * (0.4 if hat else 1), random)
+    else:
+        roots = _scattered(scalp, cap.faces, style["locks"], random)
+        lines, normals = locks.comb(coordinates, style, roots, ties, hat, random)
+    pieces = [cap, _locks(lines, normals, style, random)]
+    for tie in ties if "tie" in style else ():
+        pieces += _gathered(*locks.tied(tie, unit(tie - centre), style["tie"] == "bun", random), style, random)
+    mesh = merged(pieces)
 
-def _tied(rest_body: RestBody, cap: Mesh, bun: bool) -> SkinnedMesh:
-    ball = trimesh.creation.icosphere(2)
-    root: Points = cap.vertices[np.argmax(cap.vertices @ (-1, 0, 0.6 if bun else 0.1) - 3 * np.abs(cap.vertices[:, 1]))]
-    size, shift = ((0.036, 0.04, 0.036), (-0.012, 0, 0.008)) if bun else ((0.024, 0.028, 0.1), (-0.018, 0, -0.065))
-    vertices = root + np.asarray(ball.vertices) * size + shift
-    uv = np.c_[0.3 * ball.vertices[:, 1], length(vertices - root)][ball.faces]
-    return rest_body.attach(
-        "hair", replace(cap, vertices=vertices, faces=np.asarray(ball.faces), uv=uv), rest_body.coordinates.head > 0.99
+    nearest = surface.rows[surface.tree.query(mesh.vertices, 6)[1]]
+    shape = len(nearest), len(coordinates.vertices)
+    anchors = sparse.csr_array((np.full(nearest.size, 1 / 6), nearest.ravel(), 6 * np.arange(len(nearest) + 1)), shape)
+    on_back = smoothstep(mesh.vertices[:, 2:] - centre[2], -0.07, -0.2)
+    head, thorax = np.eye(len(SEGMENT))[[SEGMENT["head"], SEGMENT["thorax"]]]
+    material = replace(HAIR, roughness=0.65, specular=0.015) if curly else HAIR
+    offsets = mesh.vertices - anchors @ coordinates.vertices
+    mesh = replace(mesh, vertices=offsets, texture=painted(_fibres, curly), material=material)
+    return _Combed(mesh, anchors, sparse.csr_array((1 - on_back) * head + on_back * thorax))
+
+
+def _scattered(vertices: Points, faces: Array, count: int, random: Random) -> Points:
+    """Points spread evenly over the faces."""
+    areas = length(face_normals(vertices, faces)).cumsum()
+    chosen = faces[np.searchsorted(areas, (np.arange(count) + 0.5) / count * areas[-1])]
+    return (random.dirichlet(np.ones(3), count)[..., None] * vertices[chosen]).sum(1)
+
+
+def _locks(lines: Points, normals: Points, style: dict[str, Any], random: Random) -> Mesh:
+    """Ribbons or cords along the lines, waved, each in its own shade and darker at the root."""
+    count, along = len(lines), np.linspace(0, 1, lines.shape[1])
+    across = unit(np.cross(normals, np.gradient(lines, axis=1)))
+    phase = 75 * lines[..., 2:] + 25 * lines[:, :1, :1] + random.normal(0, 0.9, (count, 1, 1))
+    waves = np.sin(phase) * across + 0.4 * (1 + np.cos(phase)) * normals
+    lines = lines + style.get("wave", 0) * along[:, None] * waves
+    tint = (random.lognormal(0, 0.22, (count, 1)) * (0.75 + 0.4 * along))[..., None, None]
+    if style.get("round"):
+        return tubes(lines, style["width"] / 2 * np.where(along < 1, 1, 0.4), tint, 3)
+    widths = (
+        style["width"]
+        / 2
+        * random.uniform(0.6, 1.3, (count, 1))
+        * np.interp(along, (0, 0.2, 0.7, 1), (0.6, 1, 0.9, 0.12))
     )
+    edge = widths[..., None] * unit(across + random.normal(0, 0.25, (count, 1, 1)) * along[:, None] * normals)
+    return sheets(np.stack([lines - edge, lines + edge], 2), tint, False)
+
+
+def _gathered(line: Points, radii: Array, style: dict[str, Any], random: Random) -> list[Mesh]:
+    """A bun or a tail: a core, and locks that wind around it."""
+    sides = 22
+    core = tubes(line, 0.85 * radii, 0.7, 7)
+    around = tubes(line, radii, 1, sides).vertices.reshape(len(line), sides, 3)
+    rows = np.arange(len(line))
+    twist = 2 * rows if style["tie"] == "bun" else rows // 3
+    normals = unit(around - line[:, None])[rows, (np.arange(sides)[:, None] + twist) % sides]
+    loose = 0.002 + (style["tie"] != "bun") * random.uniform(0, 0.014, (sides, 1)) * (rows / rows[-1]) ** 2
+    return [core, _locks(line + (radii + loose)[..., None] * normals, normals, style | {"wave": 0.004}, random)]

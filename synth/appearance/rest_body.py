@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from synth.anatomy.landmarks import REFERENCE_STATURE
+from synth.anatomy.landmarks import LANDMARK, REFERENCE_STATURE
+from synth.anatomy.skeleton import SEGMENT
 from synth.appearance.body_coordinates import BodyCoordinates, body_coordinates
 from synth.appearance.mannequin import remove_detail
 from synth.appearance.skinned_mesh import SkinnedMesh
-from synth.body.model import Body, Shape
+from synth.body.model import Body, Shape, blend
 from synth.geometry.arrays import Array, Points
 from synth.surfaces.mesh import Mesh
 
@@ -29,9 +30,20 @@ class RestBody:
         return body_coordinates(self.body)
 
     @cached_property
+    def base(self) -> Points:
+        """Every vertex of the model, those off the skin too."""
+        return blend(self.body.base_stack, self.shape.coefficients)
+
+    @cached_property
     def vertices(self) -> Points:
         """The skin."""
-        return self.body.vertices(self.shape)
+        return self.base[self.body.skin]
+
+    @cached_property
+    def head_scale(self) -> float:
+        """The width of the head as a multiple of the model's mean. A child's is large for their stature."""
+        ear = LANDMARK["left_ear"]
+        return float(self.body.landmarks(self.shape)[ear, 1] / self.body.landmark_stack[0, ear, 1])
 
     @cached_property
     def mannequin(self) -> Points:
@@ -55,3 +67,8 @@ class RestBody:
         nearest = rows[KDTree(self.vertices[rows], balanced_tree=False).query(mesh.vertices, 4)[1]]
         weights = sparse.csr_array(self.body.weights[nearest].mean(1))
         return SkinnedMesh(name, mesh, weights, self.vertices[nearest[:, 0]], hangs)
+
+    def rigid(self, name: str, mesh: Mesh, segment: str) -> SkinnedMesh:
+        """Skin a mesh that lies on the skin so that it moves with one segment."""
+        weights = sparse.csr_array(np.tile(np.eye(len(SEGMENT))[SEGMENT[segment]], (len(mesh.vertices), 1)))
+        return SkinnedMesh(name, mesh, weights, mesh.vertices)

@@ -1,6 +1,6 @@
 """A region of the skin as a mesh of its own, from which a garment or hair is made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -32,7 +32,7 @@ class SkinRegion:
 
 
 @lru_cache(maxsize=200)
-def skin_region(body: Body, outline: Callable[..., Array], *sizes: float) -> SkinRegion:
+def skin_region(body: Body, outline: Callable[..., Array], *sizes: Hashable) -> SkinRegion:
     """The region in which `outline(body coordinates, *sizes)`, a depth in metres for each vertex, is positive."""
     depth = outline(body_coordinates(body), *sizes)
     skin_faces = np.flatnonzero((depth[body.faces] > 0).any(1))

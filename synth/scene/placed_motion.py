@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from synth.anatomy.keypoints import ANATOMICAL, KEYPOINT
 from synth.anatomy.skeleton import Pose
+from synth.body import growth
 from synth.body.contact import BodySurface
 from synth.body.library import load_body
 from synth.geometry.arrays import Array, Points, length, spread, unit
@@ -62,10 +63,12 @@ class PlacedMotion:
 
 
 def draw_scale(settings: RenderSettings, trial: FittedTrial, random: Random) -> float:
-    """The factor that brings a trial to a stature in the job's range. Scaled about the floor, feet do not slide."""
-    if settings.stature is None:
-        return 1.0
-    return float(random.uniform(*settings.stature)) / load_body(trial.motion.body).stature(trial.motion.shape)
+    """The factor that brings a trial to the job's statures or ages. Scaled about the floor, feet do not slide."""
+    recorded = load_body(trial.motion.body).stature(trial.motion.shape)
+    if settings.stature:
+        return growth.leg_scale(recorded, random.uniform(*settings.stature))
+    ages = settings.people.age
+    return growth.leg_scale(recorded, growth.draw_stature(ages, recorded, random)) if ages else 1.0
 
 
 def out_of_the_floor(placement: PlacedMotion, avatar: Avatar) -> PlacedMotion:
