@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import trimesh
 
 from synth.geometry.arrays import Array, Points, unit
 from synth.surfaces.material import MATT, Material
@@ -45,8 +44,11 @@ def vertex_normals(vertices: Points, faces: Array) -> Points:
 
 def border_edges(faces: Array) -> Array:
     """(edges, 2) those that belong to one face only, each in that face's direction."""
-    edges = trimesh.geometry.faces_to_edges(faces)
-    return edges[trimesh.grouping.group_rows(np.sort(edges, axis=1), require_count=1)].reshape(-1, 2)
+    edges = faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+    _, first, uses = np.unique(
+        edges.max(1).astype(np.int64) << 32 | edges.min(1), return_index=True, return_counts=True
+    )
+    return edges[first[uses == 1]]
 
 
 def grid(rows: int, columns: int, closed: bool = True) -> tuple[Array, Array]:
