@@ -24,6 +24,7 @@ from synth.pipeline.repair import set_aside_faults
 from synth.pipeline.scan import scan
 from synth.pipeline.scheduling import unsplit_schedule, update_schedule
 from synth.pipeline.split_assignment import pins
+from synth.pipeline.stored_kinetics import kinetics_loader, store_kinetics
 from synth.pipeline.stored_schedule import ShardIndex, StoredSchedule, trial_loader
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
 from synth.render.threads import hold_to_one_thread
@@ -134,9 +135,11 @@ def fit(workspace: Workspace, name: str) -> StepResult:
         return {"skipped": [str(error)]}
     with workspace.motion(name).writer() as file:
         fitted.motion.save(file)
+    measured = store_kinetics(workspace, planned.job, trial, fitted.motion)
     workspace.write_report(name, {key: fitted.report[key] for key in _PUBLISHED})
     kinds = {"warnings": "Check", "notes": "Note on"}
-    return {"notes": [f"{word} {trial.title}: {text}" for kind, word in kinds.items() for text in fitted.report[kind]]}
+    notes = [f"{word} {trial.title}: {text}" for kind, word in kinds.items() for text in fitted.report[kind]]
+    return {"notes": notes + measured}
 
 
 def schedule(workspace: Workspace, tick: Tick = lambda: None) -> StepResult:
@@ -196,6 +199,7 @@ def make_shard(workspace: Workspace, number: int, device: str = "auto", tick: Ti
     sampler, index = _sampler(workspace, workspace.revision())
     kept = workspace.shards.sound_entries(number)
     done = {entry["image"]["id"] - 1 for entry in kept}
+    kinetics = kinetics_loader(workspace, sampler.settings.truth)
 
     def images() -> Iterator[tuple[str, bytes, Labels]]:
         for image in index.images(number):
@@ -203,7 +207,7 @@ def make_shard(workspace: Workspace, number: int, device: str = "auto", tick: Ti
                 shot = sampler.shot(image)
                 people = pose_people(shot)
                 jpeg = renderer(device).jpeg(shot, people, sampler.settings.quality)
-                yield shot.split, jpeg, annotate(shot, people, sampler.settings.truth)
+                yield shot.split, jpeg, annotate(shot, people, sampler.settings.truth, kinetics)
             tick()
 
     workspace.shards.write(number, images(), kept)
