@@ -7,7 +7,7 @@ import numpy as np
 
 from synth.body.motion import Motion
 from synth.config.tables import SIDES
-from synth.geometry.arrays import Array, Points, dot, length
+from synth.geometry.arrays import Array, Points, dot, length, runs
 from synth.kinetics.contacts import Contacts, Outline, Surface
 from synth.mocap.events import CONTACT_NEWTONS
 from synth.mocap.recording import ForcePlate
@@ -18,6 +18,8 @@ UNDER_THE_FOOT = 0.03
 """The farthest that a centre of pressure may be from the points of the fitted sole, in metres."""
 MOST = 0.85
 """The share of frames in which a plate must agree with the body."""
+SOME = 0.25
+"""A foot that is alone on a plate for less of its stance only grazes an edge or another foot, and gets nothing."""
 LEAST_LEAN = 0.025
 """In radians. A force whose direction varies less tells nothing of the plate's axes."""
 BODY_WEIGHTS = 0.4, 6.0
@@ -113,6 +115,9 @@ def _measured(load: _Load, contacts: Contacts, outline: Outline) -> Array | str:
     if contacts.empty.any() and (np.abs(load.pressing[contacts.empty]) < FIRM_NEWTONS).mean() < MOST:
         return "it shows a load while nobody is on it, so its place or timing is in doubt"
     alone = contacts.alone & loaded[:, None]
+    for foot in range(len(SIDES)):
+        for stance in runs(contacts.touches[:, foot] & loaded):
+            alone[stance, foot] &= alone[stance, foot].mean() > SOME
     if not (alone.any(1) & firm).any():
         if contacts.touches[firm].any():
             return "each foot is partly off it, or shares it"

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import Any, cast
 
+import numpy as np
+
 from synth.anatomy.angles import joint_angles
 from synth.anatomy.keypoints import ANATOMICAL, ANNOTATOR, KeypointSet
 from synth.body.kinetics import Kinetics
@@ -23,6 +25,7 @@ from synth.geometry.arrays import Array, Points
 from synth.labels import maps
 from synth.labels.kinetics import kinetic_fields
 from synth.labels.occlusion import occlusion
+from synth.scene.plate_place import crowd_regions
 from synth.scene.posing import PosedPerson
 from synth.scene.ray_caster import RayCaster
 from synth.scene.shot import Shot
@@ -58,6 +61,9 @@ def annotate(
         "height": shot.camera.height,
     }
     image |= {"camera": camera_record(shot.camera), "conditions": shot.conditions, **shot.sequence}
+    crowds = (crowd & ~np.any([visible for visible, _ in masks], axis=0) for crowd in crowd_regions(shot))
+    if regions := [region(crowd) for crowd in crowds if crowd.any()]:
+        image["crowds"] = regions
     return Labels(cast(ImageRecord, image), annotations, maps.dense_maps(ray_caster, people, truth, stretches))
 
 

@@ -19,6 +19,8 @@ from synth.storage.store import Store
 from synth.training.frames import Frame
 from synth.training.network import KEYPOINT_THRESHOLD
 
+Prediction = tuple[Frame, Array, list[dict[str, Any]]]
+"""A frame, (people, K, 3 or 4) its predictions, and the further fields of each person's COCO result."""
 Writer = Callable[[Frame, Array], None]
 """Takes a frame and (people, K, 3 or 4) its predictions."""
 
