@@ -16,9 +16,9 @@ BAND_HZ, ENVELOPE_HZ = (20, 450), 6
 LOWEST_RATE = 400
 """Of a raw signal, in hertz. Below it, most of a muscle's spectrum is lost or aliased."""
 SHORTEST_SECONDS = 0.5
-DROPOUT_SECONDS = 0.1
-"""Wireless sensors write a constant where they lose samples, and no muscle keeps so still for so long."""
-LEAST_CONTRAST = 2.5
+DROPOUT_SECONDS, GATED_SHARE = 0.05, 1 / 3
+"""Recorders write a constant where they lose samples. A signal that is constant so often has its noise gated out."""
+LEAST_CONTRAST = {"raw": 4, "rectified": 2}
 """An envelope whose peak is not so many times its resting level is noise, which normalising would pass off as work."""
 MOST_NAMED = 40
 _ADVICE = "Name them in the job's emg_map."
@@ -73,16 +73,17 @@ def _normalised(samples: Array, frame_rate: float) -> Array | str:
     if lost.all() or not np.ptp(values[~lost]):
         return "the signal is constant."
     values[lost] = np.median(values[~lost])
-    if _is_raw(values):
+    kind = "raw" if _is_raw(values) else "rectified"
+    if kind == "raw":
         if rate < LOWEST_RATE:
             return f"a raw signal needs at least {LOWEST_RATE} samples a second."
-        held = np.diff(values, prepend=np.nan) == 0
-        lost |= ndimage.binary_opening(held, np.ones(round(DROPOUT_SECONDS * rate)))
-        values = _filtered(values, (BAND_HZ[0], min(BAND_HZ[1], 0.45 * rate)), "bandpass", rate)
-    envelope = _filtered(np.abs(values), ENVELOPE_HZ, "lowpass", rate).clip(0)
+        held = ndimage.binary_opening(np.diff(values, prepend=np.nan) == 0, np.ones(round(DROPOUT_SECONDS * rate)))
+        lost |= held & (held.mean() < GATED_SHARE)
+        values = _filtered(values, 4, (BAND_HZ[0], min(BAND_HZ[1], 0.45 * rate)), "bandpass", rate)
+    envelope = _filtered(np.abs(values), 2, ENVELOPE_HZ, "lowpass", rate).clip(0)
     envelope[ndimage.maximum_filter1d(lost, 2 * round(rate / ENVELOPE_HZ))] = np.nan
     envelope = envelope[:: samples.shape[1]]
-    if np.isnan(envelope).all() or np.nanmax(envelope) <= LEAST_CONTRAST * np.nanpercentile(envelope, 10):
+    if np.isnan(envelope).all() or np.nanmax(envelope) <= LEAST_CONTRAST[kind] * np.nanpercentile(envelope, 10):
         return "there is no activity above the resting level."
     return envelope / np.nanmax(envelope)
 
@@ -90,10 +91,10 @@ def _normalised(samples: Array, frame_rate: float) -> Array | str:
 def _is_raw(values: Array) -> bool:
     """Some amplifiers and labs store a rectified signal: it rests near zero, and rises from there in one direction."""
     low, middle, high = np.percentile(values, (0.5, 50, 99.5))
-    return bool(low < -0.05 * high or high - middle < 2 * (middle - low))
+    return bool(low < -0.05 * high or high - middle < 1.5 * (middle - low))
 
 
-def _filtered(values: Array, hertz: float | tuple[float, float], kind: str, rate: float) -> Array:
-    """A second-order Butterworth filter, run in both directions so that it has no lag."""
-    sections = signal.butter(2, hertz, kind, fs=rate, output="sos")
+def _filtered(values: Array, order: int, hertz: float | tuple[float, float], kind: str, rate: float) -> Array:
+    """A Butterworth filter, run in both directions so that it has no lag."""
+    sections = signal.butter(order, hertz, kind, fs=rate, output="sos")
     return np.asarray(signal.sosfiltfilt(sections, values, padtype="even", padlen=int(rate * SHORTEST_SECONDS) // 2))
