@@ -36,9 +36,11 @@ class Floor(Strict):
     """The floor of a calibrated room, in the calibration's coordinates."""
 
     up: Annotated[Vector, BeforeValidator(_axis, json_schema_input_type=Vector | str), AfterValidator(_direction)] = (
-        Field((0, 0, 1), description="The axis that points up, such as +Z or -Y, or a vector.")
+        Field(default=(0, 0, 1), description="The axis that points up, such as +Z or -Y, or a vector.")
     )
-    height: float = Field(0, description="Metres from the origin up to the floor; negative if the origin is above it.")
+    height: float = Field(
+        default=0, description="Metres from the origin up to the floor; negative if the origin is above it."
+    )
 
     def to_room(self) -> Array:
         """(4, 4) from the calibration's coordinates, in metres, to ones with Z up and the floor at 0."""

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Annotated, get_args
 
 import typer
 
@@ -47,6 +48,35 @@ def generate(
 
 
 @app.command()
+def label(
+    videos: Annotated[list[Path], typer.Argument(help="One trial's videos, named after their cameras, or a folder.")],
+    recording: Annotated[Path, typer.Option(help="The trial's marker file, or a CSV table of joint centres.")],
+    calibration: Annotated[Path, get_args(o.Calibration)[1]],
+    out: o.Out,
+    offset: Annotated[
+        list[float] | None,
+        typer.Option(help="The recording's time at the video's first frame, in seconds; once, or for each video."),
+    ] = None,
+    split: Annotated[str, typer.Option(help="train, val or test.")] = "train",
+    frame_rate: Annotated[float | None, typer.Option(help="Frames a second to label; all by default.")] = None,
+    video_rate: Annotated[float | None, typer.Option(help="The true frames a second of slow-motion video.")] = None,
+    find_pose: Annotated[bool, typer.Option("--find-pose", help="Use only the calibration's intrinsics.")] = False,
+    model: Annotated[Path | None, typer.Option(help="A trained model to align with, in place of MediaPipe.")] = None,
+    static: o.Static = None,
+    marker_map: o.MarkerMap = None,
+    hip: o.Hip = None,
+    body: o.Body = None,
+) -> None:
+    """Label real video from the markers that were recorded with it. An offset that is not given is found."""
+    arguments = dict(locals())
+    from synth.footage.label import label
+
+    with progress.shown():
+        label(**arguments)
+    _announce(out)
+
+
+@app.command()
 def schema() -> None:
     """Print the JSON schema of job files."""
     from synth.pipeline.job import Job
@@ -62,4 +92,8 @@ def _announce(out: Path) -> None:
     for name, split in description["counts"]["splits"].items():
         print(f"  {name}: {split['images']} image(s) of {len(split['subjects'])} subject(s)")
     print("Fits:", ", ".join(f"{count} {verdict}" for verdict, count in description["verdicts"].items()))
-    print(f"Preview: {out / 'preview.jpg'}\nKey to its subjects, to keep private: {out.resolve()}.key.json")
+    print(f"Preview: {out / 'preview.jpg'}")
+    if "real_video" in description:
+        print(f"Videos with the labels drawn, to check: {out / 'overlays'}")
+    else:
+        print(f"Key to its subjects, to keep private: {out.resolve()}.key.json")

@@ -33,12 +33,16 @@ _CONTENTS = {
 
 
 def assemble(
-    root: Store, manifest: Store, splits: Mapping[str, tuple[int, Iterable[ShardEntry]]], provenance: Provenance
+    root: Store,
+    manifest: Store | None,
+    splits: Mapping[str, tuple[int, Iterable[ShardEntry]]],
+    provenance: Provenance,
+    more_files: Iterable[str] = (),
 ) -> Description:
     """Write the annotation files, the card and the checksums, from each split's size and entries in order of id.
 
     dataset.json comes last, and only if every image has its labels and nothing leaks between the splits. A folder
-    that has that file is complete.
+    that has that file is complete. `more_files` are in the folder already, and get checksums too.
     """
     statistics, leaks, tiles = DatasetStatistics(), LeakCheck(), []
     shown = set(spread(np.arange(1, sum(size for size, _ in splits.values()) + 1), PREVIEW_IMAGES).tolist())
@@ -61,11 +65,14 @@ def assemble(
                     statistics.add(split, image, annotations)
                     leaks.add(split, annotations)
                     if image["id"] in shown:
-                        tiles.append(drawing.labelled((root / image_path(split, image)).read(), annotations))
+                        jpeg = (root / image_path(split, image)).read()
+                        tiles.append(drawing.labelled(jpeg, annotations, record=image))
             for path in paths.values():
                 files.add(path)
             if provenance["job"]["video"]:
                 write_videos(files, split)
+        for path in more_files:
+            files.add(path)
         for leak in leaks.problems(provenance["split_by"]):
             raise _unfinished(leak)
         description: Description = {"format_version": FORMAT_VERSION, **provenance, "counts": statistics.counts()}

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from synth.anatomy.keypoints import COCO
-from synth.dataset.description import Counts, Description, SplitCounts
+from synth.dataset.description import FLATTERS, Counts, Description, SplitCounts
 from synth.dataset.pose_coverage import PLANES, PoseCoverage
 from synth.dataset.records import CAUSES, Annotation, ImageRecord
 from synth.reporting.pages import png, render_template
@@ -38,7 +38,7 @@ class DatasetStatistics:
         self.conditions.update(
             [
                 conditions["scene"],
-                f"{conditions['light']} light",
+                *([f"{conditions['light']} light"] if "light" in conditions else []),
                 *(name for name in _HARD_CASES if conditions.get(name)),
             ]
         )
@@ -95,4 +95,5 @@ class DatasetStatistics:
 def card(description: Description, poses: PoseCoverage) -> bytes:
     """The dataset's README.md."""
     job_text = json.dumps(description["job"])
-    return render_template("card.md", plots=PLOTS, job_text=job_text, poses=poses, **description).encode()
+    values = {"plots": PLOTS, "job_text": job_text, "poses": poses, "flatters": FLATTERS, "real_video": None}
+    return render_template("card.md", **values | {**description}).encode()

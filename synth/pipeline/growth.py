@@ -37,6 +37,7 @@ class JobFiles:
             entry.path: digest(
                 [checksums.get(path or "") for path in (entry.path, entry.static)],
                 entry.model_dump(include={"marker_map"}, exclude_defaults=True),
+                *filter(None, [job.emg_map | entry.emg_map]),
             )
             for entry in job.recordings
         }
@@ -97,7 +98,7 @@ def check_recordings(workspace: Workspace, stored: StoredSchedule, files: JobFil
             if trial.content in contents:
                 raise refusal(
                     workspace,
-                    f"in which {name} had another static trial or marker map",
+                    f"in which {name} had another static trial, marker map or emg_map",
                     "Give those only to new recordings",
                 )
             raise refusal(

@@ -12,6 +12,7 @@ from synth.calibration.reading import read_calibration
 from synth.config.userfiles import Strict, read_yaml, validate
 from synth.fitting.rules import FitOptions
 from synth.geometry.camera import Camera
+from synth.kinetics.channel_names import EmgMap
 from synth.mocap.formats import find_recordings
 from synth.mocap.marker_map import MarkerMap
 from synth.reporting.errors import SynthError
@@ -38,6 +39,8 @@ class RecordingEntry(Strict):
     """Pins the people in it to a split, with all their other recordings."""
     marker_map: MarkerMap | str | None = None
     """Says where the markers sit, as a file or written in place."""
+    emg_map: EmgMap = {}
+    """Names the muscles of its EMG channels, besides those in the job's own `emg_map`."""
 
 
 def _entries(value: Any) -> Any:
@@ -60,6 +63,8 @@ class Job(RenderSettings, FitOptions):
     """The static trial for every recording that names none."""
     marker_map: MarkerMap | str | None = None
     """The marker map for every recording that names none."""
+    emg_map: EmgMap = {}
+    """From EMG channels' labels to muscles, such as `EMG 1: left_soleus`. It stays out of the dataset."""
     plates: str | None = Field(None, exclude=True)
     """A folder with a picture or video of the room from each camera, named after it. People are rendered into these."""
     name: Annotated[str, Field(max_length=80)] = ""
@@ -96,7 +101,9 @@ class Job(RenderSettings, FitOptions):
 
     def settings(self) -> dict[str, Any]:
         """The job as JSON, without the keys that name files or people."""
-        return self.model_dump(mode="json", exclude={"recordings", "static", "marker_map", "name", "description"})
+        return self.model_dump(
+            mode="json", exclude={"recordings", "static", "marker_map", "emg_map", "name", "description"}
+        )
 
     def fixed_settings(self) -> dict[str, Any]:
         """The settings that cannot change once a dataset is begun: all but `count`, and the packs' private names."""

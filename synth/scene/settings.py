@@ -16,7 +16,7 @@ from synth.scene.presets import CalibratedCamera, HardCases, Name, Pixels, Rate,
 
 MAX_IMAGES = 10_000_000
 DEFAULT_COUNT = 1000
-Truth = Literal["depth", "parts", "surface", "amodal", "body"]
+Truth = Literal["depth", "parts", "surface", "amodal", "body", "forces", "emg", "strain"]
 
 
 def _scene(value: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Labels real video from the markers that were recorded with it."""
