@@ -87,3 +87,14 @@ grips:
   open: {chance: 1.2, index: [-12, -20, -8], little: [-22, -20, -8], thumb: [[0.75, 0.25, 0.6], [0.7, 0.1, 0.7], [0.8, 0, 0.6]]}
   pointing: {chance: 0.3, index: [-5, -20, -8], others: [62, 72, 45], little: [62, 72, 45], thumb: [[0.35, 0.75, 0.65], [-0.05, 0.65, 0.8], [-0.6, 0.4, 0.6]]}
   handle: {chance: 0, index: [38, 50, 32], little: [40, 48, 32], thumb: [[0.35, 0.8, 0.5], [0, 0.8, 0.7], [-0.3, 0.2, 1]]}
+
+# What is held with each style of outfit. A name that is given twice is twice as likely.
+props:
+  any: [phone, phone, bag, bag, bottle, ball]
+  sport: [racket, racket, ball, ball, bottle, phone]
+
+# The landmarks that carry markers when the recording had none.
+standard_markers: [
+  head_front, head_back, c7, t10, jugular_notch, xiphoid, acromion, elbow_lateral, wrist_radial, wrist_ulnar, hand_back,
+  asis, psis, trochanter, knee_lateral, tibial_tuberosity, ankle_lateral, heel, metatarsal_2, metatarsal_5,
+]

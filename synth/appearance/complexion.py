@@ -1,6 +1,7 @@
 """The colour of the skin: a texture for the head, and each vertex's shade for the whole body."""
 
 from functools import cache, lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -113,7 +114,7 @@ def paint_head(model: str, appearance: Appearance) -> Array:
     made_up = appearance.female and age > 15 and random.random() < 0.35
     lips = skin * ((0.86, 0.45, 0.52) if made_up and random.random() < 0.6 else (0.88, 0.7, 0.74))
     brows = random.integers(4) + 2 * (age > 14 and not appearance.female)
-    layers = [
+    layers: list[tuple[Array, Array, Any]] = [
         (marks["flush"], skin * (0.98, 0.8, 0.8), random.uniform(0.25, 0.7)),
         (marks["blotches"], skin * (0.86, 0.78, 0.76), np.interp(age, (5, 25, 80), (0.12, 0.35, 0.65))),
         (marks["freckles"], skin * (0.72, 0.62, 0.52), max(random.uniform(-1.2, 0.7), (age - 50) / 70)),

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull
 
-from synth.geometry.arrays import Array, Points, Rotations, axes_from
+from synth.geometry.arrays import Array, Points, Rotations, axes_from, unit
 from synth.surfaces.material import PLASTIC
 from synth.surfaces.mesh import Mesh, grid, joined
 
@@ -53,3 +54,11 @@ def merged(meshes: Sequence[Mesh]) -> Mesh:
 def placed(mesh: Mesh, axes: Rotations | Array, origin: Points) -> Mesh:
     """The mesh, which was made in these axes and about this origin, in their parent's."""
     return replace(mesh, vertices=mesh.vertices @ axes.T + origin)
+
+
+def onto_hull(points: Points, starts: Points, directions: Points, ease: Array | float) -> Points:
+    """Where rays from inside the points' convex hull leave it, and then `ease` metres farther."""
+    planes, directions = ConvexHull(points).equations, unit(directions)
+    approach, room = directions @ planes[:, :3].T, -(starts @ planes[:, :3].T + planes[:, 3])
+    distances = (np.maximum(room, 0) / np.maximum(approach, 1e-9) + (approach <= 0)).min(-1)
+    return np.asarray(starts + (distances + ease)[..., None] * directions)

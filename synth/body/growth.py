@@ -47,7 +47,8 @@ def draw_stature(ages: Span, recorded: float, random: Random) -> float:
 
 def draw_age(ages: Span | None, stature: float, random: Random) -> float:
     """An age in years that suits a stature in metres: any in the range, or by default mostly a young adult's."""
-    choices = np.linspace(*(ages or (3, 90)), 175)
+    youngest, oldest = ages or (3, 90)
+    choices = np.linspace(youngest, oldest, 175)
     surprise = ((stature / usual("stature", choices) - 1) / STATURE_SPREAD) ** 2 / 2
     chances = np.exp(surprise.min() - surprise) * (1 if ages else usual("chance", choices))
     return float(random.choice(choices, p=chances / chances.sum()))

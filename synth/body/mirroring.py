@@ -28,5 +28,7 @@ def mirror_motion(motion: Motion) -> Motion:
         measured=motion.measured[:, ANATOMICAL.flips],
         support=motion.support[:, ::-1],
         source_to_world=np.diag([*_REFLECT, 1]) @ motion.source_to_world,
+        markers=motion.markers * _REFLECT,
+        marker_segments=np.array(_OTHER_SIDE)[motion.marker_segments],
         events=tuple((frame, mirrored(name), source) for frame, name, source in motion.events),
     )

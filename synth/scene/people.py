@@ -49,29 +49,33 @@ class People(Strict):
     """Who the images show. Each person is drawn within these ranges and by these shares."""
 
     age: Annotated[Span, _within(3, 95)] | None = Field(
-        None,
+        default=None,
         description="Youngest and oldest, in years. A recording of someone too tall or short for the age is "
         "retargeted. By default the age suits the recorded height.",
     )
-    sex: Shares[Sex] = Field({"female": 0.5, "male": 0.5}, description="The shares of female and male.")
+    sex: Shares[Sex] = Field(default={"female": 0.5, "male": 0.5}, description="The shares of female and male.")
     bmi: Annotated[Span, _within(13, 45)] | None = Field(
-        None, description="Lowest and highest body mass index, in kg/m². By default it is usual for the age."
+        default=None, description="Lowest and highest body mass index, in kg/m². By default it is usual for the age."
     )
-    outfits: Shares[OutfitName] | None = Field(None, description="The share of each style. By default, a mix of all.")
+    outfits: Shares[OutfitName] | None = Field(
+        default=None, description="The share of each style. By default, a mix of all."
+    )
     footwear: Shares[FootwearName] | None = Field(
-        None, description="The share of each kind. By default it suits the outfit."
+        default=None, description="The share of each kind. By default it suits the outfit."
     )
     markers: Rate | None = Field(
-        None, description="The share who wear reflective markers. By default, about half of those in a lab outfit."
+        default=None,
+        description="The share who wear reflective markers. By default, about half of those in a lab outfit.",
     )
     displaced_markers: Rate = Field(
-        0.35, description="The share of those with markers who wear them away from where the recording had them."
+        default=0.35,
+        description="The share of those with markers who wear them away from where the recording had them.",
     )
     aids: PartialShares[AidName] = Field(
-        {"cane": 0.015, "crutches": 0.01, "orthosis": 0.015, "walker": 0.005},
+        default={"cane": 0.015, "crutches": 0.01, "orthosis": 0.015},
         description="The share who use each aid; the rest use none. "
         "Only someone who stands or walks on a level floor gets a cane, crutches or a walker.",
     )
-    props: Rate = Field(0.12, description="The share who hold a phone, bag, bottle, ball or racket.")
-    glasses: Rate = Field(0.17, description="The share who wear glasses or sunglasses.")
-    face_masks: Rate = Field(0.04, description="The share who wear a face mask.")
+    props: Rate = Field(default=0.12, description="The share who hold a phone, bag, bottle, ball or racket.")
+    glasses: Rate = Field(default=0.17, description="The share who wear glasses or sunglasses.")
+    face_masks: Rate = Field(default=0.04, description="The share who wear a face mask.")

@@ -7,11 +7,13 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from synth.anatomy.keypoints import ANATOMICAL, KEYPOINT
-from synth.anatomy.skeleton import Pose
-from synth.body import growth
+from synth.anatomy.skeleton import MOVED_BY, SEGMENT, Pose, forward_kinematics
+from synth.body import activity, growth
 from synth.body.contact import BodySurface
 from synth.body.library import load_body
-from synth.geometry.arrays import Array, Points, length, spread, unit
+from synth.body.model import KEYPOINT_SEGMENTS
+from synth.config.tables import SIDES
+from synth.geometry.arrays import Array, Points, length, spread, to_matrices, to_vectors, unit
 from synth.geometry.camera import Camera
 from synth.scene.clip import Clip, FittedTrial
 from synth.scene.furniture import yaw
@@ -59,7 +61,22 @@ class PlacedMotion:
         source = {"subject": self.trial.subject, "trial": self.trial.id, "frame": frame, **self.trial.changes}
         since = self.frames[step - 1] if step else frame - 1  # a sequence may skip frames
         events = tuple((name, origin) for at, name, origin in motion.events if since < at <= frame)
-        return Person(avatar, pose, motion.measured[frame], source, track, events)
+        person = Person(avatar, pose, motion.measured[frame], source, track, events)
+        return _on_a_walker(person) if avatar.appearance.gear.aid == "walker" else person
+
+
+def _on_a_walker(person: Person) -> Person:
+    """The person with both arms held ahead, where a walker's grips are. No marker informs those arms."""
+    angles, arms = person.pose.angles.copy(), MOVED_BY[:, [SEGMENT[f"{side}_clavicle"] for side in SIDES]].any(1)
+    angles[0, arms] = 0
+    thorax = forward_kinematics(person.pose, np.zeros((len(SEGMENT), 3))).axes[0, SEGMENT["thorax"]]
+    heading = yaw(activity.facing(angles[0, 0]))
+    for side, sign in SIDES.items():
+        upper_arm = heading @ to_matrices(np.radians([13.0 * sign, -10, 0]))
+        angles[0, SEGMENT[f"{side}_upper_arm"]] = to_vectors(thorax.T @ upper_arm)
+        angles[0, [SEGMENT[f"{side}_forearm"], SEGMENT[f"{side}_hand"]], 1] = np.radians([-32, 30])
+    measured, source = person.measured & ~arms[KEYPOINT_SEGMENTS], person.source | {"varied": "walker"}
+    return replace(person, pose=Pose(angles, person.pose.position), measured=measured, source=source)
 
 
 def draw_scale(settings: RenderSettings, trial: FittedTrial, random: Random) -> float:

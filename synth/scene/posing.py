@@ -5,6 +5,10 @@ from functools import cached_property, lru_cache
 
 from synth.anatomy.skeleton import Frames, forward_kinematics
 from synth.appearance.dressing import dress
+from synth.appearance.facewear import facewear
+from synth.appearance.markers import Markers, markers
+from synth.appearance.objects import held_objects, worn_objects
+from synth.appearance.rest_body import RestBody
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS, Body
@@ -35,8 +39,11 @@ class PosedPerson:
 
 
 @lru_cache(maxsize=12)
-def _dressed(avatar: Avatar) -> tuple[SkinnedMesh, ...]:
-    return dress(load_body(avatar.body), avatar.shape, avatar.appearance)
+def _dressed(avatar: Avatar) -> tuple[tuple[SkinnedMesh, ...], Markers | None]:
+    rest_body, appearance = RestBody(load_body(avatar.body), avatar.shape), avatar.appearance
+    parts = dress(rest_body.body, avatar.shape, appearance)
+    parts += tuple(facewear(rest_body, parts[0], appearance))
+    return parts, markers(rest_body, parts, appearance)
 
 
 def skeleton(person: Person) -> tuple[Frames, Points]:
@@ -48,12 +55,18 @@ def skeleton(person: Person) -> tuple[Frames, Points]:
 
 def pose_people(shot: Shot) -> tuple[PosedPerson, ...]:
     """Dress and pose everyone in the shot."""
-    posed = []
-    for person in shot.people:
-        body, parts = load_body(person.avatar.body), _dressed(person.avatar)
-        meshes = tuple(part.posed(body, person.avatar.shape, person.pose) for part in parts)
-        posed.append(PosedPerson(person, body, parts, meshes, *skeleton(person)))
-    return tuple(posed)
+    return tuple(map(_posed, shot.people))
+
+
+def _posed(person: Person) -> PosedPerson:
+    avatar, (frames, keypoints) = person.avatar, skeleton(person)
+    body, (parts, marked) = load_body(avatar.body), _dressed(avatar)
+    meshes = tuple(part.posed(body, avatar.shape, person.pose) for part in parts)
+    objects = held_objects(avatar.appearance, frames, keypoints, body.stature(avatar.shape))
+    objects += worn_objects(avatar.appearance, frames, parts, meshes)
+    if marked:
+        parts, meshes = (*parts, marked.part), (*meshes, marked.posed(meshes))
+    return PosedPerson(person, body, parts, meshes, frames, keypoints, tuple(objects))
 
 
 @lru_cache(maxsize=2)

@@ -72,6 +72,7 @@ def vary_pose(clip: Clip, kind: str, avatar: Avatar, scale: float, random: Rando
         measured=trial.motion.measured[[frame]] & ~drawn.moved[KEYPOINT_SEGMENTS],
         support=np.full((1, 2), drawn.level),
         events=(),
+        markers=scale * trial.motion.markers,
     )
     varied = replace(trial, motion=motion, changes={**trial.changes, "frame": frame, "varied": kind})
     only = np.zeros(1, int)
