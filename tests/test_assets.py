@@ -15,7 +15,7 @@ from pycocotools import mask as coco_mask
 
 import synth
 from synth.labels.annotate import annotate
-from synth.packs.library import Assets, pack_folder, packs_folder
+from synth.packs.library import CHECKED, Assets, pack_folder, packs_folder
 from synth.packs.public import pull_makehuman, pull_poly_haven
 from synth.scene.pack_usage import usable_packs
 from synth.scene.posing import pose_people
@@ -131,7 +131,10 @@ def test_a_packs_published_name_never_comes_from_its_folder(tmp_path):
 
 
 def test_a_pack_that_cannot_appear_is_reported_and_not_credited():
-    indexes = {name: {"assets": dict(enumerate(name.split()))} for name in ("panoramas", "photos textures", "hair")}
+    indexes = {
+        name: {"assets": dict(enumerate(name.split())), CHECKED: True}
+        for name in ("panoramas", "photos textures", "hair")
+    }
     assert usable_packs(RenderSettings(), "anny", indexes) == (list(indexes), [])
     names, notes = usable_packs(RenderSettings(scene="gait-lab"), "smplx", indexes)
     assert names == ["photos textures"]

@@ -12,9 +12,10 @@ from synth.appearance.garments.makehuman import read_material, read_proxy, wear
 from synth.appearance.rest_body import RestBody
 from synth.body.library import load_body
 from synth.packs import plate
+from synth.packs.backdrops import shows_people
 from synth.packs.downloads import download
 from synth.packs.images import sort_images
-from synth.packs.library import FORMAT_VERSION, INDEX, packs_folder, read_prop
+from synth.packs.library import CHECKED, FORMAT_VERSION, INDEX, packs_folder, read_prop
 from synth.packs.unpacking import unpack
 from synth.reporting.errors import SynthError
 from synth.reporting.problems import log
@@ -28,6 +29,8 @@ _FACE_PARTS = {"eyes", "eyebrows", "eyelashes", "teeth", "tongue", "proxymeshes"
 
 def add_assets(source: str | Path, name: str | None = None, licence: str | None = None) -> dict[str, Any]:
     """Adds a pack of clothes, hair, skins, panoramas, textures, photographs or props, for jobs to draw on.
+
+    A photograph in which a person is found is skipped, since they would have no label.
 
     Args:
         source: A folder, a zip file, a single file or an HTTP(S) address.
@@ -76,6 +79,8 @@ def build_pack(source: Path, folder: Path, name: str | None, licence: str | None
         try:
             if path in images:
                 open_image(str(path))
+            if images.get(path) == "photos" and shows_people(path):
+                raise ValueError("it shows a person, who would have no label in a backdrop")
             if kind := images.get(path) or _kind(path, Path(relative)):
                 assets[relative] = kind
         except Exception as error:  # many parsers, each with its own ways to fail
@@ -93,6 +98,7 @@ def build_pack(source: Path, folder: Path, name: str | None, licence: str | None
         "sha256": digest(sums),
         "assets": assets,
         "skipped": skipped,
+        CHECKED: True,
         "files": list(sums),
     }
     (folder / INDEX).write_bytes(to_json(index))

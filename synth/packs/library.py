@@ -13,12 +13,15 @@ from platformdirs import user_data_path
 
 from synth.config.userfiles import suggest
 from synth.geometry.arrays import bounds
+from synth.packs.backdrops import shows_people
 from synth.reporting.errors import SynthError, refuse_newer
 from synth.surfaces.colour import to_linear
 from synth.surfaces.mesh import Mesh
 
 FORMAT_VERSION = 1
 INDEX = "pack.json"
+CHECKED = "checked_for_people"
+"""The key of an index that says so. Release 0.1.0 did not look for people in photographs."""
 ASSET_CHANCE = 0.5
 """The chance that an asset from a pack replaces a generated one."""
 MAX_PROP_FACES = 200_000
@@ -42,9 +45,12 @@ class Assets:
 
     @classmethod
     def from_packs(cls, folders: list[Path]) -> "Assets":
-        """All the assets of the packs in these folders."""
+        """All the assets of the packs in these folders, but for photographs of people."""
         listed = [
-            (kind, str(folder / path)) for folder in folders for path, kind in read_index(folder)["assets"].items()
+            (kind, str(folder / path))
+            for folder, index in zip(folders, map(read_index, folders), strict=True)
+            for path, kind in index["assets"].items()
+            if kind != "photos" or index.get(CHECKED) or not shows_people(folder / path)
         ]
         return cls(**{field.name: tuple(path for kind, path in listed if kind == field.name) for field in fields(cls)})
 

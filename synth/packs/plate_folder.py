@@ -22,8 +22,6 @@ from synth.vision import empty_room
 from synth.vision.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES, files_of_cameras, frames_of, to_camera_size
 
 STATED_CAMERAS = "cameras.yaml"
-LEAST_SCORE = 0.5
-"""The detector's confidence from which something counts as a person."""
 MOST_CROWDED = 0.5
 MOST_SHAKE = 0.005
 """As a share of the picture's longer side."""
@@ -75,10 +73,10 @@ def add_plates(folder: Path, cameras: list[dict[str, Any]]) -> tuple[str, list[d
 
 def make_plate(file: Path, camera: str, size: list[int]) -> Plate:
     """The plate of a picture or video, at the camera's width and height, with every person that is found removed."""
-    from synth.vision.detector import detect_people  # torch takes seconds to import
+    from synth.vision.detector import possible_people  # torch takes seconds to import
 
     def people_in(frame: Array) -> Array:
-        return empty_room.covered(frame.shape, detect_people(frame, LEAST_SCORE))
+        return empty_room.covered(frame.shape, possible_people(frame))
 
     frames = [to_camera_size(frame, size, file) for frame in empty_room.evenly_spaced(frames_of(file))]
     if max(empty_room.camera_shift(frames[0], frame) for frame in frames) > MOST_SHAKE * max(size):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from synth.packs.library import CHECKED
 from synth.scene.settings import RenderSettings
 
 
@@ -26,6 +27,8 @@ def usable_packs(
             notes.append(f"The asset pack '{name}' is not used or credited: {why}.")
             continue
         names.append(name)
+        if "photos" in kinds - reasons.keys() and not index.get(CHECKED):
+            notes.append(f"Photographs of people in the asset pack '{name}' are left out. Add it again to see which.")
         if why:
             notes.append(f"The asset pack '{name}' is used only in part: {why}.")
     return names, notes

@@ -1,12 +1,12 @@
 """Finds people in pictures with DETR."""
 
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 import cv2
 import numpy as np
 import torch
+import transformers
 
 from synth.geometry.arrays import Array
 from synth.reporting.errors import SynthError
@@ -15,21 +15,18 @@ from synth.vision.torch_setup import best_device, mixed_precision, normalised, q
 DETECTOR = "facebook/detr-resnet-50"
 PERSON = 1
 LEAST_SCORE = 0.8
+DOUBTFUL_SCORE = 0.5
 PIXELS = 640 * 640
 """Pictures are scaled to this area for the detector."""
 
 
 class NoDetector(SynthError):
-    """The detector is not installed, or cannot be downloaded."""
+    """The detector cannot be downloaded."""
 
 
 @cache
 def load_detector(name: str = DETECTOR) -> Any:
     """DETR with Transformers' own ResNet in place of timm's, which would need torchvision."""
-    if not find_spec("transformers"):
-        raise NoDetector("Finding people in pictures needs the `train` extra: pip install '.[train]' in the checkout.")
-    import transformers
-
     layers = {r"downsample\.0": "shortcut.convolution", r"downsample\.1": "shortcut.normalization"}
     layers |= {f"conv{n + 1}": f"layer.{n}.convolution" for n in range(3)}
     layers |= {f"bn{n + 1}": f"layer.{n}.normalization" for n in range(3)}
@@ -69,3 +66,13 @@ def detect_people(image: Array, least_score: float = LEAST_SCORE) -> Array:
     boxes = found.pred_boxes[0].float().cpu().numpy() * (width, height, width, height)
     boxes[:, :2] -= boxes[:, 2:] / 2
     return boxes[list(cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), least_score, 0.7))]
+
+
+def possible_people(image: Array) -> Array:
+    """As `detect_people`, but it would sooner find too many than miss one. The boxes overlap.
+
+    DETR now and then misses even a large person, and then usually finds them in the mirror image.
+    """
+    mirrored = detect_people(cv2.flip(image, 1), DOUBTFUL_SCORE)
+    mirrored[:, 0] = image.shape[1] - mirrored[:, 0] - mirrored[:, 2]
+    return np.r_[detect_people(image, DOUBTFUL_SCORE), mirrored]

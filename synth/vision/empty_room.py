@@ -13,6 +13,8 @@ FRAMES, FIRST_FRAMES = 9, 1800
 """So many of a video's frames are used, from among its first so many."""
 MARGIN = 0.06
 """A person's box grows by this share of its longer side, for the fingers and feet that a detector cuts off."""
+DIFFERENT = 25
+"""Pixels that differ by more, out of 255, show different things."""
 _HIDDEN = 256
 
 
@@ -41,14 +43,18 @@ def covered(size: Sequence[int], boxes: Array) -> Array:
 def median_outside(frames: Sequence[Array], masks: Sequence[Array]) -> tuple[Array, Array]:
     """Each pixel's median over the frames whose mask leaves it clear, and the mask of the pixels that have none.
 
-    In a video one clear frame is not enough, since it may be one in which the person was missed.
+    A person may have been missed in a frame, so in a video a pixel needs three clear frames, or two that agree.
     """
     stack, hidden = np.array(frames, np.uint16), np.array(masks)
     stack[hidden] = _HIDDEN
     stack.sort(0)
     clear = len(frames) - hidden.sum(0)
     middle = np.take_along_axis(stack, (np.maximum(clear - 1, 0) // 2)[None, ..., None], 0)[0]
-    return middle.astype(np.uint8), clear < min(2, len(frames) // 2 + 1)
+    if len(frames) < 3:
+        return middle.astype(np.uint8), hidden.any(0)
+    differ = ((clear == 2) & (stack[1] - stack[0] > DIFFERENT).any(2)).view(np.uint8)
+    differ = cv2.dilate(cv2.erode(differ, np.ones((7, 7), np.uint8)), np.ones((31, 31), np.uint8))
+    return middle.astype(np.uint8), (clear < 2) | ((clear == 2) & (differ > 0))
 
 
 def painted_over(image: Array, hole: Array) -> Array:

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
 from synth.geometry.arrays import Array
 from synth.reporting.errors import SynthError
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 VIDEO_SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".mpg", ".mpeg", ".mts", ".webm", ".wmv")
+BLACK = 20
+"""Out of 255."""
 CODEC_BLOCK = 16
 """Encoders round a frame's sides to a multiple of up to this many pixels."""
 
@@ -81,11 +84,17 @@ def files_of_cameras(files: Sequence[Path], names: Sequence[str]) -> dict[str, P
 def to_camera_size(frame: Array, size: Sequence[int], source: object) -> Array:
     """A frame from the file `source`, at the width and height that its camera was calibrated for.
 
-    An encoder adds or drops a few pixels at the right and the bottom, which is undone. A frame of the same
-    proportions is scaled. Raises SynthError for any other.
+    Editors shrink a frame to fit between black bars, and encoders add or drop a few pixels at the right and the
+    bottom. Both are undone, and a frame of the same proportions is scaled. Raises SynthError for any other.
     """
     (height, width), (across, down) = frame.shape[:2], size
-    if max(abs(width - across), abs(height - down)) < CODEC_BLOCK:
+    scale = min(width / across, height / down)
+    left, top = round((width - scale * across) / 2), round((height - scale * down) / 2)
+    bars = [frame[:top], frame[height - top :], frame[:, :left], frame[:, width - left :]]
+    if max(left, top) > 1 and all(np.percentile(bar, 75) < BLACK for bar in bars if bar.size):
+        frame = frame[top : height - top, left : width - left]
+        height, width = frame.shape[:2]
+    elif max(abs(width - across), abs(height - down)) < CODEC_BLOCK:
         lacking = 0, max(down - height, 0), 0, max(across - width, 0)
         return cv2.copyMakeBorder(frame[:down, :across], *lacking, cv2.BORDER_REFLECT)
     if abs(width * down / (height * across) - 1) < 0.01:

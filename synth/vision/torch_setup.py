@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
+import transformers
 from torch import Tensor
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -32,7 +33,5 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
 
 def quiet_transformers() -> None:
     """Stops the library's reports and progress bars, which are about its internals."""
-    import transformers
-
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
