@@ -1,7 +1,7 @@
 """Commands on finished datasets."""
 
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -37,6 +37,37 @@ def validate(dataset: o.DatasetFolder) -> None:
             "\n  ".join([f"{dataset} is damaged. Copy or download it again, or run its job again:", *problems])
         )
     print(f"{dataset} is sound.")
+
+
+@app.command()
+def evaluate(
+    dataset: o.DatasetFolder,
+    predictions: Annotated[
+        list[Path], typer.Argument(help="COCO results JSON, or a folder of OpenPose or Pose2Sim files; or several.")
+    ],
+    out: o.Out,
+    split: Annotated[str | None, typer.Option(help="By default, the splits that the predictions are for.")] = None,
+    skeleton: Annotated[
+        list[str] | None, typer.Option(help="Once, or for each; by default the usual one for that many keypoints.")
+    ] = None,
+) -> None:
+    """Score an estimator's predictions, or compare several estimators."""
+    with progress.shown():
+        report = synth.evaluate(dataset, predictions, out, split, skeleton)
+    if "comparison" in report:
+        _print_comparison(report["comparison"])
+    else:
+        print(f"AP {report['ap']:.3f}, PCK {report['overall']['pck']:.3f} on {', '.join(report['splits'])}")
+    print(*report.get("notes", ()), f"Report: {out / 'report.html'}", sep="\n")
+
+
+def _print_comparison(rows: list[dict[str, Any]]) -> None:
+    columns, width = [key for key in rows[0] if key.endswith("_mm")], max(len(row["model"]) for row in rows) + 9
+    titles = ["found, %", "all", *(key.removesuffix("_mm") for key in columns[1:])]
+    print("Error, mm".ljust(width), *(title.rjust(8) for title in titles))
+    for row in rows:
+        values = [100 * (row["found"] or 0), *(row[key] for key in columns)]
+        print(row["model"].ljust(width), *("-".rjust(8) if each is None else f"{each:8.1f}" for each in values))
 
 
 @app.command()

@@ -52,6 +52,7 @@ class GaitAgreement:
         self.similarities: list[dict[str, float]] = []
         self._subjects: dict[tuple[str, str], dict[str, Moments]] = defaultdict(lambda: defaultdict(Moments))
         self._position_errors: dict[tuple[str, str], list[float]] = defaultdict(list)
+        self.frames: dict[tuple[str, str], dict[str, Moments]] = defaultdict(lambda: defaultdict(Moments))
 
     def add(self, stride: Stride) -> None:
         """Counts one more stride."""
@@ -70,6 +71,17 @@ class GaitAgreement:
             for view, joint in product(VIEWS, PLANAR)
             if (errors := self._position_errors.get((view, joint)))
             for subjects in [list(self._subjects[view, joint].values())]
+        ]
+
+    def every_frame(self) -> list[dict[str, Any]]:
+        """The same statistics over all frames, in a stride or not. An oblique view counts as one from the side."""
+        return [
+            {"view": view, "joint": joint, "subjects": len(subjects), "frames": frames}
+            | bland_altman(subjects)
+            | {"r": repeated_correlation(subjects)}
+            for view, joint in product(VIEWS, PLANAR)
+            for subjects in [list(self.frames[view, joint].values())]
+            if (frames := sum(each.count for each in subjects))
         ]
 
     def mean_similarity(self) -> dict[str, float]:
@@ -117,6 +129,7 @@ def analyse_gait(
         for side in SIDES:
             for stride in _strides(walk, side):
                 result.add(stride)
+            _add_frames(result, walk, side)
         a, b, weights = (np.stack(list(tracks.values()), 1) for tracks in (walk.predicted, walk.true, walk.confidence))
         both = np.isfinite(a + b).all((1, 2))
         if both.sum() > 2:
@@ -178,7 +191,7 @@ def _walk(
     raw[unlabelled] = truth[unlabelled] = np.nan
     walk, height = _Walk(subject, rate, {}, {}, {}), float(np.median([each.size for each in subject if each]))
     for key in product(SIDES, _JOINTS):
-        if columns := _columns(points, *key):
+        if (columns := _columns(points, *key)) and not unlabelled[:, columns].any(1).all():
             seen, true = raw[:, columns].mean(1), truth[:, columns, :2].mean(1)
             walk.predicted[key], walk.confidence[key] = smooth(seen[:, :2], rate, height), seen[:, 2]
             walk.true[key] = smooth(np.where(np.isfinite(walk.predicted[key]), true, np.nan), rate, height)
@@ -197,20 +210,36 @@ def _strides(walk: _Walk, side: str) -> Iterator[Stride]:
         view = "frontal" if ahead > 0.8 else VIEWS[int(sign * across < 0)] if abs(across) > 0.8 else None
         if view is None or stop - start > LONGEST_STRIDE * walk.rate:
             continue
-        # From the side, flexion is positive. From the front, so is a bend of the lower segment away from the midline.
-        turn = -sign if view == "frontal" else np.sign(across)
-        for joint, names in PLANAR.items():
-            if all((side, name) in walk.predicted for name in names):
-                predicted, true = (
-                    _angle([tracks[side, name][frames] for name in names], joint, turn, view)
-                    for tracks in (walk.predicted, walk.true)
-                )
-                predicted += 360 * np.round((true - predicted) / 360)
-                predicted, true = (np.interp(evenly, frames, values) for values in (predicted, true))
-                if np.isfinite(predicted + true).all():
-                    yield Stride(
-                        strikes[start], view, joint, predicted, true, _position_error(walk, side, joint, frames)
-                    )
+        for joint, *angles in _angles(walk, side, frames, view, np.sign(across)):
+            predicted, true = (np.interp(evenly, frames, values) for values in angles)
+            if np.isfinite(predicted + true).all():
+                yield Stride(strikes[start], view, joint, predicted, true, _position_error(walk, side, joint, frames))
+
+
+def _add_frames(result: GaitAgreement, walk: _Walk, side: str) -> None:
+    bearings, sign = np.array([each.bearing if each else np.nan for each in walk.frames]), SIDES[side]
+    subject = next(each.subject for each in walk.frames if each)
+    across = sign * bearings.imag * (np.abs(bearings.real) <= 0.8)
+    views = (across > 0, sign), (across < 0, -sign), (bearings.real > 0.8, 0)
+    for view, (shown, camera_on) in zip(VIEWS, views, strict=True):
+        for joint, predicted, true in _angles(walk, side, np.flatnonzero(shown), view, camera_on):
+            if (known := np.isfinite(predicted + true)).sum() >= FEWEST_FRAMES:
+                result.frames[view, joint][subject].add(predicted[known], true[known])
+
+
+def _angles(walk: _Walk, side: str, frames: Array, view: str, camera_on: float) -> Iterator[tuple[str, Array, Array]]:
+    """Each joint with its predicted and true angles. `camera_on` is 1 for the person's left, and -1 for their right.
+
+    From the side, flexion is positive. From the front, so is a bend of the lower segment away from the midline.
+    """
+    turn = -SIDES[side] if view == "frontal" else camera_on
+    for joint, names in PLANAR.items():
+        if all((side, name) in walk.predicted for name in names):
+            predicted, true = (
+                _angle([tracks[side, name][frames] for name in names], joint, turn, view)
+                for tracks in (walk.predicted, walk.true)
+            )
+            yield joint, predicted + 360 * np.round((true - predicted) / 360), true
 
 
 def _position_error(walk: _Walk, side: str, joint: str, frames: Array) -> float:

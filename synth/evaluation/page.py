@@ -45,17 +45,18 @@ def gait_sections(gait: "GaitAgreement") -> list[Section]:
 
     note, means = "Mean over sequences. The same movement has dtw 0 and cosine 1.", gait.mean_similarity()
     similarity = Section("Similarity of the movement", note, [means] if means else [])
+    note = "In a stride or not, and with oblique views counted as views from the side. In degrees."
+    frames = Section("Planar joint angles in every frame", note, gait.every_frame())
     if not gait.table():
-        return [
-            similarity,
-            Section("Planar joint angles", "No sequence shows a whole stride from the side or the front."),
-        ]
+        note = "No sequence shows a whole stride from the side or the front."
+        return [similarity, Section("Planar joint angles", note), frames]
     scatter, course = (data_url(plot, "png") for plot in agreement_plots(gait))
     note = "Repeated-measures Bland-Altman and correlation, in degrees. The ankle needs a skeleton with toes."
     return [
         similarity,
         Section("Planar joint angles", note, gait.table(), scatter),
         Section("Error through the stride", "Mean and SD over strides, from heel strike to heel strike.", plot=course),
+        frames,
     ]
 
 

@@ -32,6 +32,8 @@ class AveragePrecision:
     def add(self, rows: Sequence[CocoRow], detections: Detections) -> None:
         """Matches the detections in some images. People without keypoints, and crowds, count neither way."""
         people = [person for _, annotations in rows for person in annotations]
+        crowd: Any = {"category_id": 1, "iscrowd": 1, "keypoints": [0] * 3 * len(self._sigmas), "num_keypoints": 0}
+        people += [crowd | each | {"image_id": image["id"]} for image, _ in rows for each in image.get("crowds", ())]
         found = [
             {"image_id": image["id"], "keypoints": np.nan_to_num(each.keypoints).ravel().tolist(), "score": each.score}
             for image, _ in rows

@@ -1,7 +1,7 @@
 """Scores any estimator's predictions on a dataset."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,10 @@ import orjson
 
 from synth.anatomy.keypoints import KeypointSet
 from synth.dataset.convert import read_as
+from synth.dataset.description import FLATTERS
 from synth.dataset.layout import Dataset
 from synth.dataset.records import AnnotatedImage
+from synth.evaluation.comparison import compare, comparison_sections, names_of
 from synth.evaluation.page import WorstPredictions, gait_sections, tables
 from synth.evaluation.precision import AveragePrecision
 from synth.evaluation.predictions import Predictions
@@ -25,23 +27,63 @@ BATCH_IMAGES = 500
 
 
 def evaluate(
-    dataset: str | Path, predictions: str | Path, out: str | Path, split: str | None = None, skeleton: str | None = None
+    dataset: str | Path,
+    predictions: str | Path | Sequence[str | Path],
+    out: str | Path,
+    split: str | None = None,
+    skeleton: str | Sequence[str] | None = None,
 ) -> dict[str, Any]:
-    """Scores an estimator against a dataset's labels. Writes report.json and report.html, and returns the former.
+    """Scores estimators against a dataset's labels. Writes report.json and report.html, and returns the former.
 
     Args:
         dataset: A dataset's folder.
-        predictions: A COCO results file, or a folder of OpenPose files as OpenPose or Pose2Sim writes them.
+        predictions: A COCO results file, or a folder of OpenPose files as OpenPose or Pose2Sim writes them. With
+            several, the report sets them side by side under `comparison`, and has each one's own under `models`.
         out: The folder for the report.
         split: The split to score. By default, all those that the predictions are for.
-        skeleton: The predictions' skeleton. By default, the usual one for that many keypoints.
+        skeleton: The predictions' skeleton, for all or for each. By default, the usual one for that many keypoints.
 
     Example:
         >>> report = synth.evaluate("ds", "predictions.json", "report", split="test")
-        >>> report["ap"], report["by_joint"]["left_knee"]["pixel_error"]
+        >>> report["ap"], report["by_joint"]["left_knee"]["error_mm"]
+        >>> synth.evaluate("real", ["ours.json", "theirs/pose"], "report")["comparison"]
     """
-    source = Dataset(dataset)
-    found = Predictions(Path(predictions), source)
+    source, out = Dataset(dataset), Path(out)
+    paths = [Path(predictions)] if isinstance(predictions, str | Path) else [Path(each) for each in predictions]
+    skeletons = [skeleton] if isinstance(skeleton, str) else [*(skeleton or [""])]
+    if not paths or len(skeletons) not in (1, len(paths)):
+        raise SynthError("Give one or more predictions, and one skeleton for all of them or one for each.")
+    if len(paths) == 1:
+        return _write(out, "Evaluation", source, *_score(source, paths[0], split, skeletons[0]))
+    pairs = zip(names_of(paths), paths, cycle(skeletons))
+    scored = {name: _score(source, path, split, own) for name, path, own in pairs}
+    rows = compare({name: report for name, (report, _) in scored.items()})
+    models = {name: _write(out / name, f"Evaluation of {name}", source, *each) for name, each in scored.items()}
+    report = {"format_version": FORMAT_VERSION, "comparison": rows, "models": models}
+    return _write(out, "Comparison", source, report, comparison_sections(rows, models))
+
+
+def _write(out: Path, title: str, source: Dataset, report: dict[str, Any], sections: list[Section]) -> dict[str, Any]:
+    """With what the reader must know about labels that come from real video."""
+    videos = source.description.get("real_video", [])
+    notes = [FLATTERS] * any(video["pose_found"] for video in videos)
+    notes += [f"Sequence {n}: {text}" for n, video in enumerate(videos, 1) for text in video["warnings"]]
+    if notes:
+        report = report | {"notes": notes}
+        sections = [
+            Section(
+                "About the labels",
+                " ".join([f"The videos were aligned with {source.description['estimator']}.", *notes]),
+            ),
+            *sections,
+        ]
+    write_bytes(out / "report.json", orjson.dumps(report, option=orjson.OPT_INDENT_2))
+    write_bytes(out / "report.html", html_page(title, sections))
+    return report
+
+
+def _score(source: Dataset, path: Path, split: str | None, skeleton: str) -> tuple[dict[str, Any], list[Section]]:
+    found = Predictions(path, source)
     points, splits = found.skeleton(skeleton), found.splits(split)
     images = sum(source.sizes[name] for name in splits)
     precision, breakdown, worst = AveragePrecision(points), Breakdown(points), WorstPredictions(source, points)
@@ -61,7 +103,7 @@ def evaluate(
                 advance(len(rows))
     if not breakdown.people:
         raise SynthError(f"Nobody in {' or '.join(splits)} has keypoints. People under 32×32 pixels get none.")
-    mix_ups.check()
+    mix_ups.check(path)
 
     headline = precision.result()
     report: dict[str, Any] = {"format_version": FORMAT_VERSION, **headline, "skeleton": points.name, "splits": splits}
@@ -72,11 +114,13 @@ def evaluate(
         from synth.evaluation.gait import analyse_gait  # its libraries take seconds to load
 
         gait = analyse_gait(_rows(source, splits, points, images), found, points)
-        report["gait"] = {"angles": gait.table(), "similarity": gait.mean_similarity()}
+        report["gait"] = {
+            "angles": gait.table(),
+            "every_frame": gait.every_frame(),
+            "similarity": gait.mean_similarity(),
+        }
         sections += gait_sections(gait)
-    write_bytes(Path(out) / "report.json", orjson.dumps(report, option=orjson.OPT_INDENT_2))
-    write_bytes(Path(out) / "report.html", html_page("Evaluation", [*sections, worst.section()]))
-    return report
+    return report, [*sections, worst.section()]
 
 
 def _rows(

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from synth.anatomy.keypoints import KeypointSet
 from synth.dataset.preview import conditions_of
-from synth.dataset.records import CAUSES, OUTSIDE, VISIBLE, AnnotatedImage, Annotation, ImageRecord
+from synth.dataset.records import CAUSES, OUTSIDE, VISIBLE, AnnotatedImage, Annotation, ImageRecord, camera_of
 from synth.evaluation.predictions import Detection, Detections
 from synth.geometry.arrays import Array, length, spread
 from synth.reporting.errors import SynthError
@@ -27,12 +27,13 @@ _BANDS = {"distance": (3, 6, 12), "elevation": (-10, 15, 40)}
 
 
 class Summary(TypedDict):
-    """Of a group of labelled keypoints. One that was not found is wrong for PCK, and left out of the two errors."""
+    """Of a group of labelled keypoints. One that was not found is wrong for PCK, and left out of the errors."""
 
     keypoints: int
     found: float | None
     pck: float | None
     pixel_error: float | None
+    error_mm: float | None
     mpjpe_mm: float | None
 
 
@@ -59,6 +60,14 @@ class Errors:
     def pixels(self) -> Array:
         """(N, K) distances from the truth, NaN where a keypoint is unlabelled or was not found."""
         return np.where(self.truth[..., 2] > 0, length(self.predicted - self.truth[..., :2]), np.nan)
+
+    @cached_property
+    def millimetres(self) -> Array:
+        """(N, K) the same distances across the line of sight, at each keypoint's depth."""
+        scales = np.zeros(self.predicted.shape)
+        for row, (camera, person) in enumerate(zip(map(camera_of, self.images), self.people, strict=True)):
+            scales[row] = 1000 * camera.to_camera(np.array(person["keypoints_3d"]))[:, 2:] / camera.K.diagonal()[:2]
+        return np.where(self.truth[..., 2] > 0, length((self.predicted - self.truth[..., :2]) * scales), np.nan)
 
 
 def match(truths: Sequence[Array], sizes: Sequence[float], detections: list[Detection]) -> dict[int, Detection]:
@@ -110,14 +119,14 @@ class Breakdown:
 
     def __init__(self, points: KeypointSet) -> None:
         self.people, self._names = 0, points.names
-        self._joints, self._causes = np.zeros((len(points.names), 6)), np.zeros((len(CAUSES), 6))
+        self._joints, self._causes = np.zeros((len(points.names), 7)), np.zeros((len(CAUSES), 7))
         self._conditions: dict[str, dict[str, Any]] = defaultdict(lambda: defaultdict(float))
 
     def add(self, errors: Errors) -> None:
         """Counts some more people."""
         labelled, pixels = errors.truth[..., 2] > 0, errors.pixels
         counts = labelled, np.isfinite(pixels), pixels <= PCK_SHARE * errors.sizes, np.isfinite(errors.metres)
-        terms = np.nan_to_num(np.stack([*counts, pixels, errors.metres], -1)) * labelled[..., None]
+        terms = np.nan_to_num(np.stack([*counts, pixels, errors.millimetres, errors.metres], -1)) * labelled[..., None]
         self.people += len(errors.people)
         self._joints += terms.sum(0)
         for image, person, own in zip(errors.images, errors.people, terms, strict=True):
@@ -142,12 +151,13 @@ class Breakdown:
 
 
 def _summary(sums: Array) -> Summary:
-    labelled, found, correct, found_3d, pixels, metres = sums.tolist()
+    labelled, found, correct, found_3d, pixels, millimetres, metres = sums.tolist()
     return {
         "keypoints": int(labelled),
         "found": found / labelled if labelled else None,
         "pck": correct / labelled if labelled else None,
         "pixel_error": pixels / found if found else None,
+        "error_mm": millimetres / found if found else None,
         "mpjpe_mm": 1000 * metres / found_3d if found_3d else None,
     }
 
@@ -170,15 +180,16 @@ class MixUpCheck:
             apart = length(errors.predicted[person, :, None] - truth[:, :2]) / errors.sizes[person]
             self._distances.append(np.where(truth[:, 2] > 0, apart, np.nan))
 
-    def check(self) -> None:
+    def check(self, source: object) -> None:
         """Raises if the predictions miss the people, or fit them far better with their keypoints in another order."""
         advice = "Check that they were made from these images, in pixels, and name their skeleton with --skeleton."
         if self._found < 0.25 * self._images or not self._found:
-            raise SynthError(f"Hardly any prediction lies on a person. {advice}")
-        costs = np.ma.median(np.ma.masked_invalid(self._distances), axis=0).filled(0)
+            raise SynthError(f"Hardly any prediction in {source} lies on a person. {advice}")
+        labelled = np.isfinite(self._distances).any((0, 1))
+        costs = np.ma.median(np.ma.masked_invalid(self._distances), axis=0).filled(0)[:, labelled]
         best = costs[linear_sum_assignment(costs)].mean()
-        if np.trace(costs) / len(costs) > max(2.5 * best, best + 0.04):
+        if costs[labelled].diagonal().mean() > max(2.5 * best, best + 0.04):
             raise SynthError(
-                "The predictions fit far better in another order than "
+                f"The predictions in {source} fit far better in another order than "
                 f"{self._points.name}'s, so they use another skeleton. {advice}"
             )

@@ -15,9 +15,7 @@ from synth.dataset.crops import read_image
 from synth.dataset.layout import DESCRIPTION, Dataset
 from synth.geometry.arrays import Array
 from synth.reporting.errors import SynthError
-
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
-VIDEO_SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".mpg", ".mpeg", ".mts", ".webm", ".wmv")
+from synth.vision.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_video, open_video, video_frames
 
 
 @dataclass(frozen=True)
@@ -32,32 +30,6 @@ class Frame:
     """(people, 4) those that the source gives, or else the whole picture."""
     index: int | None = None
     """In its video, from 0."""
-
-
-def is_video(path: Path) -> bool:
-    """By the file's name."""
-    return path.suffix.lower() in VIDEO_SUFFIXES
-
-
-def open_video(path: Path) -> Any:
-    """OpenCV's reader, which turns a phone's frames upright."""
-    video = cv2.VideoCapture(str(path.absolute()))
-    if not video.isOpened():
-        raise SynthError(f"{path} is missing, or is not a video that OpenCV reads.")
-    video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-    return video
-
-
-def video_frames(path: Path) -> Iterator[Array]:
-    """Each frame in turn, as BGR."""
-    video = open_video(path)
-    for index in count():
-        found, pixels = video.read()
-        if not found and not index:
-            raise SynthError(f"{path} has no frame that OpenCV can decode.")
-        if not found:
-            return
-        yield pixels
 
 
 def read_frames(paths: Sequence[Path], split: str | None = None) -> tuple[int, Iterator[Frame]]:
