@@ -13,9 +13,10 @@ from synth.config.choices import Device
 from synth.dataset.layout import DESCRIPTION
 from synth.pipeline.job import Job, Paths, load_job
 from synth.pipeline.orchestrator import Orchestrator, run_step
-from synth.pipeline.steps import StepResult, device_name
+from synth.pipeline.steps import StepResult, warm_up
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
 from synth.processes.pool import WorkerPool, usable_cores
+from synth.render.gpus import GpuLink, GpuPool
 from synth.reporting import progress
 from synth.reporting.errors import SynthError, refuse_newer
 from synth.reporting.problems import log, report_problems
@@ -35,7 +36,7 @@ def generate(
         sources: Recordings, folders of them, or one job file.
         out: The dataset's folder. The key to its subjects is written beside it, as `OUT.key.json`.
         workers: How many processes fit and render. By default one for each core.
-        device: What Cycles renders on. `auto` takes a GPU if there is one.
+        device: What to render on. `auto` takes a GPU, if there is one, for the `high` quality, and else the CPU.
         **options: Any keys of a job file, which override the file's.
 
     Returns:
@@ -49,16 +50,14 @@ def generate(
     """
     job, out = load_job(sources, **options), Path(out)
     workspace = Workspace.local(out)
-    with _claimed(workspace), WorkerPool(workers or usable_cores()) as pool:
-        chosen = pool.submit(device_name, device)  # Blender starts while the recordings are read
+    with _claimed(workspace), GpuPool(device) as gpus, WorkerPool(workers or usable_cores()) as pool:
+        pool.submit(warm_up, job.body)  # while the recordings are read
         run, skipped = Orchestrator(workspace), []
         while run.step != "finished":
             if run.step == "fit":
                 load_body(job.body)
-                log.info(
-                    "Rendering on %s with %d worker(s).", chosen.result(), pool.size
-                )  # or fail before the long steps
-            for part, result in zip(run.due, _results(run, workspace, job, device, pool), strict=True):
+                log.info("Rendering on %s with %d worker(s).", gpus.describe(job.quality), pool.size)
+            for part, result in zip(run.due, _results(run, workspace, job, gpus.link, pool), strict=True):
                 run.record(part, result)
                 skipped += result.get("skipped", [])
                 for note in result.get("notes", []):
@@ -71,10 +70,10 @@ def generate(
 
 
 def _results(
-    run: Orchestrator, workspace: Workspace, job: Job, device: Device, pool: WorkerPool
+    run: Orchestrator, workspace: Workspace, job: Job, gpus: GpuLink, pool: WorkerPool
 ) -> Iterator[StepResult]:
     """Run the parts that are due: fits and shards in the pool, and the steps that have one part in this process."""
-    calls = ((workspace, run.step, part, None, device) for part in run.due)
+    calls = ((workspace, run.step, part, None, gpus) for part in run.due)
     if run.step == "shard":
         with progress.task("Rendering", run.images, "images", run.images_done) as advance:
             yield from pool.map(run_step, calls, partial(advance, 1))

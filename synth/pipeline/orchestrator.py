@@ -12,6 +12,7 @@ from synth.pipeline import steps
 from synth.pipeline.job import Job
 from synth.pipeline.stored_schedule import ShardIndex
 from synth.pipeline.workspace import Workspace
+from synth.render.gpus import GpuLink
 from synth.reporting.errors import SynthError
 
 Step = Literal["plan", "fit", "schedule", "shard", "assemble", "finished"]
@@ -36,7 +37,7 @@ def run_step(
     step: str,
     part: str,
     job: Job | None = None,
-    device: str = "auto",
+    gpus: GpuLink | None = None,
     tick: steps.Tick = lambda: None,
 ) -> steps.StepResult:
     """Run one part of a step: a trial's id for `fit`, a number for `shard`, and "" otherwise. `plan` needs the job."""
@@ -48,7 +49,7 @@ def run_step(
         case "schedule":
             return steps.schedule(workspace, tick)
         case "shard":
-            return steps.make_shard(workspace, int(part), device, tick)
+            return steps.make_shard(workspace, int(part), gpus, tick)
         case "assemble":
             return steps.assemble(workspace, tick)
     raise ValueError(f"cannot run the step {step}")

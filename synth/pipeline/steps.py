@@ -27,7 +27,7 @@ from synth.pipeline.split_assignment import pins
 from synth.pipeline.stored_kinetics import kinetics_loader, store_kinetics
 from synth.pipeline.stored_schedule import ShardIndex, StoredSchedule, trial_loader
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
-from synth.render.threads import hold_to_one_thread
+from synth.render.gpus import GpuLink
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.scene.pack_usage import usable_packs
@@ -175,24 +175,20 @@ def trial_run(workspace: Workspace, count: int) -> SceneSampler:
 
 
 @cache
-def renderer(device: str) -> "Renderer":
-    """This process's Blender, which is started on the first call."""
-    try:
-        hold_to_one_thread()
-        from synth.render.renderer import Renderer
-    except ImportError as error:
-        raise SynthError(
-            f"Blender cannot be loaded: {error}. Run `make setup`, which installs its system libraries."
-        ) from None
-    return Renderer(device)
+def renderer(gpus: GpuLink | None = None) -> "Renderer":
+    """This process's renderer. Only the processes that render import it."""
+    from synth.render.renderer import Renderer
+
+    return Renderer(gpus)
 
 
-def device_name(device: str) -> str:
-    """What Cycles renders on when it is asked for `device`."""
-    return renderer(device).blender_scene.device
+def warm_up(body: str) -> None:
+    """Load what this process will need for its first image."""
+    renderer()
+    load_body(body)
 
 
-def make_shard(workspace: Workspace, number: int, device: str = "auto", tick: Tick = lambda: None) -> StepResult:
+def make_shard(workspace: Workspace, number: int, gpus: GpuLink | None = None, tick: Tick = lambda: None) -> StepResult:
     """Step 4: render and label the images of one shard that are not there yet. `tick` is called for each image."""
     if workspace.shards.has(number):
         return {}
@@ -206,7 +202,7 @@ def make_shard(workspace: Workspace, number: int, device: str = "auto", tick: Ti
             if image not in done:
                 shot = sampler.shot(image)
                 people = pose_people(shot)
-                jpeg = renderer(device).jpeg(shot, people, sampler.settings.quality)
+                jpeg = renderer(gpus).jpeg(shot, people, sampler.settings.quality)
                 yield shot.split, jpeg, annotate(shot, people, sampler.settings.truth, kinetics)
             tick()
 

@@ -46,7 +46,8 @@ class WorkerProcess:
         worker.call(math.factorial, 10)
     """
 
-    def __init__(self, one_thread: bool = True) -> None:
+    def __init__(self, one_thread: bool = True, memory_limit: float = MEMORY_LIMIT) -> None:
+        self._memory_limit = memory_limit
         self._process: subprocess.Popen[bytes] | None = None
         self._environment = _ONE_THREAD if one_thread else {}
 
@@ -96,7 +97,7 @@ class WorkerProcess:
         except BaseException:
             self.close()
             raise
-        if resident_bytes(process.pid) > MEMORY_LIMIT or isinstance(value, Crashed):
+        if resident_bytes(process.pid) > self._memory_limit or isinstance(value, Crashed):
             self.close()
         if kind == "error":
             raise value

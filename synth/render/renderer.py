@@ -1,44 +1,27 @@
-"""Renders a shot. Cycles' samples go to the people; the surroundings need only their light from it."""
+"""Renders a shot: with the fast hybrid renderer, or with Cycles for the highest quality and on a GPU."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
 
 from synth.geometry.arrays import Array
 from synth.geometry.camera import Camera
-from synth.render import plates, sensor
-from synth.render.background import Background
-from synth.render.blender_scene import BlenderScene
-from synth.render.compositing import composite
-from synth.render.shading import Atlas
-from synth.render.tiles import mosaic, tiles
-from synth.scene.posing import PosedPerson
-from synth.scene.ray_caster import RayCaster
+from synth.render import cycles, plates, sensor
+from synth.render.gpus import GpuLink
+from synth.render.hybrid import DETAILS, Frame
+from synth.scene.posing import PosedPerson, surroundings
 from synth.scene.shot import Place, Shot
+from synth.surfaces.mesh import Mesh
+from synth.surfaces.rays import MeshIntersector
 
+if TYPE_CHECKING:
+    from synth.render.blender_scene import BlenderScene
 
-@dataclass(frozen=True)
-class Quality:
-    """How many samples Cycles takes, for the people and for the light on the surroundings."""
-
-    budget: float
-    """Samples for the people, as a multiple of the frame's pixels. So small people, whose every pixel counts, get more
-    on each, and close-ups, which denoise well, get fewer."""
-    fewest: int
-    most: int
-    light_samples: int
-    light_factor: int
-    """How many times coarser than the image the light on the surroundings is."""
-
-    def people_samples(self, share: float) -> int:
-        """The samples for each pixel, when the people's tiles take this share of the frame."""
-        return min(max(round(self.budget / max(share, 1e-9)), self.fewest), self.most)
-
-
-QUALITIES = {
-    "draft": Quality(budget=0.12, fewest=1, most=4, light_samples=1, light_factor=6),
-    "standard": Quality(budget=0.5, fewest=1, most=12, light_samples=2, light_factor=4),
-    "high": Quality(budget=2.0, fewest=4, most=32, light_samples=4, light_factor=2),
-}
+CYCLES_SAMPLES = {"draft": 8, "standard": 16, "high": 32}
+SHADOW_PIXELS = 60_000
+"""The size of the image from which the shadows on a plate are enlarged."""
 
 
 @dataclass(frozen=True)
@@ -46,43 +29,58 @@ class Layers:
     """What people add to a photograph of a place: `photograph * shadow * (1 - alpha) + people`."""
 
     people: Array
-    """Linear RGB, premultiplied."""
+    """Linear RGB, premultiplied. It includes all of the place's meshes but the floor."""
     alpha: Array
     shadow: Array
-    """(height, width, 3) the light on the place with the people in it, over the light without them."""
+    """(height, width, 3) the light on the floor with those on it, over the light without them."""
 
 
 class Renderer:
-    """Renders shots on `auto`, `cpu` or a GPU backend. A process has one at a time."""
+    """Renders shots on this process's core, or on the cards behind a link."""
 
-    def __init__(self, device: str = "auto") -> None:
-        self.blender_scene = BlenderScene(device)
-        self.blender_scene.settle_noise(max(quality.most for quality in QUALITIES.values()))
-        self._atlas = Atlas()
-        self._background = lru_cache(maxsize=1)(self._new_background)  # a fixed camera keeps it through a sequence
+    def __init__(self, gpus: GpuLink | None = None) -> None:
+        self._gpus = gpus
 
-    def _new_background(self, place: Place, camera: Camera, factor: int) -> Background:
-        return Background(place, camera, self._atlas, factor)
+    @property
+    def blender_scene(self) -> "BlenderScene":
+        """The scene in which Cycles renders on the CPU."""
+        return cycles.blender_scene(None)
 
     def radiance(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> tuple[Array, Array]:
-        """The image in linear RGB, and how much of each pixel is a person."""
-        settings, canvas, blender_scene = QUALITIES[quality], shot.camera.pinhole, self.blender_scene
-        blender_scene.show_place(shot.place)
-        meshes = [mesh for person in people for mesh in person.meshes]
-        blender_scene.show_people(meshes)
-        seed = 0 if shot.sequence else shot.seed  # the same noise in every frame, so that walls do not shimmer
-        light = blender_scene.light(canvas.shrunk(settings.light_factor), settings.light_samples, seed)
-        image = self._background(shot.place, canvas, settings.light_factor).lit(light)
-        areas = list(tiles(canvas, meshes))
-        samples = settings.people_samples(sum(image[area].size for area in areas) / image.size)
-        layer = mosaic(canvas, areas, lambda view: blender_scene.people(view, samples, seed))
-        alpha = composite(image, layer, canvas, RayCaster(shot, people))
+        """The image in linear RGB, and how much of each pixel is a person or something that one holds."""
+        canvas, figures = shot.camera.pinhole, _figures(people)
+        frame = Frame(
+            shot.place, surroundings(shot.place), figures, DETAILS.get(quality, DETAILS["draft"]), _seed(shot)
+        )
+        if (image := self._by_cycles(shot, shot.place, figures, canvas, quality, False)) is None:
+            image, alpha = frame.whole(canvas)
+        else:
+            alpha = frame.figures(canvas)[1]
         return shot.camera.from_pinhole(image), shot.camera.from_pinhole(alpha)
 
     def layers(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> Layers:
-        """The people and their shadows. The place lights them, hides them and takes their shadows, but is not drawn."""
-        image, alpha = self.radiance(shot, people, quality)
-        return Layers(image * alpha[..., None], alpha, image * 0 + 1)
+        """All but the floor, and its shadows on the floor. The floor hides what is under it, but is not drawn."""
+        camera, canvas, place = shot.camera, shot.camera.pinhole, replace(shot.place, meshes=shot.place.meshes[:1])
+        floor, figures = MeshIntersector(place.meshes), _figures(people, shot.place.meshes[1:])
+        detail = DETAILS.get(quality, DETAILS["standard"])
+        frame, layer = (
+            Frame(place, floor, figures, detail, _seed(shot)),
+            np.zeros((canvas.height, canvas.width, 4), "f4"),
+        )
+        left, top, width, height = box = canvas.bounds(np.concatenate([each.vertices for each in figures]), 4)
+        if width and height:
+            window = canvas.window(*box)
+            drawn = self._by_cycles(shot, place, figures, window, quality, True)
+            layer[top : top + height, left : left + width] = (
+                np.dstack(frame.figures(window)) if drawn is None else drawn
+            )
+        factor = max(round(np.sqrt(canvas.width * canvas.height / SHADOW_PIXELS)), 1)
+        shaded, bare = (
+            each.ground(canvas.shrunk(factor)) for each in (frame, Frame(place, floor, [], detail, _seed(shot)))
+        )
+        shadow = cv2.resize((shaded + 1e-6) / (bare + 1e-6), None, fx=factor, fy=factor)
+        layer = camera.from_pinhole(layer)
+        return Layers(layer[..., :3], layer[..., 3], camera.from_pinhole(shadow[: canvas.height, : canvas.width]))
 
     def jpeg(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> bytes:
         """The finished image, with the shot's sensor effects."""
@@ -91,3 +89,26 @@ class Renderer:
             return plates.develop(layers.people, layers.alpha, layers.shadow, shot)
         image, alpha = self.radiance(shot, people, quality)
         return sensor.develop(image, sensor.meter(image, alpha), shot.effects, shot.seed)
+
+    def _by_cycles(
+        self, shot: Shot, place: Place, figures: list[MeshIntersector], camera: Camera, quality: str, alone: bool
+    ) -> Array | None:
+        """Cycles' image, or None if the hybrid renderer is to make it."""
+        meshes = tuple(mesh for figure in figures for mesh in figure.meshes)
+        place = replace(place, plates={}) if place.plates else place
+        frame = cycles.CyclesFrame(place, meshes, camera, CYCLES_SAMPLES[quality], _seed(shot), alone)
+        if self._gpus and self._gpus.serves(quality):
+            if (image := self._gpus.render(frame)) is not None:
+                return np.asarray(image)
+            self._gpus = None
+        return None if quality in DETAILS else cycles.path_trace(frame)
+
+
+def _figures(people: tuple[PosedPerson, ...], props: tuple[Mesh, ...] = ()) -> list[MeshIntersector]:
+    things = (*(person.objects for person in people), props)
+    return [person.intersector for person in people] + [MeshIntersector(meshes) for meshes in things if meshes]
+
+
+def _seed(shot: Shot) -> int:
+    """Every frame of a sequence has the same noise, so that walls do not shimmer."""
+    return 0 if shot.sequence else shot.seed

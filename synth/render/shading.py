@@ -1,178 +1,171 @@
-"""The colour of the surroundings at each pixel: its texture, times the light that Cycles found nearby."""
+"""The colour of each pixel: its material, in the lamps' light and in the light of the probes around it."""
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import Any
 
-import cv2
 import numpy as np
-from numba import njit
 
-from synth.geometry.arrays import Array, single
-from synth.render.raster import kernel
+from synth.geometry.arrays import Array
+from synth.render.lamps import incidence, seen_from, shadow_ray
+from synth.render.light import AMBIENT, CHANNELS, GRADIENT, LAMPS, LUMINANCE, REFLECTION, SPOTS
+from synth.render.probes import LIFT, Probes, gloss_of, most_alike
+from synth.render.raster import SUBPIXELS, View, interpolate, locate, smooth_normal
+from synth.render.world import Lights, Surfaces
 from synth.surfaces.colour import BYTE_TO_LINEAR
-from synth.surfaces.finishes import SIZE
-from synth.surfaces.textures import Texture, pixels
-
-inlined = njit(fastmath=True, error_model="numpy", inline="always")
-LEVELS = 9
-_SIDES = SIZE >> np.arange(LEVELS)
-STARTS = np.r_[0, np.cumsum(_SIDES**2)]
-"""Where each level begins among a texture's texels."""
-MOST_TEXTURES = 128
-SUBPIXELS = single([[-0.375, -0.125], [0.125, -0.375], [0.375, 0.125], [-0.125, 0.375]])
-MIXED = -1
-BRIGHTEST_EDGE = 8.0
-"""A brighter lamp would swamp the pixels that it only touches."""
-FACE = np.dtype(
-    [
-        ("to_texture", "f4", 9),  # a 3 × 3 matrix from (x, y, 1) to (u, v, 1) over the depth
-        ("tint", "f4", 3),
-        ("glow", "f4"),
-        ("relief", "f4"),  # how bright it is by the way it faces, for things too thin to have light of their own
-        ("fades", "f4"),  # 1 if it gives way to the panorama with distance
-        ("surface", "i4"),  # shared by faces over which the light varies smoothly
-        ("texture", "i8"),  # where it begins in the atlas
-    ],
-    align=True,
+from synth.surfaces.kernels import (
+    Triple,
+    add,
+    blend,
+    clamp,
+    cross,
+    dot,
+    inlined,
+    kernel,
+    mix,
+    scale,
+    times,
+    triple,
+    unit,
 )
-Rgb: TypeAlias = tuple[float, float, float]
+from synth.surfaces.material import SHEEN_PALENESS
+from synth.surfaces.mipmaps import look_up
+from synth.surfaces.rays import texture_coordinates
 
-
-class Atlas:
-    """Textures with their mipmaps in one array, for compiled code to read."""
-
-    def __init__(self) -> None:
-        self.texels = np.zeros((MOST_TEXTURES * STARTS[-1], 3), np.uint8)
-        """sRGB, row by row."""
-        self._starts: dict[Texture, int] = {}
-
-    def load(self, textures: list[Texture]) -> Array:
-        """Load the textures, and return where each one's texels begin. That holds until the next call."""
-        if len(self._starts.keys() | textures) > MOST_TEXTURES:
-            self._starts.clear()
-        for texture in textures:
-            if texture not in self._starts:
-                start = self._starts[texture] = len(self._starts) * STARTS[-1]
-                image = pixels(texture)[..., :3]
-                for side, first in zip(_SIDES, start + STARTS, strict=False):
-                    image = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)
-                    self.texels[first : first + side**2] = image.reshape(-1, 3)
-        return np.array([self._starts[texture] for texture in textures])
-
-
-class Light(NamedTuple):
-    """What falls on the surroundings, in cells of several pixels."""
-
-    cells: Array
-    owners: Array
-    """The surface that fills each cell, or MIXED."""
-    cells_per_pixel: float
-    means: Array
-    """For each surface, the mean of its cells, and how many those are."""
-    around: Array
-    """The cells, much blurred."""
+SHARP = 0.03
+"""At the edge of the shadow of a lamp that is narrower than this, every pixel casts its own ray."""
+WHITE = (1.0, 1.0, 1.0)
 
 
 @kernel
 def shade(
-    seen: Array, faces: Array, texels: Array, light: Light, horizon: tuple[float, float], image: Array, sky: Array
+    surfaces: Surfaces, lights: Lights, view: View, probes: Probes, light: Array, spots: Array,
+    horizon: tuple[float, float], local: Array, image: Array, cover: Array,
+) -> None:  # fmt: skip
+    """Adds the linear RGB of the probes' faces to `image`, and to `cover` the share of each pixel that they fill.
+
+    Each face is shaded once in a pixel, at the middle of the subpixels that see it. `local` is room for CHANNELS values.
+    """
+    grid, seen, (height, samples, width) = probes.grid, view.seen, view.seen.shape
+    for y in range(np.uint32(grid.top), np.uint32(min(grid.top + grid.rows * grid.cell, height))):
+        for x in range(np.uint32(grid.left), np.uint32(min(grid.left + grid.columns * grid.cell, width))):
+            faces, done = (seen[y, 0, x], seen[y, 1, x], seen[y, 2, x], seen[y, 3, x]), 0
+            for sample in range(4):
+                face = faces[sample]
+                if done >> sample & 1 or face < grid.start or face >= grid.stop:
+                    continue
+                count, across, down = 0, 0.0, 0.0
+                for other in range(4):
+                    same = faces[other] == face
+                    done, count = done | same << other, count + same
+                    across, down = across + same * SUBPIXELS[other, 0], down + same * SUBPIXELS[other, 1]
+                across, down, at = x + across / count, y + down / count, np.uint32(face)
+                weights, depth = locate(view, at, across, down)
+                material, share = surfaces.materials[surfaces.mesh_of_face[at]], count / samples
+                if material.fades:
+                    far = clamp((depth - horizon[0]) / (horizon[1] - horizon[0]), 0.0, 1.0)
+                    share *= 1 - far * far * (3 - 2 * far)
+                point = interpolate(surfaces.positions, surfaces.faces[at], weights)
+                normal = smooth_normal(surfaces, view, at, weights)
+                _between_probes(probes, light, across, down, point, normal, gloss_of(material), local)
+                for number in range(len(lights.lamps)):
+                    lamp = lights.lamps[number]
+                    if 0.01 < local[LAMPS + number] < 0.99 and seen_from(lamp, point)[1] < SHARP:
+                        start = add(point, triple(view.planes[at].normal), LIFT + 2e-5 * depth)
+                        lit, whole = shadow_ray(lights.target, lamp, start, normal, spots[(x + 3 * y + sample) % SPOTS])
+                        local[LAMPS + number] = lit > 0 or not whole
+                colour, normal, roughness = _textured(surfaces, view, at, weights, depth, normal)
+                colour = _lit(lights.lamps, material, colour, roughness, point, normal, view.eye, local)
+                cover[y, x] += share
+                for channel in range(3):
+                    image[y, x, channel] += share * colour[channel]
+
+
+@inlined
+def _between_probes(
+    probes: Probes, light: Array, x: float, y: float, point: Triple, normal: Triple, gloss: float, local: Array
 ) -> None:
-    """Adds linear RGB to `image`, and to `sky` the share of each pixel that is left for the panorama.
-
-    `seen` holds the face at each of a pixel's SUBPIXELS. Where they are all of one surface, one sample serves.
-    """
-    height, width = seen.shape[1:]
-    for y in range(height):
-        for x in range(width):
-            surface, edge = faces[seen[0, y, x]].surface, False
-            for sample in range(1, len(SUBPIXELS)):
-                edge |= faces[seen[sample, y, x]].surface != surface
-            samples = len(SUBPIXELS) if edge else 1
-            for sample in range(samples):
-                face = faces[seen[sample, y, x]]
-                across, down = x + edge * SUBPIXELS[sample, 0], y + edge * SUBPIXELS[sample, 1]
-                u, v, footprint, depth = _unproject(face.to_texture, across, down)
-                far = min(max((depth - horizon[0]) / (horizon[1] - horizon[0]), 0.0), 1.0)
-                fade = face.fades * far * far * (3 - 2 * far)
-                sky[y, x] += fade / samples
-                if fade < 1:
-                    albedo = _texture(texels, face.texture, u, v, footprint)
-                    falling = _light(light, face.surface, face.relief, across, down)
-                    for channel in range(3):
-                        colour = albedo[channel] * face.tint[channel] * (falling[channel] + face.glow)
-                        image[y, x, channel] += (min(colour, BRIGHTEST_EDGE) if edge else colour) * (1 - fade) / samples
+    """Sets `local` to the light at a point, from the four nearest probes on its surface."""
+    grid = probes.grid
+    x, y = (x - grid.left + 0.5) * (1 / grid.cell), (y - grid.top + 0.5) * (1 / grid.cell)
+    cell = np.uint32(int(y) * grid.columns + int(x))
+    own, stop = np.int64(probes.first[cell]), np.int64(probes.first[cell + 1])
+    if stop > own + 1:
+        own = most_alike(probes.points, own, stop, point, normal, gloss)[0]
+    x, y, links, alike = x - int(x) - 0.5, y - int(y) - 0.5, probes.links[own], probes.likeness[own]
+    beside, level = 5 if x > 0 else 3, 7 if y > 0 else 1
+    corner, x, y = beside + level - 4, abs(x), abs(y)
+    a, b, c, d = (1 - x) * (1 - y), x * (1 - y) * alike[beside], (1 - x) * y * alike[level], x * y * alike[corner]
+    norm = 1 / (a + b + c + d)
+    wa, wb, wc, wd = np.float32(a * norm), np.float32(b * norm), np.float32(c * norm), np.float32(d * norm)
+    la, lb, lc, ld = light[own], light[links[beside]], light[links[level]], light[links[corner]]
+    for channel in range(CHANNELS):
+        local[channel] = wa * la[channel] + wb * lb[channel] + wc * lc[channel] + wd * ld[channel]
 
 
 @inlined
-def _unproject(matrix: Array, x: float, y: float) -> tuple[float, float, float, float]:
-    """Texture coordinates, a pixel's width in them, and the depth."""
-    depth = 1 / max(matrix[6] * x + matrix[7] * y + matrix[8], 1e-4)
-    u, v = (matrix[0] * x + matrix[1] * y + matrix[2]) * depth, (matrix[3] * x + matrix[4] * y + matrix[5]) * depth
-    across = (matrix[0] - u * matrix[6]) ** 2 + (matrix[3] - v * matrix[6]) ** 2
-    down = (matrix[1] - u * matrix[7]) ** 2 + (matrix[4] - v * matrix[7]) ** 2
-    return u, v, depth * math.sqrt(max(min(across, down), 0.25 * max(across, down))), depth
+def _textured(
+    surfaces: Surfaces, view: View, face: int, weights: Triple, depth: float, normal: Triple
+) -> tuple[Triple, Triple, float]:
+    """The colour, normal and roughness at a point of a face."""
+    material, corners, uv = surfaces.materials[surfaces.mesh_of_face[face]], surfaces.faces[face], surfaces.uv[face]
+    colour, roughness = interpolate(surfaces.tints, corners, weights), material.roughness
+    if not material.texture.side + material.normal_map.side + material.roughness_map.side:
+        return colour, normal, roughness
+    (u, v), plane = texture_coordinates(uv, weights), view.planes[face]
+    us, vs = (uv[0, 0] - u, uv[1, 0] - u, uv[2, 0] - u), (uv[0, 1] - v, uv[1, 1] - v, uv[2, 1] - v)
+    rows = triple(plane.weights[0]), triple(plane.weights[1]), triple(plane.weights[2])
+    du, dv = blend(rows[0], rows[1], rows[2], us), blend(rows[0], rows[1], rows[2], vs)
+    across, down = du[0] ** 2 + dv[0] ** 2, du[1] ** 2 + dv[1] ** 2
+    footprint = depth * math.sqrt(max(min(across, down), 0.25 * max(across, down)))
+    if material.texture.side:
+        red, green, blue = look_up(material.texture, u, v, footprint)
+        colour = times(colour, (1.0 * BYTE_TO_LINEAR[red], 1.0 * BYTE_TO_LINEAR[green], 1.0 * BYTE_TO_LINEAR[blue]))
+    u, v, footprint = scale((u, v, footprint), material.map_repeats)
+    if material.roughness_map.side:
+        roughness *= look_up(material.roughness_map, u, v, footprint)[1] / 255
+    if material.normal_map.side:
+        red, green, blue = look_up(material.normal_map, u, v, footprint)
+        mirrored = math.copysign(1.0, (us[1] - us[0]) * (vs[2] - vs[0]) - (us[2] - us[0]) * (vs[1] - vs[0]))
+        along_u = interpolate(surfaces.positions, corners, (vs[1] - vs[2], vs[2] - vs[0], vs[0] - vs[1]))
+        along_u = scale(unit(add(along_u, normal, -dot(along_u, normal))), mirrored * plane.side)
+        along_v, strength = scale(cross(normal, along_u), mirrored * plane.side), material.normal_strength
+        bent = strength * (red - 127.5), strength * (green - 127.5), 127.5 + min(strength, 1.0) * (blue - 255)
+        normal = unit(blend(along_u, along_v, normal, bent))
+    return colour, normal, roughness
 
 
 @inlined
-def _texture(texels: Array, start: int, u: float, v: float, footprint: float) -> Rgb:
-    level = 0
-    while level < LEVELS - 1 and 0.6 * SIZE * footprint >= 1 << level:
-        level += 1
-    side, start = SIZE >> level, start + STARTS[level]
-    x, y = u * side - 0.5, -v * side - 0.5
-    column, row = math.floor(x), math.floor(y)
-    left, right = column & (side - 1), (column + 1) & (side - 1)
-    top, bottom = start + (row & (side - 1)) * side, start + ((row + 1) & (side - 1)) * side
-    red, green, blue = _blend(texels, top + left, top + right, bottom + left, bottom + right, x - column, y - row)
-    return (
-        BYTE_TO_LINEAR[np.uint8(red + 0.5)],
-        BYTE_TO_LINEAR[np.uint8(green + 0.5)],
-        BYTE_TO_LINEAR[np.uint8(blue + 0.5)],
-    )
-
-
-@inlined
-def _blend(colours: Array, a: int, b: int, c: int, d: int, across: float, down: float) -> Rgb:
-    """Between four colours at the corners of a square, listed row by row."""
-    wa, wb, wc, wd = (1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down
-    return (
-        wa * colours[a, 0] + wb * colours[b, 0] + wc * colours[c, 0] + wd * colours[d, 0],
-        wa * colours[a, 1] + wb * colours[b, 1] + wc * colours[c, 1] + wd * colours[d, 1],
-        wa * colours[a, 2] + wb * colours[b, 2] + wc * colours[c, 2] + wd * colours[d, 2],
-    )
-
-
-@inlined
-def _light(light: Light, surface: int, relief: float, x: float, y: float) -> Rgb:
-    """From the nearest cells that lie wholly on the surface, so that no light crosses an edge.
-
-    Failing those, it is the surface's mean. Things too thin for any cell take the light of their neighbourhood.
-    """
-    owners, (height, width) = light.owners, light.owners.shape
-    x = min(max((x + 0.5) * light.cells_per_pixel - 0.5, 0.0), width - 1.001)
-    y = min(max((y + 0.5) * light.cells_per_pixel - 0.5, 0.0), height - 1.001)
-    column, row = int(x), int(y)
-    cell = row * width + column
-    if (
-        surface
-        == owners[row, column]
-        == owners[row, column + 1]
-        == owners[row + 1, column]
-        == owners[row + 1, column + 1]
-    ):
-        return _blend(light.cells, cell, cell + 1, cell + width, cell + width + 1, x - column, y - row)
-    if not light.means[surface, 3]:
-        red, green, blue = _blend(light.around, cell, cell + 1, cell + width, cell + width + 1, x - column, y - row)
-        return relief * red, relief * green, relief * blue
-    total = 0.004  # the mean's weight, which takes over smoothly as the surface's cells get farther away
-    red, green, blue = total * light.means[surface, 0], total * light.means[surface, 1], total * light.means[surface, 2]
-    for near_row in range(max(row - 2, 0), min(row + 4, height)):
-        for near_column in range(max(column - 2, 0), min(column + 4, width)):
-            if owners[near_row, near_column] == surface:
-                cell = near_row * width + near_column
-                weight = max(1 / (0.4 + (near_row - y) ** 2 + (near_column - x) ** 2) - 0.105, 0.0) ** 2
-                total += weight
-                red += weight * light.cells[cell, 0]
-                green += weight * light.cells[cell, 1]
-                blue += weight * light.cells[cell, 2]
-    return red / total, green / total, blue / total
+def _lit(
+    lamps: Array, material: Any, colour: Triple, roughness: float, point: Triple, normal: Triple, eye: Triple,
+    local: Array,
+) -> Triple:  # fmt: skip
+    """The radiance toward the eye, close to that of Cycles' Principled BSDF."""
+    diffuse = triple(local[AMBIENT:])
+    tilt = dot(triple(local[GRADIENT:]), normal) / (dot(diffuse, LUMINANCE) + 1e-9)
+    diffuse = scale(diffuse, clamp(1 + tilt, 0.3, 2.0))
+    glowing, shiny = scale(colour, material.glow), material.specular + material.metallic > 0
+    to_eye, facing, head_on, mirrored = normal, 1.0, WHITE, WHITE
+    if shiny or material.sheen:
+        to_eye = unit(add(eye, point, -1.0))
+        facing = clamp(abs(dot(to_eye, normal)), 0.02, 1.0)
+        colour = mix(colour, WHITE, SHEEN_PALENESS * material.sheen * (1 - facing) ** 3)
+        head_on = mix(scale(WHITE, material.specular), colour, material.metallic)
+        mirrored = mix(head_on, WHITE, (1 - facing) ** 5 * (1 - roughness**2) ** 5)
+    gloss = times(mirrored, triple(local[REFLECTION:]) if gloss_of(material) else diffuse)
+    for number in range(len(lamps)):
+        if local[LAMPS + number]:
+            toward, width, falloff = seen_from(lamps[number], point)
+            cosine = incidence(dot(toward, normal), width)
+            arriving = scale(triple(lamps[number].colour), falloff * cosine * local[LAMPS + number])
+            diffuse = add(diffuse, arriving, 1.0)
+            if shiny:  # GGX, as much rougher as the lamp is wide
+                half, spread = unit(add(toward, to_eye, 1.0)), roughness**4
+                masking = cosine * math.sqrt(spread + (1 - spread) * facing**2)
+                masking += facing * math.sqrt(spread + (1 - spread) * cosine**2)
+                spread = clamp(spread + width * width / 4, 1e-5, 1.0)
+                facets = spread / (1 + (spread - 1) * dot(half, normal) ** 2) ** 2
+                fresnel = mix(head_on, WHITE, (1 - dot(half, to_eye)) ** 5)
+                gloss = add(gloss, times(fresnel, arriving), 0.5 * facets / (masking + 1e-9))
+    if shiny:
+        return add(add(glowing, gloss, 1.0), times(colour, diffuse), (1 - material.metallic) * (1 - mirrored[1]))
+    return add(glowing, times(colour, diffuse), 1.0)

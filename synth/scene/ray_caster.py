@@ -7,7 +7,7 @@ import numpy as np
 from synth.geometry.arrays import Array, Points
 from synth.scene.posing import PosedPerson, surroundings
 from synth.scene.shot import Shot
-from synth.surfaces.rays import Hits
+from synth.surfaces.rays import Hits, JoinedIntersector, MeshIntersector
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class SceneHits:
     """What some rays hit. `nearest` indexes `hits`, and `distance` is to that hit."""
 
     hits: list[Hits]
-    """On each person as if they were alone, and last on the surroundings."""
+    """On each person as if they were alone, and last on the surroundings and the objects that people hold."""
     nearest: Array
     distance: Array
 
@@ -25,21 +25,16 @@ class RayCaster:
 
     def __init__(self, shot: Shot, people: tuple[PosedPerson, ...]) -> None:
         self.camera = shot.camera
-        self.intersectors = [*(person.intersector for person in people), surroundings(shot.place)]
+        things = surroundings(shot.place)
+        if held := [mesh for person in people for mesh in person.objects]:
+            things = JoinedIntersector([things, MeshIntersector(held)])
+        self.intersectors = [*(person.intersector for person in people), things]
 
     def cast(self, directions: Points) -> SceneHits:
         """The hits on everything along each direction."""
         hits = [intersector.cast(self.camera.eye, directions) for intersector in self.intersectors]
         distances = np.array([each.distance for each in hits])
         return SceneHits(hits, distances.argmin(0), distances.min(0))
-
-    def shows_a_person(self, directions: Points) -> Array:
-        """Which rays meet a person before the surroundings."""
-        shown = np.zeros(len(directions), bool)
-        for intersector in self.intersectors[:-1]:
-            open_rays = directions[~shown]
-            shown[~shown] = self.unobstructed(open_rays, intersector.distances(self.camera.eye, open_rays))
-        return shown
 
     def unobstructed(self, directions: Points, distances: Array) -> Array:
         """Which rays get as far as a finite distance without meeting the surroundings."""

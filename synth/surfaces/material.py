@@ -7,6 +7,9 @@ import numpy as np
 from synth.geometry.arrays import Array, single, unit
 from synth.surfaces.textures import Texture
 
+SHEEN_PALENESS = 0.3
+"""How far toward white a sheen of 1 takes a surface that is seen edge-on."""
+
 
 @dataclass(frozen=True)
 class Material:

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from embreex.mesh_construction import TriangleMesh
-from embreex.rtcore_scene import EmbreeScene
 
 from synth.geometry.arrays import Array, Points, single
-from synth.surfaces.mesh import Mesh, joined
-from synth.surfaces.textures import opacity
+from synth.surfaces.embree import RAY, Tree, intersect
+from synth.surfaces.kernels import Triple, inlined, kernel, store, triple
+from synth.surfaces.mesh import Mesh
+from synth.surfaces.mipmaps import IMAGE, NO_IMAGE, is_hole, mipmap
 
+NO_FACE = -1
+FAR = 1e9
 _MOST_LAYERS = 40
-_FAR = 1e9
+_OPACITY = np.dtype([("holes", IMAGE), ("blocks_light", "?")], align=True)
 
 
 @dataclass(frozen=True)
@@ -33,61 +36,128 @@ class Hits:
         return (1 - u - v) * at[:, 0] + u * at[:, 1] + v * at[:, 2]
 
 
+class Target(NamedTuple):
+    """A `MeshIntersector`, for compiled code."""
+
+    tree: int
+    starts: Array
+    """The first face of each of the tree's instances, and last a 0 for a tree that has none."""
+    mesh_of_face: Array
+    uv: Array
+    opacity: Array
+    ray: Array
+    """One RAY, which holds the last hit."""
+
+
 class MeshIntersector:
     """Several meshes as one target for rays, which pass through the holes of cut-out textures."""
 
     def __init__(self, meshes: Sequence[Mesh]) -> None:
         self.meshes = meshes
-        vertices, faces = joined(meshes)
-        self.vertices, self.faces = single(vertices), faces.astype(np.int32)
-        self.mesh_of_face = np.repeat(np.arange(len(meshes)), [len(mesh.faces) for mesh in meshes])
-        self._has_holes = any(mesh.texture.cut_out for mesh in meshes)
-        self._scene = EmbreeScene()
-        TriangleMesh(self._scene, self.vertices, self.faces)
+        self.vertices = np.concatenate([mesh.vertices for mesh in meshes], dtype=np.float32)
+        self._sizes = [len(mesh.faces) for mesh in meshes]
+        self.faces = np.concatenate([mesh.faces for mesh in meshes], dtype=np.int32, casting="unsafe")
+        self.mesh_of_face = np.repeat(np.arange(len(meshes), dtype=np.int32), self._sizes)
+        starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes[:-1])], dtype=np.int32)
+        self.faces += np.repeat(starts, 3 * np.array(self._sizes)).reshape(-1, 3)
+        self._holes = [mipmap(mesh.texture, True) if mesh.texture.cut_out else None for mesh in meshes]
 
     @cached_property
     def uv(self) -> Array:
-        """The texture coordinates of all the faces' corners."""
-        return np.concatenate([mesh.uv for mesh in self.meshes]).astype(np.float32)
+        """(faces, 3, 2) the texture coordinates of all the faces' corners."""
+        return np.ascontiguousarray(np.concatenate([mesh.uv for mesh in self.meshes], dtype=np.float32))
 
-    def distances(self, origins: Points, directions: Points, limit: Array | float = _FAR) -> Array:
-        """Only the distance of each hit, which is quicker, and more so with a limit. Infinite beyond that."""
-        if self._has_holes:
-            found = self.cast(origins, directions).distance
-        else:
-            limits = np.full(len(directions), limit, np.float32)
-            found = self._scene.run(*_rays(origins, directions), dists=limits, query="DISTANCE")
-        return np.where(found < single(limit), found, single(np.inf))
+    @cached_property
+    def tree(self) -> Tree:
+        """Embree's view of the triangles."""
+        return Tree.of_triangles(self.vertices, self.faces)
 
-    def cast(self, origins: Points, directions: Points) -> Hits:
+    @property
+    def _starts(self) -> Array:
+        return np.zeros(1, np.int64)
+
+    @cached_property
+    def target(self) -> Target:
+        """For `first_hit`. It is valid only while this object lives."""
+        rows = zip(self._holes, self.meshes, strict=True)
+        opacity = np.array([(holes.image if holes else NO_IMAGE, mesh.blocks_light) for holes, mesh in rows], _OPACITY)
+        uv = self.uv if any(self._holes) else np.zeros((0, 3, 2), np.float32)
+        return Target(self.tree.handle, self._starts, self.mesh_of_face, uv, opacity, np.zeros(1, RAY))
+
+    def distances(self, origins: Points, directions: Points, limit: Array | float = FAR) -> Array:
+        """The distance of each ray's first hit, or infinity if there is none within the limit."""
+        return self.cast(origins, directions, limit).distance
+
+    def cast(self, origins: Points, directions: Points, limit: Array | float = FAR) -> Hits:
         """The first opaque surface on each ray."""
-        origins, directions = _rays(origins, directions)
-        hits = self._cast_once(origins, directions)
-        rays = np.flatnonzero(hits.face >= 0)
-        for _ in range(_MOST_LAYERS if self._has_holes else 0):
-            rays = rays[self._in_a_hole(hits, rays)]
-            if not len(rays):
-                break
-            passed = hits.distance[rays] + 1e-4
-            beyond = self._cast_once(origins[rays] + passed[:, None] * directions[rays], directions[rays])
-            hits.face[rays], hits.distance[rays] = beyond.face, passed + beyond.distance
-            hits.u[rays], hits.v[rays] = beyond.u, beyond.v
-            rays = rays[beyond.face >= 0]
-        return hits
-
-    def _cast_once(self, origins: Array, directions: Array) -> Hits:
-        found = self._scene.run(origins, directions, output=1)
-        return Hits(found["primID"], np.where(found["primID"] >= 0, found["tfar"], np.inf), found["u"], found["v"])
-
-    def _in_a_hole(self, hits: Hits, rays: Array) -> Array:
-        holes = np.zeros(len(rays), bool)
-        for index, mesh in enumerate(self.meshes):
-            if mesh.texture.cut_out:
-                own = self.mesh_of_face[hits.face[rays]] == index
-                holes[own] = opacity(mesh.texture, hits.blend(self.uv, rays[own])) < 0.5
-        return holes
+        count = len(directions)
+        faces, found = np.empty(count, np.int32), np.zeros((3, count), np.float32)
+        found[0] = limit
+        rays = (np.require(single(each).reshape(-1, 3), requirements="CW") for each in (origins, directions))
+        _cast(self.target, *rays, faces, found)
+        return Hits(faces, *found)
 
 
-def _rays(origins: Points, directions: Points) -> tuple[Array, Array]:
-    directions = np.ascontiguousarray(directions, np.float32)
-    return np.ascontiguousarray(np.broadcast_to(single(origins), directions.shape)), directions
+class JoinedIntersector(MeshIntersector):
+    """Several plain intersectors as one, which reuses their trees. Its meshes and faces are theirs, in order."""
+
+    def __init__(self, parts: Sequence[MeshIntersector]) -> None:
+        super().__init__([mesh for part in parts for mesh in part.meshes])
+        self._parts = parts
+
+    @cached_property
+    def tree(self) -> Tree:
+        """Embree's view of the triangles."""
+        return Tree.of_trees([part.tree for part in self._parts])
+
+    @property
+    def _starts(self) -> Array:
+        return np.r_[np.cumsum([0, *(len(part.faces) for part in self._parts[:-1])]), 0]
+
+
+@kernel
+def _cast(target: Target, origins: Array, directions: Array, faces: Array, found: Array) -> None:
+    """`found` comes with each ray's limit in its first row, and leaves with distance, u and v."""
+    hit = target.ray[0]
+    for ray in range(len(directions)):
+        origin = triple(origins[min(ray, len(origins) - 1)])
+        face = faces[ray] = first_hit(target, origin, triple(directions[ray]), np.float64(found[0, ray]), False)
+        found[0, ray] = np.inf if face == NO_FACE else hit.far
+        if face != NO_FACE:
+            found[1, ray], found[2, ray] = hit.u, hit.v
+
+
+@inlined
+def first_hit(target: Target, origin: Triple, direction: Triple, limit: float, of_light: bool) -> int:
+    """The first opaque face on a ray, or NO_FACE. A ray `of_light` also passes through meshes that block none."""
+    ray = target.ray[0]
+    store(ray.origin, origin)
+    store(ray.direction, direction)
+    ray.near, ray.mask = 0, -1
+    for _ in range(_MOST_LAYERS):
+        ray.far, ray.geometry, ray.instance = limit, -1, -1
+        intersect(target.tree, target.ray.ctypes.data, 0)
+        if ray.geometry < 0:
+            return NO_FACE
+        face = target.starts[ray.instance] + ray.face
+        opacity = target.opacity[target.mesh_of_face[face]]
+        if (opacity.blocks_light or not of_light) and not (
+            opacity.holes.side and in_a_hole(target, face, (1.0 - ray.u - ray.v, 1.0 * ray.u, 1.0 * ray.v))
+        ):
+            break
+        ray.near = ray.far * 1.00001 + 1e-6
+    return int(face)
+
+
+@inlined
+def in_a_hole(target: Target, face: int, weights: Triple) -> bool:
+    """Whether a face of a cut-out mesh is open at the point with these barycentric coordinates."""
+    u, v = texture_coordinates(target.uv[face], weights)
+    return is_hole(target.opacity[target.mesh_of_face[face]].holes, u, v)
+
+
+@inlined
+def texture_coordinates(uv: Array, weights: Triple) -> tuple[float, float]:
+    """The weighted sum of the coordinates (3, 2) at a face's corners."""
+    a, b, c = weights
+    return a * uv[0, 0] + b * uv[1, 0] + c * uv[2, 0], a * uv[0, 1] + b * uv[1, 1] + c * uv[2, 1]

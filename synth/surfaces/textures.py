@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from synth.geometry.arrays import Array
-from synth.surfaces.colour import BYTE_TO_LINEAR, Colour
+from synth.surfaces.colour import Colour
 from synth.surfaces.fabrics import FABRICS, weave
 from synth.surfaces.finishes import FINISHES, SIZE
 
@@ -80,16 +80,3 @@ def _rgba(image: Array) -> Array:
     if image.shape[2:] == (4,):
         return image
     return cv2.cvtColor(image, cv2.COLOR_GRAY2RGBA if image.ndim == 2 else cv2.COLOR_RGB2RGBA)
-
-
-@lru_cache(maxsize=1024)
-def mean_colour(texture: Texture) -> Array:
-    """The texture's mean, in linear RGB."""
-    return BYTE_TO_LINEAR[pixels(texture)[::3, ::3, :3]].mean((0, 1))
-
-
-def opacity(texture: Texture, uv: Array) -> Array:
-    """The texture's alpha, from 0 to 1, at coordinates (N, 2)."""
-    image = pixels(texture)
-    column, row = (np.floor(uv * (1, -1) * len(image)).astype(int) % len(image)).T
-    return image[row, column, 3] / 255

@@ -1,0 +1,82 @@
+"""Textures at every size, as compiled code reads them."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from cachetools import LRUCache, cached
+from numba import types
+from numba.extending import intrinsic
+
+from synth.geometry.arrays import Array
+from synth.surfaces.kernels import inlined
+from synth.surfaces.textures import Texture, pixels
+
+IMAGE = np.dtype([("address", "i8"), ("side", "i8")])
+"""Where a `Mipmap` lies in memory. A side of 0 stands for no image."""
+NO_IMAGE = (0, 0)
+_SQUARES = np.arange(256, dtype=np.float32) ** 2
+
+
+class Mipmap:
+    """A texture's RGBA bytes, then the same at half the size, and so on down to one texel."""
+
+    def __init__(self, texture: Texture, colour: bool) -> None:
+        levels = [pixels(texture)]
+        image = levels[0]
+        if texture.cut_out and (solid := image[..., 3] > 127).any():  # so that holes do not darken the smaller levels
+            image = levels[0] = image.copy()
+            image[~solid, :3] = cv2.mean(image, solid.view(np.uint8))[:3]
+        image = cv2.LUT(image, _SQUARES) if colour else image  # squares average nearly as light does
+        while len(image) > 1:
+            image = cv2.resize(image, (len(image) // 2,) * 2, interpolation=cv2.INTER_AREA)
+            levels.append(cv2.convertScaleAbs(cv2.sqrt(image)) if colour else image)
+        self.texels: Array = np.concatenate([level.reshape(-1, 4) for level in levels])
+        self.image = self.texels.ctypes.data, len(levels[0])
+        """An IMAGE, which is valid only while this object lives."""
+
+
+@cached(LRUCache(2**28, getsizeof=lambda made: made.texels.nbytes))
+def mipmap(texture: Texture, colour: bool) -> Mipmap:
+    """The mipmap of a texture that holds sRGB colours, or else data."""
+    return Mipmap(texture, colour)
+
+
+@intrinsic
+def _texel(_: Any, address: Any, index: Any) -> Any:
+    def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = builder.inttoptr(arguments[0], context.get_value_type(types.CPointer(types.uint32)))
+        return builder.zext(builder.load(builder.gep(start, [arguments[1]])), context.get_value_type(types.int64))
+
+    return types.int64(types.int64, types.int64), load
+
+
+@inlined
+def is_hole(image: Any, u: float, v: float) -> bool:
+    """Whether an IMAGE's alpha is under a half at these coordinates."""
+    side = image.side
+    row, column = math.floor(-v * side) & (side - 1), math.floor(u * side) & (side - 1)
+    return _texel(image.address, row * side + column) < 1 << 31
+
+
+@inlined
+def look_up(image: Any, u: float, v: float, footprint: float) -> tuple[int, int, int]:
+    """An IMAGE's red, green and blue bytes, averaged over about `footprint` of its width. It repeats."""
+    side, start = image.side, 0
+    while side > 1 and footprint * side > 1.3:
+        side, start = side >> 1, start + side * side
+    x, y = math.floor((u * side - 0.5) * 64), math.floor((-v * side - 0.5) * 64)
+    left, right, across, down = (x >> 6) & (side - 1), ((x >> 6) + 1) & (side - 1), x & 63, y & 63
+    top, bottom = start + ((y >> 6) & (side - 1)) * side, start + (((y >> 6) + 1) & (side - 1)) * side
+    upper = _spread(image, top + left) * (64 - across) + _spread(image, top + right) * across
+    lower = _spread(image, bottom + left) * (64 - across) + _spread(image, bottom + right) * across
+    total = upper * (64 - down) + lower * down + 0x8000080000800
+    return total >> 12 & 255, total >> 32 & 255, total >> 52 & 255
+
+
+@inlined
+def _spread(image: Any, index: int) -> int:
+    """A texel's three colours, 20 bits apart, so that one multiplication weighs them all."""
+    texel = _texel(image.address, index)
+    return texel & 0xFF | (texel & 0xFF00) << 12 | (texel & 0xFF0000) << 24
