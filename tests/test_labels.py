@@ -275,8 +275,9 @@ def test_an_image_does_not_depend_on_what_was_rendered_before(sources, renderer)
 
 
 def test_a_gpu_that_is_absent_is_an_error(renderer):
-    from synth import SynthError
     from synth.render.devices import choose_device
+
+    from synth import SynthError
 
     with pytest.raises(SynthError, match="no metal device"):
         choose_device("metal")

@@ -12,6 +12,7 @@ from synth.surfaces.kernels import Triple, add, cross, dot, inlined, scale, trip
 from synth.surfaces.rays import FAR, NO_FACE, Target, first_hit
 
 MOST_LAMPS = 4
+UNSHADED = -1.0
 SUN, BALL, DISC = range(3)
 LAMP = np.dtype([("kind", "i8"), ("position", "3f8"), ("facing", "3f8"), ("radius", "f8"), ("colour", "3f8")])
 """`colour` is the radiance of a white surface that faces the lamp from a metre away. A sun's radius is at a metre."""
@@ -61,16 +62,21 @@ def around(axis: Triple, spot: Array) -> Triple:
 
 @inlined
 def shadow_ray(target: Target, lamp: Any, point: Triple, normal: Triple, spot: Array) -> tuple[float, float]:
-    """The light from the part of a lamp at a `spot` of the unit disc, with and without what stands in between."""
+    """Casts a ray to the part of a lamp at a `spot` of the unit disc.
+
+    Returns the cosines that weigh it, and UNSHADED or else the width in metres of the edge of the shadow that it met.
+    """
     offset = triple(lamp.position) if lamp.kind == SUN else add(triple(lamp.position), point, -1.0)
     offset = add(offset, around(triple(lamp.facing) if lamp.kind == DISC else unit(offset), spot), lamp.radius)
     toward = unit(offset)
-    light = dot(toward, normal) / dot(offset, offset)
+    light = dot(toward, normal)
     if lamp.kind == DISC:
         light *= max(-dot(toward, triple(lamp.facing)), 0.0)
     if light <= 0:
         return 0.0, 0.0
-    return light * (first_hit(target, point, offset, FAR if lamp.kind == SUN else 1.0, True) == NO_FACE), light
+    if first_hit(target, point, offset, FAR if lamp.kind == SUN else 1.0, True) == NO_FACE:
+        return light, UNSHADED
+    return light, 2 * lamp.radius * target.ray[0].far
 
 
 @inlined

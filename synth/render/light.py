@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synth.geometry.arrays import Array, single
-from synth.render.lamps import MOST_LAMPS, around, incidence, seen_from, shadow_ray, sky_light
+from synth.render.lamps import MOST_LAMPS, UNSHADED, around, incidence, seen_from, shadow_ray, sky_light
 from synth.render.probes import LIFT, Probes, smoothed
 from synth.render.world import Lights, Surfaces
 from synth.surfaces.kernels import Triple, add, dot, inlined, kernel, scale, store, times, triple, unit
@@ -57,12 +57,15 @@ def disc_spots(seed: int) -> Array:
 
 
 def _in_sight(lights: Lights, probes: Probes, rays: int, spots: Array) -> Array:
-    """One ray to each lamp finds the shadows' edges, and only there are more cast."""
-    sums = np.zeros((len(probes.points), 2 * MOST_LAMPS), np.float32)
-    _shadows(lights, probes.points, np.ones((len(sums), MOST_LAMPS), np.bool_), 1, spots[1:], sums)
-    lit, whole = np.hsplit(smoothed(probes, sums), 2)
-    _shadows(lights, probes.points, (lit > 0.02 * whole) & (lit < 0.98 * whole), rays, spots, sums)
-    lit, whole = np.hsplit(smoothed(probes, sums, 1, np.full(len(sums), 0.7, np.float32)), 2)
+    """One ray to each lamp finds the shadows' edges, and only there are more cast. A soft edge is smoothed widely."""
+    sums = np.zeros((len(probes.points), 3 * MOST_LAMPS), np.float32)
+    _shadows(lights, probes.points, np.ones((len(sums), MOST_LAMPS), np.int32), spots[1:], sums)
+    lit, whole, sharpness = np.hsplit(smoothed(probes, sums), 3)
+    more = np.where(sharpness > 0.2 * (whole - lit), np.int32(rays), np.int32(rays // 2))
+    _shadows(lights, probes.points, more * ((lit > 0.02 * whole) & (lit < 0.98 * whole)), spots, sums)
+    narrowness = sharpness @ np.ones(MOST_LAMPS, "f4") / ((whole - lit) @ np.ones(MOST_LAMPS, "f4") + 1e-6)
+    sums = smoothed(probes, np.ascontiguousarray(sums[:, : 2 * MOST_LAMPS]), 1, 1.5 * narrowness)
+    lit, whole = np.hsplit(smoothed(probes, sums, 2, np.where(narrowness > 0, 4 * narrowness, np.float32(0.5))), 2)
     return lit / (whole + 1e-20)
 
 
@@ -74,21 +77,20 @@ def _first_spot(column: int, row: int, rays: int) -> int:
 
 
 @kernel
-def _shadows(lights: Lights, points: Array, wanted: Array, rays: int, spots: Array, sums: Array) -> None:
-    """Sets, where `wanted`, the light from each lamp with shadows and without."""
+def _shadows(lights: Lights, points: Array, counts: Array, spots: Array, sums: Array) -> None:
+    """Where `counts` asks for rays, sets each lamp's light with shadows, without, and what is lost over the width of
+    the shadow's edge in cells."""
     for number in range(len(lights.lamps)):
+        lamp = lights.lamps[number]
         for index in range(len(points)):
-            if wanted[index, number]:
-                probe, lit, whole = points[index], 0.0, 0.0
-                point, normal, first = (
-                    triple(probe.position),
-                    triple(probe.normal),
-                    _first_spot(probe.column, probe.row, rays),
-                )
-                for ray in range(first, first + rays):
-                    one = shadow_ray(lights.target, lights.lamps[number], point, normal, spots[ray])
-                    lit, whole = lit + one[0], whole + one[1]
-                sums[index, number], sums[index, MOST_LAMPS + number] = lit / rays, whole / rays
+            probe, rays, total = points[index], counts[index, number], (0.0, 0.0, 0.0)
+            point, first = triple(probe.position), _first_spot(probe.column, probe.row, rays)
+            for ray in range(first, first + rays):
+                light, blur = shadow_ray(lights.target, lamp, point, triple(probe.normal), spots[ray])
+                shaded = blur != UNSHADED
+                total = add(total, (1.0 - shaded, 1.0, shaded * probe.size / max(blur, probe.size)), light / rays)
+            if rays:
+                store(sums[index, number::MOST_LAMPS], total)
 
 
 @kernel
@@ -110,10 +112,8 @@ def _gather(
             aside = around(normal, spot)
             direction = add(aside, normal, 1.0 * spot[2])
             if mirrored:  # about a facet of a GGX surface
-                facet, away = (
-                    unit(add(scale(aside, probe.gloss**2.0), normal, 1.0 * spot[2])),
-                    unit(add(point, eye, -1.0)),
-                )
+                facet = unit(add(scale(aside, probe.gloss**2.0), normal, 1.0 * spot[2]))
+                away = unit(add(point, eye, -1.0))
                 direction = add(away, facet, -2 * dot(away, facet))
                 direction = add(direction, normal, -2 * min(dot(direction, normal), 0.0))
             bounce, used = bounces[used], used + 1
@@ -189,7 +189,8 @@ def _path(surfaces: Surfaces, lights: Lights, point: Triple, normal: Triple, spo
             lamp = lights.lamps[number]
             toward, width, falloff = seen_from(lamp, point)
             strength = falloff * incidence(dot(toward, normal), width)
-            if strength and shadow_ray(lights.target, lamp, point, normal, spots[(7 * spot + step) % SPOTS])[0]:
+            where = spots[(7 * spot + step) % SPOTS]
+            if strength and shadow_ray(lights.target, lamp, point, normal, where)[1] == UNSHADED:
                 total = add(total, times(weight, triple(lamp.colour)), strength)
         way = spots[(spot + 1531 * step * (spot // 7)) % SPOTS]
         direction = add(around(normal, way), normal, 1.0 * way[2])

@@ -110,10 +110,8 @@ def _place(surfaces: Surfaces, view: View, grid: Grid, order: Array, met: Array,
                 position = interpolate(surfaces.positions, surfaces.faces[face], weights)
                 normal = smooth_normal(surfaces, view, face, weights)
                 gloss = gloss_of(surfaces.materials[surfaces.mesh_of_face[face]])
-                if (
-                    count - start < MOST_IN_A_CELL
-                    and most_alike(points, start, count, position, normal, gloss)[1] < ALIKE
-                ):
+                served = most_alike(points, start, count, position, normal, gloss)[1] >= ALIKE
+                if not served and count - start < MOST_IN_A_CELL:
                     probe, count = points[count], count + 1
                     store(probe.position, add(position, triple(view.planes[face].normal), LIFT + 2e-5 * depth))
                     store(probe.normal, normal)

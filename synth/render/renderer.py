@@ -39,7 +39,7 @@ class Renderer:
     """Renders shots on this process's core, or on the cards behind a link."""
 
     def __init__(self, gpus: GpuLink | None = None) -> None:
-        self._gpus = gpus
+        self._gpus = gpus if isinstance(gpus, GpuLink) else None
 
     @property
     def blender_scene(self) -> "BlenderScene":
@@ -48,39 +48,31 @@ class Renderer:
 
     def radiance(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> tuple[Array, Array]:
         """The image in linear RGB, and how much of each pixel is a person or something that one holds."""
-        canvas, figures = shot.camera.pinhole, _figures(people)
-        frame = Frame(
-            shot.place, surroundings(shot.place), figures, DETAILS.get(quality, DETAILS["draft"]), _seed(shot)
-        )
-        if (image := self._by_cycles(shot, shot.place, figures, canvas, quality, False)) is None:
-            image, alpha = frame.whole(canvas)
+        canvas, figures, seed = shot.camera.pinhole, _figures(people), _seed(shot)
+        image = self._by_cycles(shot.place, figures, canvas, quality, seed, False)
+        if image is None:
+            image, alpha = Frame(shot.place, surroundings(shot.place), figures, DETAILS[quality], seed).whole(canvas)
         else:
-            alpha = frame.figures(canvas)[1]
+            alpha = Frame(shot.place, surroundings(shot.place), figures, DETAILS["draft"], seed).figures(canvas)[1]
         return shot.camera.from_pinhole(image), shot.camera.from_pinhole(alpha)
 
     def layers(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> Layers:
         """All but the floor, and its shadows on the floor. The floor hides what is under it, but is not drawn."""
-        camera, canvas, place = shot.camera, shot.camera.pinhole, replace(shot.place, meshes=shot.place.meshes[:1])
-        floor, figures = MeshIntersector(place.meshes), _figures(people, shot.place.meshes[1:])
-        detail = DETAILS.get(quality, DETAILS["standard"])
-        frame, layer = (
-            Frame(place, floor, figures, detail, _seed(shot)),
-            np.zeros((canvas.height, canvas.width, 4), "f4"),
-        )
+        camera, canvas, seed = shot.camera, shot.camera.pinhole, _seed(shot)
+        place, figures = replace(shot.place, meshes=shot.place.meshes[:1]), _figures(people, shot.place.meshes[1:])
+        floor, detail = MeshIntersector(place.meshes), DETAILS.get(quality, DETAILS["standard"])
+        frame, empty = (Frame(place, floor, each, detail, seed) for each in (figures, []))
+        layer = np.zeros((canvas.height, canvas.width, 4), np.float32)
         left, top, width, height = box = canvas.bounds(np.concatenate([each.vertices for each in figures]), 4)
         if width and height:
-            window = canvas.window(*box)
-            drawn = self._by_cycles(shot, place, figures, window, quality, True)
-            layer[top : top + height, left : left + width] = (
-                np.dstack(frame.figures(window)) if drawn is None else drawn
-            )
+            drawn = self._by_cycles(replace(place, plates={}), figures, canvas.window(*box), quality, seed, True)
+            drawn = np.dstack(frame.figures(canvas.window(*box))) if drawn is None else drawn
+            layer[top : top + height, left : left + width] = drawn
         factor = max(round(np.sqrt(canvas.width * canvas.height / SHADOW_PIXELS)), 1)
-        shaded, bare = (
-            each.ground(canvas.shrunk(factor)) for each in (frame, Frame(place, floor, [], detail, _seed(shot)))
-        )
-        shadow = cv2.resize((shaded + 1e-6) / (bare + 1e-6), None, fx=factor, fy=factor)
+        shaded, bare = (each.ground(canvas.shrunk(factor)) + 1e-6 for each in (frame, empty))
+        shadow = cv2.resize(shaded / bare, None, fx=factor, fy=factor)[: canvas.height, : canvas.width]
         layer = camera.from_pinhole(layer)
-        return Layers(layer[..., :3], layer[..., 3], camera.from_pinhole(shadow[: canvas.height, : canvas.width]))
+        return Layers(layer[..., :3], layer[..., 3], camera.from_pinhole(shadow))
 
     def jpeg(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> bytes:
         """The finished image, with the shot's sensor effects."""
@@ -91,12 +83,11 @@ class Renderer:
         return sensor.develop(image, sensor.meter(image, alpha), shot.effects, shot.seed)
 
     def _by_cycles(
-        self, shot: Shot, place: Place, figures: list[MeshIntersector], camera: Camera, quality: str, alone: bool
+        self, place: Place, figures: list[MeshIntersector], camera: Camera, quality: str, seed: int, alone: bool
     ) -> Array | None:
         """Cycles' image, or None if the hybrid renderer is to make it."""
         meshes = tuple(mesh for figure in figures for mesh in figure.meshes)
-        place = replace(place, plates={}) if place.plates else place
-        frame = cycles.CyclesFrame(place, meshes, camera, CYCLES_SAMPLES[quality], _seed(shot), alone)
+        frame = cycles.CyclesFrame(place, meshes, camera, CYCLES_SAMPLES[quality], seed, alone)
         if self._gpus and self._gpus.serves(quality):
             if (image := self._gpus.render(frame)) is not None:
                 return np.asarray(image)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from synth.geometry.arrays import Array
-from synth.render.lamps import incidence, seen_from, shadow_ray
-from synth.render.light import AMBIENT, CHANNELS, GRADIENT, LAMPS, LUMINANCE, REFLECTION, SPOTS
+from synth.render.lamps import UNSHADED, incidence, seen_from, shadow_ray
+from synth.render.light import AMBIENT, CHANNELS, GRADIENT, LAMPS, LUMINANCE, REFLECTION
 from synth.render.probes import LIFT, Probes, gloss_of, most_alike
 from synth.render.raster import SUBPIXELS, View, interpolate, locate, smooth_normal
 from synth.render.world import Lights, Surfaces
@@ -43,7 +43,7 @@ def shade(
 ) -> None:  # fmt: skip
     """Adds the linear RGB of the probes' faces to `image`, and to `cover` the share of each pixel that they fill.
 
-    Each face is shaded once in a pixel, at the middle of the subpixels that see it. `local` is room for CHANNELS values.
+    Each face is shaded once in a pixel, at the middle of the subpixels that see it. `local` holds CHANNELS values.
     """
     grid, seen, (height, samples, width) = probes.grid, view.seen, view.seen.shape
     for y in range(np.uint32(grid.top), np.uint32(min(grid.top + grid.rows * grid.cell, height))):
@@ -70,9 +70,7 @@ def shade(
                 for number in range(len(lights.lamps)):
                     lamp = lights.lamps[number]
                     if 0.01 < local[LAMPS + number] < 0.99 and seen_from(lamp, point)[1] < SHARP:
-                        start = add(point, triple(view.planes[at].normal), LIFT + 2e-5 * depth)
-                        lit, whole = shadow_ray(lights.target, lamp, start, normal, spots[(x + 3 * y + sample) % SPOTS])
-                        local[LAMPS + number] = lit > 0 or not whole
+                        local[LAMPS + number] = _sunlit(surfaces, lights, view, lamp, at, x, y, normal, spots)
                 colour, normal, roughness = _textured(surfaces, view, at, weights, depth, normal)
                 colour = _lit(lights.lamps, material, colour, roughness, point, normal, view.eye, local)
                 cover[y, x] += share
@@ -100,6 +98,22 @@ def _between_probes(
     la, lb, lc, ld = light[own], light[links[beside]], light[links[level]], light[links[corner]]
     for channel in range(CHANNELS):
         local[channel] = wa * la[channel] + wb * lb[channel] + wc * lc[channel] + wd * ld[channel]
+
+
+@inlined
+def _sunlit(
+    surfaces: Surfaces, lights: Lights, view: View, lamp: Any, face: int, x: int, y: int, normal: Triple, spots: Array
+) -> float:
+    """The share of a face's subpixels that a lamp reaches. Two that agree stand for all."""
+    lit, rays = 0, 0
+    for sample in 0, 2, 1, 3:
+        if view.seen[y, sample, x] == face and not (rays == 2 and lit != 1):
+            weights, depth = locate(view, face, x + SUBPIXELS[sample, 0], y + SUBPIXELS[sample, 1])
+            point = interpolate(surfaces.positions, surfaces.faces[face], weights)
+            point = add(point, triple(view.planes[face].normal), LIFT + 2e-5 * depth)
+            lit += shadow_ray(lights.target, lamp, point, normal, spots[rays + 4 * ((x ^ y) & 1)])[1] == UNSHADED
+            rays += 1
+    return lit / rays
 
 
 @inlined
@@ -158,14 +172,31 @@ def _lit(
             cosine = incidence(dot(toward, normal), width)
             arriving = scale(triple(lamps[number].colour), falloff * cosine * local[LAMPS + number])
             diffuse = add(diffuse, arriving, 1.0)
-            if shiny:  # GGX, as much rougher as the lamp is wide
-                half, spread = unit(add(toward, to_eye, 1.0)), roughness**4
-                masking = cosine * math.sqrt(spread + (1 - spread) * facing**2)
-                masking += facing * math.sqrt(spread + (1 - spread) * cosine**2)
-                spread = clamp(spread + width * width / 4, 1e-5, 1.0)
-                facets = spread / (1 + (spread - 1) * dot(half, normal) ** 2) ** 2
-                fresnel = mix(head_on, WHITE, (1 - dot(half, to_eye)) ** 5)
-                gloss = add(gloss, times(fresnel, arriving), 0.5 * facets / (masking + 1e-9))
+            if shiny:
+                strength, grazing = _highlight(normal, to_eye, toward, width, facing, cosine, roughness)
+                gloss = add(gloss, times(mix(head_on, WHITE, grazing), arriving), strength)
     if shiny:
         return add(add(glowing, gloss, 1.0), times(colour, diffuse), (1 - material.metallic) * (1 - mirrored[1]))
     return add(glowing, times(colour, diffuse), 1.0)
+
+
+@inlined
+def _highlight(
+    normal: Triple, to_eye: Triple, toward: Triple, width: float, facing: float, cosine: float, roughness: float
+) -> tuple[float, float]:
+    """GGX's reflection of a lamp, over that of a white matt surface, and Schlick's Fresnel term.
+
+    A lamp that is wider than the gloss's lobe shows as a disc: its light comes from the point nearest the mirror's ray.
+    """
+    spread = max(roughness**4, 1e-6)
+    masking = cosine * math.sqrt(spread + (1 - spread) * facing**2)
+    masking += facing * math.sqrt(spread + (1 - spread) * cosine**2)
+    lobe = 2 * math.sqrt(spread * facing)
+    core = width * width / (width + 2 * lobe)
+    spread = min(spread + (width - core) ** 2 / 8, 1.0)
+    miss = add(add(scale(normal, 2 * facing), to_eye, -1.0), toward, -1.0)
+    nearest = unit(add(toward, miss, min(core / math.sqrt(dot(miss, miss) + 1e-12), 1.0)))
+    half, lobe = unit(add(nearest, to_eye, 1.0)), 2 * math.sqrt(spread * facing)
+    facets = spread / (1 + (spread - 1) * dot(half, normal) ** 2) ** 2
+    widened = lobe * lobe / (core * core + 1.57 * core * lobe + lobe * lobe)
+    return 0.5 * facets * widened / (masking + 1e-9), (1 - dot(half, to_eye)) ** 5
