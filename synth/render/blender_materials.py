@@ -24,8 +24,8 @@ class Nodes:
     def add(self, kind: str, inputs: dict[int | str, Any], **settings: Any) -> Any:
         """The outputs of a `ShaderNode<kind>`, whose inputs are set to these values or linked to these sockets."""
         node = self._tree.nodes.new(f"ShaderNode{kind}")
-        for key, value in settings.items():
-            setattr(node, key, value)
+        for name, value in settings.items():
+            setattr(node, name, value)
         for key, value in inputs.items():
             if isinstance(value, bpy.types.NodeSocket):
                 self._tree.links.new(value, node.inputs[key])

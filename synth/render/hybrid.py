@@ -83,7 +83,7 @@ class Frame:
         image, alpha = np.zeros((*size, 3), np.float32), np.zeros(size, np.float32)
         for figure, start, stop in zip(self._figures, self._starts, self._starts[1:], strict=False):
             box, distance = camera.bounds(figure.vertices, 2), length(figure.vertices[::16].mean(0) - camera.eye)
-            cell = min(self._detail.person_cell * view.focal / distance, max(size) / 60)
+            cell = min(self._detail.person_cell * view.focal / float(distance), max(size) / 60)
             self._draw(view, _grid(box, cell, start, stop), self._detail.person_rays, image, alpha)
         return image, alpha
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from synth.geometry.arrays import Array
 from synth.scene.shot import Lamp
-from synth.surfaces.kernels import Triple, add, cross, dot, inlined, scale, triple, unit
+from synth.surfaces.kernels import Triple, add, cross, dot, double, inlined, scale, triple, unit
 from synth.surfaces.rays import FAR, NO_FACE, Target, first_hit
 
 MOST_LAMPS = 4
@@ -57,7 +57,7 @@ def incidence(cosine: float, width: float) -> float:
 def around(axis: Triple, spot: Array) -> Triple:
     """A point of the unit disc, laid at right angles to a unit axis."""
     across = unit(cross(axis, (0.36, 0.48, 0.8)))
-    return add(scale(across, np.float64(spot[0])), cross(axis, across), np.float64(spot[1]))
+    return add(scale(across, double(spot[0])), cross(axis, across), double(spot[1]))
 
 
 @inlined

@@ -10,7 +10,7 @@ import numpy as np
 from synth.geometry.arrays import Array
 from synth.render.raster import SUBPIXELS, View, interpolate, locate, smooth_normal
 from synth.render.world import Surfaces
-from synth.surfaces.kernels import Triple, add, dot, inlined, kernel, store, triple
+from synth.surfaces.kernels import Triple, add, dot, inlined, kernel, signed, store, triple, unsigned
 
 PROBE = np.dtype(
     [("position", "3f4"), ("normal", "3f4"), ("size", "f4"), ("gloss", "f4"), ("column", "i2"), ("row", "i2")],
@@ -83,24 +83,24 @@ def most_alike(
     points: Array, start: int, stop: int, position: Triple, normal: Triple, gloss: float
 ) -> tuple[int, float]:
     """The probe from `start` to before `stop` that serves a point best, and its likeness, or -1 if there is none."""
-    best, most = np.int64(start), -1.0
+    best, most = signed(start), -1.0
     for probe in range(start, stop):
         value = likeness(points[probe], position, normal, gloss)
         if value > most:
-            best, most = np.int64(probe), value
-    return best, most  # type: ignore[return-value]
+            best, most = signed(probe), value
+    return best, most
 
 
 @kernel
 def _place(surfaces: Surfaces, view: View, grid: Grid, order: Array, met: Array, points: Array, first: Array) -> None:
     """`order` lists a cell's pixels from its centre outward. `met` notes the last cell in which each face was seen."""
     height, samples, width = view.seen.shape
-    count, side = 0, np.uint32(grid.cell)
+    count, side = 0, unsigned(grid.cell)
     for cell in range(grid.rows * grid.columns):
         (row, column), start = divmod(cell, grid.columns), count
         for pixel in order:
-            x = min(grid.left + column * grid.cell + np.uint32(pixel) % side, width - 1)
-            y = min(grid.top + row * grid.cell + np.uint32(pixel) // side, height - 1)
+            x = min(grid.left + column * grid.cell + unsigned(pixel) % side, width - 1)
+            y = min(grid.top + row * grid.cell + unsigned(pixel) // side, height - 1)
             for sample in range(samples):
                 face = view.seen[y, sample, x]
                 if face < grid.start or face >= grid.stop or met[face - grid.start] == cell:
@@ -131,7 +131,7 @@ def _link(probes: Probes) -> None:
             best, most = index, 0.0
             if 0 <= row < grid.rows and 0 <= column < grid.columns:
                 start, stop = probes.first[row * grid.columns + column], probes.first[row * grid.columns + column + 1]
-                best, most = most_alike(points, np.int64(start), np.int64(stop), position, normal, 1.0 * probe.gloss)
+                best, most = most_alike(points, signed(start), signed(stop), position, normal, 1.0 * probe.gloss)
             probes.links[index, way], probes.likeness[index, way] = best if most > 0 else index, max(most, 0.0)
 
 
@@ -150,14 +150,14 @@ def _smooth(probes: Probes, values: Array, stride: int, narrowness: Array, resul
     for index in range(len(values)):
         total, own = np.float32(0), result[index]
         for way in range(9):
-            other, weight = np.uint32(index), np.float32((1 + (way // 3 == 1)) * (1 + (way % 3 == 1)))
+            other, weight = unsigned(index), np.float32((1 + (way // 3 == 1)) * (1 + (way % 3 == 1)))
             if way != 4:
                 for _ in range(stride):
                     other, weight = probes.links[other, way], weight * probes.likeness[other, way]
                 weight /= np.float32(1) + (np.float32(stride) * max(narrowness[index], narrowness[other])) ** 2
             total += weight
             for group in range(values.shape[1] // 4):
-                at, theirs = np.uint32(4 * group), values[other]
+                at, theirs = unsigned(4 * group), values[other]
                 a, b, c, d = theirs[at], theirs[at + 1], theirs[at + 2], theirs[at + 3]
                 own[at], own[at + 1], own[at + 2], own[at + 3] = (
                     own[at] + weight * a, own[at + 1] + weight * b, own[at + 2] + weight * c, own[at + 3] + weight * d,

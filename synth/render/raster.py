@@ -8,7 +8,21 @@ import numpy as np
 from synth.geometry.arrays import Array
 from synth.geometry.camera import Camera
 from synth.render.world import Surfaces, World
-from synth.surfaces.kernels import Triple, add, blend, clamp, cross, dot, inlined, kernel, scale, store, triple, unit
+from synth.surfaces.kernels import (
+    Triple,
+    add,
+    blend,
+    clamp,
+    cross,
+    dot,
+    inlined,
+    kernel,
+    scale,
+    store,
+    triple,
+    unit,
+    unsigned,
+)
 from synth.surfaces.rays import NO_FACE, Target, in_a_hole
 
 SUBPIXELS = np.array([[-0.375, -0.125], [0.125, -0.375], [0.375, 0.125], [-0.125, 0.375]])
@@ -71,7 +85,7 @@ def _draw(surfaces: Surfaces, target: Target, projected: Array, nearness: Array,
                     right = right if rise >= 0 else min(right, crossing + _SEAM)
                 if left > right:
                     continue
-                span, at_zero = range(np.uint32(math.ceil(left)), np.uint32(right + 1)), np.float32(sum(starts))
+                span, at_zero = range(unsigned(math.ceil(left)), unsigned(right + 1)), np.float32(sum(starts))
                 faces, depths, shows = seen[y, sample], nearness[y, sample], True
                 if has_holes:
                     for x in span:

@@ -23,9 +23,11 @@ from synth.surfaces.kernels import (
     kernel,
     mix,
     scale,
+    signed,
     times,
     triple,
     unit,
+    unsigned,
 )
 from synth.surfaces.material import SHEEN_PALENESS
 from synth.surfaces.mipmaps import look_up
@@ -46,8 +48,8 @@ def shade(
     Each face is shaded once in a pixel, at the middle of the subpixels that see it. `local` holds CHANNELS values.
     """
     grid, seen, (height, samples, width) = probes.grid, view.seen, view.seen.shape
-    for y in range(np.uint32(grid.top), np.uint32(min(grid.top + grid.rows * grid.cell, height))):
-        for x in range(np.uint32(grid.left), np.uint32(min(grid.left + grid.columns * grid.cell, width))):
+    for y in range(unsigned(grid.top), unsigned(min(grid.top + grid.rows * grid.cell, height))):
+        for x in range(unsigned(grid.left), unsigned(min(grid.left + grid.columns * grid.cell, width))):
             faces, done = (seen[y, 0, x], seen[y, 1, x], seen[y, 2, x], seen[y, 3, x]), 0
             for sample in range(4):
                 face = faces[sample]
@@ -58,7 +60,7 @@ def shade(
                     same = faces[other] == face
                     done, count = done | same << other, count + same
                     across, down = across + same * SUBPIXELS[other, 0], down + same * SUBPIXELS[other, 1]
-                across, down, at = x + across / count, y + down / count, np.uint32(face)
+                across, down, at = x + across / count, y + down / count, unsigned(face)
                 weights, depth = locate(view, at, across, down)
                 material, share = surfaces.materials[surfaces.mesh_of_face[at]], count / samples
                 if material.fades:
@@ -85,8 +87,8 @@ def _between_probes(
     """Sets `local` to the light at a point, from the four nearest probes on its surface."""
     grid = probes.grid
     x, y = (x - grid.left + 0.5) * (1 / grid.cell), (y - grid.top + 0.5) * (1 / grid.cell)
-    cell = np.uint32(int(y) * grid.columns + int(x))
-    own, stop = np.int64(probes.first[cell]), np.int64(probes.first[cell + 1])
+    cell = unsigned(int(y) * grid.columns + int(x))
+    own, stop = signed(probes.first[cell]), signed(probes.first[cell + 1])
     if stop > own + 1:
         own = most_alike(probes.points, own, stop, point, normal, gloss)[0]
     x, y, links, alike = x - int(x) - 0.5, y - int(y) - 0.5, probes.links[own], probes.likeness[own]

@@ -15,6 +15,10 @@ from synth.geometry.arrays import Array
 Triple: TypeAlias = tuple[float, float, float]
 """A point, a direction or a colour."""
 Function = TypeVar("Function", bound=Callable[..., Any])
+double: Any = np.float64
+signed: Any = np.int64
+unsigned: Any = np.uint32
+"""Conversions. An unsigned index spares the test for a negative one, and lets a loop run on many values at once."""
 
 
 def _compiled(function: Function, **options: bool) -> Function:
@@ -39,7 +43,7 @@ def inlined(function: Function) -> Function:
 @inlined
 def triple(values: Array) -> Triple:
     """The first three values of an array."""
-    return np.float64(values[0]), np.float64(values[1]), np.float64(values[2])
+    return double(values[0]), double(values[1]), double(values[2])
 
 
 @inlined

@@ -43,13 +43,16 @@ def mipmap(texture: Texture, colour: bool) -> Mipmap:
     return Mipmap(texture, colour)
 
 
-@intrinsic
-def _texel(_: Any, address: Any, index: Any) -> Any:
+def _load_texel(_: Any, address: Any, index: Any) -> Any:
     def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         start = builder.inttoptr(arguments[0], context.get_value_type(types.CPointer(types.uint32)))
         return builder.zext(builder.load(builder.gep(start, [arguments[1]])), context.get_value_type(types.int64))
 
     return types.int64(types.int64, types.int64), load
+
+
+_texel: Any = intrinsic(_load_texel)
+"""The 32 bits of the texel with an index, from an address."""
 
 
 @inlined

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synth.geometry.arrays import Array, Points, single
+from synth.geometry.arrays import Array, Points
 from synth.surfaces.embree import RAY, Tree, intersect
-from synth.surfaces.kernels import Triple, inlined, kernel, store, triple
+from synth.surfaces.kernels import Triple, double, inlined, kernel, store, triple
 from synth.surfaces.mesh import Mesh
 from synth.surfaces.mipmaps import IMAGE, NO_IMAGE, is_hole, mipmap
 
@@ -93,8 +93,8 @@ class MeshIntersector:
         count = len(directions)
         faces, found = np.empty(count, np.int32), np.zeros((3, count), np.float32)
         found[0] = limit
-        rays = (np.require(single(each).reshape(-1, 3), requirements="CW") for each in (origins, directions))
-        _cast(self.target, *rays, faces, found)
+        starts, ways = (np.require(each, np.float32, ("C", "W")).reshape(-1, 3) for each in (origins, directions))
+        _cast(self.target, starts, ways, faces, found)
         return Hits(faces, *found)
 
 
@@ -121,7 +121,7 @@ def _cast(target: Target, origins: Array, directions: Array, faces: Array, found
     hit = target.ray[0]
     for ray in range(len(directions)):
         origin = triple(origins[min(ray, len(origins) - 1)])
-        face = faces[ray] = first_hit(target, origin, triple(directions[ray]), np.float64(found[0, ray]), False)
+        face = faces[ray] = first_hit(target, origin, triple(directions[ray]), double(found[0, ray]), False)
         found[0, ray] = np.inf if face == NO_FACE else hit.far
         if face != NO_FACE:
             found[1, ray], found[2, ray] = hit.u, hit.v
