@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from synth.body import activity
-from synth.geometry.arrays import length, unit
 from synth.geometry.camera import Camera
 from synth.packs.library import Assets
 from synth.scene import camera_placement
@@ -21,6 +20,7 @@ from synth.scene.schedule import Schedule
 from synth.scene.shot import Avatar, Person, Place, Shot
 from synth.scene.supports import supports
 from synth.scene.varied_poses import VariedPerson, vary_pose
+from synth.scene.viewpoint import viewpoint
 
 MOST_TRACKS = 10
 LOWEST_VIEW_OF_A_SKIRT = 0.5
@@ -146,18 +146,11 @@ class SceneSampler:
 
 
 def _conditions(setup: _Setup, camera: Camera, lead: Person) -> dict[str, Any]:
-    offset = camera.eye - lead.pose.position[0]
-    azimuth = np.degrees(activity.bearing(offset) - activity.facing(lead.pose.angles[0, 0]))
     hard = dict(setup.hard_cases)
     return {
         "scene": setup.place.name,
         "light": "low" if hard.pop("low_light") else "normal",
-        "azimuth": round(float((azimuth + 180) % 360 - 180), 1),
-        "elevation": round(float(np.degrees(np.arcsin(unit(offset)[2]))), 1),
-        "distance": round(float(length(offset)), 2),
-        "field_of_view": round(
-            float(2 * np.degrees(np.arctan(max(camera.width, camera.height) / 2 / camera.K[0, 0]))), 1
-        ),
+        **viewpoint(camera, lead),
         "people": len(setup.people),
         **hard,
         "effects": asdict(setup.effects),
