@@ -14,6 +14,7 @@ from synth.scene.avatars import draw_avatar
 from synth.scene.clip import Clip
 from synth.scene.common_view import calibration_to_world
 from synth.scene.effects import Effects, draw_effects
+from synth.scene.gear import equip
 from synth.scene.placed_motion import PlacedMotion, bystanders, companions, draw_scale, out_of_the_floor
 from synth.scene.places import build_place
 from synth.scene.schedule import Schedule
@@ -90,10 +91,12 @@ class SceneSampler:
         skirts = scene.skirts and min(camera.eye[2] for camera in cameras) > LOWEST_VIEW_OF_A_SKIRT
         skirts = skirts and activity.crank_centre(clip.trial.keypoints) is None  # a saddle would poke through one
         people = [(lead, varied.avatar)] if varied else []
-        people += [
-            (placement, draw_avatar(placement.trial.motion, placement.scale, skirts, hard["baggy"], self.assets, who))
-            for placement in placements[len(people) :]
-        ]
+        for each in placements[len(people) :]:
+            motion = each.trial.motion
+            people.append(
+                (each, draw_avatar(motion, each.scale, skirts, hard["baggy"], self.assets, who, settings.people))
+            )
+        people = [(each, equip(each, avatar, settings.people, who)) for each, avatar in people]
         if not (settings.sequence or scene.rig or scene.calibration):
             people = [(out_of_the_floor(placement, avatar), avatar) for placement, avatar in people]
 
@@ -119,7 +122,7 @@ class SceneSampler:
         if row == len(shares):
             return None
         skirts = False  # none would cover someone who is upside down, or sits with their knees up
-        avatar = draw_avatar(clip.trial.motion, scale, skirts, baggy, self.assets, random)
+        avatar = draw_avatar(clip.trial.motion, scale, skirts, baggy, self.assets, random, self.settings.people)
         return vary_pose(clip, list(shares)[row], avatar, scale, random)
 
     def _cameras(self, clip: Clip, placements: list[PlacedMotion], extreme: bool, random: Random) -> list[Camera]:
