@@ -1,76 +1,84 @@
 """Puts skin, clothes and hair on a body. There is no way to ask for a person without clothes."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from synth.appearance.description import Appearance
-from synth.appearance.garments.cloth import underlayer
+from synth.appearance.garments.cloth import Layer, sew
+from synth.appearance.garments.form import FittedForm
+from synth.appearance.garments.hats import hat
 from synth.appearance.garments.makehuman import read_proxy, wear
-from synth.appearance.garments.shoes import shoe_depth, shoes
-from synth.appearance.garments.skirt import skirt
-from synth.appearance.garments.top import top, top_region
-from synth.appearance.garments.trousers import trousers, trousers_region
+from synth.appearance.garments.shoes import shoes
+from synth.appearance.garments.skirt import WAISTBAND, lining, skirt
+from synth.appearance.garments.top import top
+from synth.appearance.garments.trousers import leg_bands, trousers
 from synth.appearance.hair import hair
+from synth.appearance.mannequin import always_hidden, private_regions
+from synth.appearance.outfits import Outfit
 from synth.appearance.rest_body import RestBody
 from synth.appearance.skin import skin_parts
-from synth.appearance.skin_regions import UNDERLAP
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.body.model import Body, Shape
-from synth.geometry.arrays import Array
+from synth.geometry.arrays import Array, smoothstep
 from synth.surfaces.mesh import vertex_normals
 from synth.surfaces.rays import MeshIntersector
 
 COVERED, PARTLY_COVERED = 0.97, 0.4
 """Shares of the torso or pelvis under a user's garments. Below the first, a generated garment is worn too; above the
 second, it is worn underneath."""
-WAIST = 0.1
-"""Where the torso begins, in metres above the hips: just under the navel."""
+OVER_BOOTS = 0.018
+"""How far loose trousers stand off the skin to clear a boot, in metres."""
 
 
 def dress(body: Body, shape: Shape, appearance: Appearance) -> tuple[SkinnedMesh, ...]:
     """All the meshes of a clothed person in the rest pose, the skin first. Skin that is covered is left out."""
-    rest_body, random = RestBody(body, shape), np.random.default_rng(appearance.seed)
+    rest_body, random, outfit = RestBody(body, shape), np.random.default_rng(appearance.seed), appearance.outfit
     proxies = [read_proxy(Path(path)) for path in appearance.worn_files]
     parts = [wear(rest_body, proxy) for proxy in proxies]
     worn = {part.name for part in parts}
-    covered = np.zeros(len(rest_body.vertices), bool)
+    hidden = [always_hidden(rest_body.coordinates), *(proxy.hidden[body.skin] for proxy in proxies)]
+    if worn & {"clothes", "shoes"}:
+        outfit = replace(outfit, socks=None, wraps=None)
+    torso, pelvis = (_coverage(rest_body, parts, region) for region in private_regions(rest_body.coordinates))
 
-    upper = top_region(rest_body, appearance.outfit.top, appearance.outfit.bottom.skirt, random)
-    lower = trousers_region(rest_body, appearance.outfit.bottom)
-    torso, pelvis = (_coverage(rest_body, parts, region) for region in private_regions(rest_body))
-    under_top = np.zeros(len(covered), bool)
-    if torso < PARTLY_COVERED:
-        parts.append(top(rest_body, upper, appearance.outfit.top, random))
-        under_top = upper.depth > 1.5 * UNDERLAP
-    elif torso < COVERED:
-        parts.append(underlayer(rest_body, "top", upper, appearance.outfit.top))
-    if pelvis < PARTLY_COVERED:
-        bottom = trousers(rest_body, lower, appearance.outfit.bottom, random)
-        hidden = np.zeros(len(bottom.anchors), bool)
-        hidden[: lower.sample.shape[0]] = lower.sample @ under_top > 0.5
-        parts.append(bottom.without(hidden))
-        parts += [skirt(rest_body, appearance.outfit.bottom, random)] if appearance.outfit.bottom.skirt else []
-    elif pelvis < COVERED:
-        parts.append(underlayer(rest_body, "bottom", lower, appearance.outfit.bottom))
-    covered |= ((upper.depth > UNDERLAP) & (torso < COVERED)) | ((lower.depth > UNDERLAP) & (pelvis < COVERED))
+    fitted = FittedForm.of(rest_body)
+    if layers := _layers(fitted, outfit, torso, pelvis):
+        boots = outfit.footwear.name == "boots" and outfit.bottom.length > 1.85 and outfit.bottom.looseness > 0.03
+        garments, covered = sew(fitted, layers, boots * OVER_BOOTS * smoothstep(fitted.form.along_leg, 1.5, 1.72))
+        parts, hidden = [*parts, *garments], [*hidden, covered]
+    if outfit.bottom.skirt and pelvis < PARTLY_COVERED:
+        parts.append(skirt(fitted, outfit.bottom, random))
     if "shoes" not in worn:
-        parts.append(shoes(rest_body, appearance.outfit.footwear.texture))
-        covered |= shoe_depth(rest_body) > 0.012
+        pair, covered = shoes(rest_body, outfit.footwear)
+        parts, hidden = [*parts, *pair], [*hidden, covered]
     if "hair" not in worn:
         parts += hair(rest_body, appearance, random)
-    for proxy in proxies:
-        covered |= proxy.hidden[body.skin]
-    private = np.any(private_regions(rest_body), axis=0)
-    covered[body.faces[private[body.faces].any(1)]] = True  # so that no pose can show this skin
-    return (*skin_parts(rest_body, appearance, covered), *parts)
+        if outfit.headwear:
+            headwear, covered = hat(rest_body, outfit.headwear)
+            parts, hidden = [*parts, headwear], [*hidden, covered]
+    return (*skin_parts(rest_body, appearance, np.any(hidden, axis=0)), *parts)
 
 
-def private_regions(rest_body: RestBody) -> tuple[Array, Array]:
-    """Which vertices of the skin are on the torso, and which on the pelvis. Every outfit covers both."""
-    coordinates = rest_body.coordinates
-    height = np.where(coordinates.arm < 0.05, coordinates.vertices[:, 2], np.inf)
-    return (height > WAIST) & (height < 0.39), (height > coordinates.crotch - 0.03) & (height < 0.06)
+def _layers(fitted: FittedForm, outfit: Outfit, torso: float, pelvis: float) -> list[Layer]:
+    """The generated clothes, innermost first, given the shares of torso and pelvis that a user's garments cover."""
+    upper, lower = (
+        top(fitted, outfit.top),
+        trousers(fitted, lining(outfit.bottom) if outfit.bottom.skirt else outfit.bottom),
+    )
+    tucked = "tucked" in outfit.top.details
+    if outfit.bottom.skirt:
+        lower = replace(lower, room=WAISTBAND + lower.room)
+    layers = [leg_bands(fitted, bands) for bands in (outfit.socks, outfit.wraps) if bands]
+    for layer, share in [(lower, pelvis), (upper, torso)][:: -1 if tucked else 1]:
+        if share < PARTLY_COVERED:
+            layers.append(layer)
+        elif share < COVERED:
+            layers.append(replace(layer, ease=0 * layer.ease, folds=None, thickness=0.0005, room=0.0015))
+    if outfit.jacket and torso < PARTLY_COVERED:
+        layers.append(top(fitted, outfit.jacket, over_another=True))
+    return layers
 
 
 def _coverage(rest_body: RestBody, parts: list[SkinnedMesh], region: Array) -> float:

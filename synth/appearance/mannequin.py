@@ -11,9 +11,25 @@ from synth.surfaces.smoothing import Filter, fairing, membrane
 
 PRIVATE_DETAIL, OTHER_DETAIL = 0.024, 0.009
 """The radius of the smallest feature that cloth follows, in metres: on the private areas, and on trunk and limbs."""
+WAIST = 0.1
+"""Where the torso begins, in metres above the hips: just under the navel."""
 
 
-def _private_areas(coordinates: BodyCoordinates) -> Array:
+def private_regions(coordinates: BodyCoordinates) -> tuple[Array, Array]:
+    """Which vertices of the skin are on the torso, and which on the pelvis. Every outfit covers both."""
+    height = np.where(coordinates.arm < 0.05, coordinates.vertices[:, 2], np.inf)
+    return (height > WAIST) & (height < 0.39), (height > coordinates.crotch - 0.03) & (height < 0.06)
+
+
+@cache
+def always_hidden(coordinates: BodyCoordinates) -> Array:
+    """The vertices of the faces that touch the torso or pelvis. Those are never drawn, so no pose can show them."""
+    faces, hidden = coordinates.body.faces, np.any(private_regions(coordinates), axis=0)
+    hidden[faces[hidden[faces].any(1)]] = True
+    return hidden
+
+
+def private_areas(coordinates: BodyCoordinates) -> Array:
     """For each vertex of the skin: 1 on the chest, belly, groin and seat, fading to 0 around them."""
     x, y, z = coordinates.vertices.T
     across = np.abs(y)
@@ -33,7 +49,7 @@ def remove_detail(coordinates: BodyCoordinates) -> Filter:
     cleft = (np.abs(y) < 0.07) & (z > coordinates.crotch - 0.06) & (z < np.where(x < 0, 0.1, 0))
     span = membrane(vertices, faces, cleft)
     clothed = coordinates.share("neck", "left_hand", "right_hand", "left_foot", "right_foot") < 0.1
-    radii = clothed * np.interp(_private_areas(coordinates), (0, 1), (OTHER_DETAIL, PRIVATE_DETAIL))
+    radii = clothed * np.interp(private_areas(coordinates), (0, 1), (OTHER_DETAIL, PRIVATE_DETAIL))
     smooth = fairing(span(vertices), faces, radii)
     return lambda values: smooth(span(values))
 

@@ -1,6 +1,6 @@
 """What a person wears, as plain data, and how it is drawn from `assets/wardrobe.yaml`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,15 +20,21 @@ Random = np.random.Generator
 
 @dataclass(frozen=True)
 class Garment:
-    """A generated top or bottom, named as in `assets/wardrobe.yaml`."""
+    """Something generated to wear, named as in `assets/wardrobe.yaml`."""
 
     name: str
     length: float
-    """Down the limb: 0 at shoulder or hip, 1 at elbow or knee, 2 at wrist or ankle."""
+    """Down the limb: 0 at shoulder (sleeveless) or hip, 1 at elbow or knee, 2 at wrist or ankle."""
     looseness: float
     """From 0, skin-tight, to 1, baggy."""
     texture: Texture
     skirt: bool = False
+    hem: float = 0.0
+    """Of a top: metres above the hips."""
+    neck: str = "crew"
+    details: tuple[str, ...] = ()
+    bands: tuple[tuple[float, ...], ...] = ()
+    """Of socks or wraps: for each, the sign of its leg's Y or 0 for both, and where on the leg it starts and ends."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +46,19 @@ class Outfit:
     bottom: Garment
     footwear: Garment
     headwear: Garment | None = None
+    jacket: Garment | None = None
+    socks: Garment | None = None
+    wraps: Garment | None = None
 
     @property
     def description(self) -> dict[str, str]:
         """The names that the labels record."""
-        names = {key: getattr(self, key) for key in ("top", "bottom", "footwear", "headwear")}
+        names = {
+            "top": self.jacket or self.top,
+            "bottom": self.bottom,
+            "footwear": self.footwear,
+            "headwear": self.headwear,
+        }
         return {"outfit": self.style} | {key: worn.name if worn else "none" for key, worn in names.items()}
 
 
@@ -61,41 +75,40 @@ def pick(rows: dict[str, Any], femininity: float, random: Random) -> Any:
     return list(rows)[random.choice(len(rows), p=chances / chances.sum())]
 
 
-def _seed(random: Random) -> int:
-    return int(random.integers(2**31))
+def _choose(weights: Mapping[str, Any], femininity: float, random: Random) -> str:
+    return str(pick({name: {"chance": weight} for name, weight in weights.items()}, femininity, random))
 
 
-def _garment(name: str, row: dict[str, Any], baggy: bool, random: Random) -> Garment:
-    colours = colour_near(random, row.get("colours", ["any"])), any_colour(random, 0.5), any_colour(random)
-    texture = Texture(str(random.choice(row["fabrics"])), _seed(random), colours)
-    looseness = random.uniform(1, 1.7) if baggy else random.uniform(*row["looseness"])
-    return Garment(name, float(random.choice(row["lengths"])), looseness, texture, row.get("skirt", False))
+def _one_of(choices: Sequence[Any], random: Random) -> Any:
+    return choices[random.integers(len(choices))]
 
 
-def _outfit(femininity: float, skirts: bool, baggy: bool, random: Random) -> tuple[Garment, Garment]:
-    def allowed(kind: str) -> dict[str, Any]:
-        rows = table("wardrobe")[kind].items()
-        return {
-            n: row
-            for n, row in rows
-            if (skirts or n not in ("dress", "skirt")) and (row["looseness"][1] > 0.5 or not baggy)
-        }
-
-    tops, bottoms = allowed("tops"), allowed("bottoms")
-    upper = pick(tops, femininity, random)
-    lower = "skirt" if upper == "dress" else pick(bottoms, femininity, random)
-    top, bottom = _garment(upper, tops[upper], baggy, random), _garment(lower, bottoms[lower], baggy, random)
-    return top, replace(bottom, name="dress", texture=top.texture) if upper == "dress" else bottom
-
-
-def _unlike_skin(garment: Garment, skin: Colour) -> Garment:
+def _unlike_skin(colour: Colour, skin: Colour) -> Colour:
     """Cloth of the wearer's own colour looks like none, even in a pattern or under a jacket, so it is dyed blue."""
+    like_skin = np.linalg.norm(np.subtract(colour, skin)) <= NEAR_SKIN and colour[0] >= colour[2] + 0.03
+    return as_colour(np.multiply(colour[::-1], (0.6, 0.7, 0.9))) if like_skin else colour
 
-    def dyed(colour: Colour) -> Colour:
-        like_skin = np.linalg.norm(np.subtract(colour, skin)) <= NEAR_SKIN and colour[0] >= colour[2] + 0.03
-        return as_colour(np.multiply(colour[::-1], (0.6, 0.7, 0.9))) if like_skin else colour
 
-    return replace(garment, texture=replace(garment.texture, colours=tuple(map(dyed, garment.texture.colours))))
+def _garment(name: str, row: dict[str, Any], skin: Colour, random: Random, baggy: bool = False) -> Garment:
+    """One garment from its row of the wardrobe."""
+    fabric = _one_of(row.get("fabrics", ["plain"]), random)
+    palette = (
+        row.get("colours")
+        or table("wardrobe")["palettes"]["denim" if fabric == "denim" else row.get("palette", "everyday")]
+    )
+    colours = colour_near(random, palette), any_colour(random, 0.6), colour_near(random, row.get("soles", ["any"]))
+    if "socks" not in row:  # which only footwear has, and brown leather is not taken for skin
+        colours = _unlike_skin(colours[0], skin), _unlike_skin(colours[1], skin), _unlike_skin(colours[2], skin)
+    return Garment(
+        name,
+        length=float(_one_of(row.get("lengths", [0]), random)),
+        looseness=random.uniform(*((1, 1.7) if baggy else row.get("looseness", (0, 0)))),
+        texture=Texture(fabric, int(random.integers(2**31)), colours),
+        skirt=row.get("skirt", False),
+        hem=_one_of(row.get("hems", [0.0]), random),
+        neck=_one_of(row.get("necks", ["crew"]), random),
+        details=tuple(detail for detail, chance in row.get("details", {}).items() if random.random() < chance),
+    )
 
 
 def draw_outfit(
@@ -108,7 +121,41 @@ def draw_outfit(
     baggy: bool = False,
 ) -> Outfit:
     """Draw an outfit. `outfits` and `footwear` give shares of OUTFITS and FOOTWEAR. Without `skirts`, none is worn."""
-    style = pick({name: {"chance": share} for name, share in (outfits or OUTFITS).items()}, femininity, random)
-    top, bottom = (_unlike_skin(each, skin) for each in _outfit(femininity, skirts, baggy, random))
-    colours = any_colour(random, 0.7), any_colour(random, 0.6), colour_near(random, ["e8e8e4", "303030"])
-    return Outfit(style, top, bottom, Garment("trainers", 0, 0, Texture("shoe", _seed(random), colours)))
+    wardrobe, style = table("wardrobe"), _choose(outfits or OUTFITS, femininity, random)
+
+    def draw(kind: str, shares: Mapping[str, Any] | None = None) -> Garment:
+        rows, loose = wardrobe[kind], baggy and kind in ("tops", "jackets", "bottoms")
+        allowed = {
+            name: weight
+            for name, weight in (shares or wardrobe["outfits"][style][kind]).items()
+            if (skirts or name not in ("dress", "skirt"))
+            and (not loose or name == "none" or rows[name]["looseness"][1] > 0.5)
+        }
+        name = _choose(allowed, femininity, random)
+        return _garment(name, rows.get(name, {}), skin, random, loose)
+
+    top, jacket, shoes, hat = draw("tops"), draw("jackets"), draw("footwear", footwear), draw("headwear")
+    bottom = draw("bottoms", {"skirt": 1} if top.name == "dress" else None)
+    if top.name == "dress":
+        bottom = replace(bottom, name="dress", texture=top.texture)
+    elif bottom.skirt:  # a top ends where the skirt begins to swing
+        top = replace(top, hem=max(top.hem, 0.03))
+    if bottom.skirt:
+        jacket = replace(jacket, hem=max(jacket.hem, 0.01))
+    if jacket.name != "none":
+        neck = "crew" if top.neck == "hood" or jacket.neck != "lapels" else top.neck
+        top = replace(top, length=min(top.length, 0.5), looseness=min(top.looseness, 0.3), neck=neck)
+    if hat.name == "headscarf":
+        top, jacket = (replace(each, neck="crew", length=1.9) for each in (top, jacket))
+        bottom = replace(bottom, length=1.97)
+
+    socks = wraps = None
+    if random.random() < wardrobe["footwear"][shoes.name]["socks"]:
+        socks = _garment("socks", wardrobe["socks"], skin, random)
+        socks = replace(socks, bands=((0, socks.length if style == "sport" else max(socks.length, 1.72), 2.05),))
+        shoes = replace(shoes, texture=socks.texture) if shoes.name == "socks" else shoes
+    if random.random() < wardrobe["outfits"][style].get("wraps", 0) and bottom.length < 1:
+        bands = tuple(map(tuple, _one_of(wardrobe["wraps"]["sets"], random)))
+        wraps = replace(_garment("wraps", wardrobe["wraps"], skin, random), bands=bands)
+    hat_worn, jacket_worn = (None if each.name == "none" else each for each in (hat, jacket))
+    return Outfit(style, top, bottom, shoes, hat_worn, jacket_worn, socks, wraps)

@@ -53,3 +53,19 @@ def scribble(random: np.random.Generator, image: Array, colours: Array, shapes: 
             layer, text, origin, int(random.choice([0, 2, 3])), scale, ink(), max(1, round(2.2 * scale)), cv2.LINE_AA
         )
     image[:] = layer / single(255)
+
+
+def lettering(random: np.random.Generator, image: Array, colour: Array, number: bool, few: bool) -> None:
+    """Fills an image of bytes with a player's number or with lines of made-up words; with `few`, only its top."""
+    height, width = image.shape[:2]
+    count = 1 if number or few or height < width / 3 else int(random.integers(1, 4))
+    room, font = height / (4 if few else count), int(random.choice([0, 2, 3, 4, 7][: 2 if number else 5]))
+    for line in range(count):
+        letters = [
+            random.choice(list("AEIOU" if index % 2 else "BCDFGHKLMNPRSTVW")) for index in range(random.integers(4, 9))
+        ]
+        text = str(random.integers(1, 40)) if number else "".join(letters)
+        across, up = cv2.getTextSize(text, font, 1, 2)[0]
+        scale = 0.85 * min(width / across, room / up)
+        origin = int((width - scale * across) / 2), int(line * room + (room + scale * up) / 2)
+        cv2.putText(image, text, origin, font, scale, colour.tolist(), max(1, round(3.5 * scale)), cv2.LINE_AA)

@@ -1,89 +1,113 @@
-"""What generated garments share: folds, hanging from a limb, and hems."""
+"""Turns layers of cloth on the dress form into garments, each lying outside those beneath it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from synth.anatomy.skeleton import JOINT, SEGMENT
 from synth.appearance.cross_sections import CrossSections
-from synth.appearance.mannequin import mannequin_weights
+from synth.appearance.garments.collars import collar
+from synth.appearance.garments.cutting import Piece, cut, strip
+from synth.appearance.garments.draping import Drape
+from synth.appearance.garments.folds import Folds
+from synth.appearance.garments.form import SPAN, SPARE, FittedForm
+from synth.appearance.garments.sewing import Sewing, fabric_material
 from synth.appearance.outfits import Garment
-from synth.appearance.rest_body import RestBody
-from synth.appearance.skin_regions import SkinRegion
 from synth.appearance.skinned_mesh import SkinnedMesh
-from synth.config.tables import SIDES
-from synth.geometry.arrays import Array, Points, smoothstep
-from synth.surfaces.mesh import Mesh, vertex_normals
+from synth.geometry.arrays import Array, Points, dot, length, smoothstep, unit
+from synth.surfaces.mesh import Mesh
+
+UNDERLAP = 0.03
+"""Skin or cloth goes on this many metres under a hem. The rest of what a garment covers is left out."""
+LINING = 0.45
+"""How bright the inside of a garment is, beside its outside."""
 
 
-def folds(random: np.random.Generator, around: Array, along: Array, count: tuple[int, int], slant: float) -> Array:
-    """Ripples of about unit height, at angles `around` a limb or trunk and distances `along` it."""
-    waves = [
-        np.sin(random.integers(*count) * around + random.normal(0, slant) * along + random.uniform(0, 7))
-        * np.sin(random.uniform(4, 14) * along + around + random.uniform(0, 7))
-        for _ in range(3)
-    ]
-    return 0.6 * np.sum(waves, axis=0)
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A garment on the dress form. Its arrays have a row for each of the form's vertices, and are in metres."""
+
+    name: str
+    garment: Garment
+    uv: Array
+    depth: Array
+    """How far inside the garment's outline the vertex is."""
+    ease: Points
+    """From the mannequin out to the cloth."""
+    give: Array
+    """How far the cloth is free to fall or swing."""
+    folds: Array | None = None
+    """(vertices, 4) the height of the folds that it has in any pose, in each of their directions. None if it is plain."""
+    thickness: float = 0.003
+    """The least that it stands off the skin."""
+    room: float = 0.005
+    """The least that other cloth stands off it."""
 
 
-def hang_on_limb(
-    rest_body: RestBody, region: SkinRegion, points: Points, limb: str, garment: Garment, random: np.random.Generator
-) -> Points:
-    """How far each point moves out, in metres, as a sleeve (`limb` is arm) or trouser leg (leg) hangs loose."""
-    coordinates, loose = rest_body.coordinates, garment.looseness
-    bones = {"arm": (("upper_arm", "elbow"), ("forearm", "wrist")), "leg": (("thigh", "ankle"),)}[limb]
-    share, along = (region.sample @ getattr(coordinates, name) for name in (limb, f"along_{limb}"))
-    start = (0.1, 0.5) if limb == "arm" else (0.18, 0.45)
-    weight = smoothstep(share, 0.5, 0.9) * smoothstep(along, *start)
-    cuff = 1 - 0.7 * smoothstep(along, 1.65, 1.95) * (limb == "arm" or random.random() < 0.3)
-    moves = np.zeros_like(points)
-    for side, sign in SIDES.items():
-        for index, (segment, end) in enumerate(bones):
-            blend = np.ones_like(along) if len(bones) == 1 else smoothstep(along, *((1.15, 0.85), (0.85, 1.15))[index])
-            rows = np.flatnonzero((sign * points[:, 1] > 0) & (weight * blend > 0))
-            if len(rows) < 20:
-                continue
-            origin, axes = (
-                rest_body.shape.joints[SEGMENT[f"{side}_{segment}"]],
-                rest_body.body.bind[SEGMENT[f"{side}_{segment}"]],
-            )
-            reach = (rest_body.shape.joints[JOINT[f"{side}_{end}"]] - origin) @ axes[:, 2]
-            hull = CrossSections.around(
-                points[rows], origin, axes, np.linspace(0, reach, 18 // len(bones)), 0.13 - 0.11 * loose
-            )
-            outward, gap, around = hull.gap(points[rows])
-            ripples = folds(random, around, 0.4 * along[rows], (2, 6), 30)
-            out = min(1.0, 3 * loose) * gap.clip(0, 0.06) + rest_body.scale * loose * (0.012 + 0.005 * ripples)
-            if limb == "leg":  # the two legs press each other's cloth in
-                out *= 1 - 0.85 * smoothstep(-sign * outward[:, 1], 0, 0.7)
-            moves[rows] += outward * (out * (weight * blend * cuff)[rows])[:, None]
-    return moves
+def out_to_hull(points: Points, origin: Points, axes: Array, levels: Array, taper: float) -> tuple[Points, Array]:
+    """The direction in which each point must move to reach cloth that is wrapped around them all, and how far."""
+    outward, gap, _ = CrossSections.around(points, origin, axes, levels, taper).gap(points)
+    return outward, gap.clip(-0.01, 0.08)
 
 
-def sew(
-    rest_body: RestBody, name: str, region: SkinRegion, moves: Points, ease: Array, garment: Garment
-) -> SkinnedMesh:
-    """Move the cloth off the mannequin, by `moves` and by `ease` along its normals. Turn the hems in to the skin."""
-    anchors, coordinates = region.sample @ rest_body.vertices, rest_body.coordinates
-    moves = moves + region.sample @ vertex_normals(rest_body.mannequin, rest_body.body.faces) * ease[:, None]
-    points = region.sample @ rest_body.mannequin + moves
-    rim, ends = np.unique(region.border, return_inverse=True)
-    ends = ends.reshape(-1, 2) + len(points)
-    (a, b), (c, d) = region.border.T, ends.T
-    turned = np.concatenate([np.c_[b, a, c], np.c_[b, c, d]])
-    rows = np.r_[np.arange(len(points)), rim]
-    uv = coordinates.uv[name][region.skin_faces]
-    at_vertex = np.empty((len(points), 2))
-    at_vertex[region.faces] = uv
-    shade = np.r_[np.where(np.isin(np.arange(len(points)), rim), 0.8, 1), np.full(len(rim), 0.45)]
-    mesh = Mesh(
-        vertices=np.concatenate([points, anchors[rim]]),
-        faces=np.concatenate([region.faces, turned]),
-        uv=np.concatenate([uv, at_vertex[rows[turned[:, [0, 0, 0]]]]]),
-        tint=np.repeat(shade[:, None], 3, 1),
-        texture=garment.texture,
-    )
-    return SkinnedMesh(name, mesh, (region.sample @ mannequin_weights(coordinates))[rows], anchors[rows])
+def sew(fitted: FittedForm, layers: Sequence[Layer], beneath: Array) -> tuple[list[SkinnedMesh], Array]:
+    """The garments, from layers listed innermost first, and which of the skin's vertices they cover.
+
+    `beneath` is the thickness of anything else under them, such as boots, at each of the form's vertices.
+    """
+    parts = []
+    for index, layer in enumerate(layers):
+        under = np.max([np.full(len(beneath), -1.0), *(outer.depth for outer in layers[index + 1 :])], 0)
+        floor = np.maximum(
+            beneath, layer.thickness + fitted.bulge * smoothstep(layer.depth, 3 * UNDERLAP, 2 * UNDERLAP)
+        )
+        height = dot(layer.ease, fitted.normals)
+        points = fitted.points + layer.ease + np.maximum(floor - height, 0)[:, None] * fitted.normals
+        free = smoothstep(under, -0.005, -0.06)
+        if (layer.depth > np.maximum(under - UNDERLAP, 0)).any():
+            parts.append(_garment(fitted, layer, points, np.maximum(height - floor, 0), free, under))
+        top = np.maximum(height, floor) + layer.room
+        beneath = np.maximum(beneath, top * smoothstep(layer.depth, -0.07, -0.015))
+    depth, nearest = np.max([layer.depth for layer in layers], 0), fitted.form.nearest
+    return parts, (nearest >= 0) & (depth[nearest] > UNDERLAP)
 
 
-def underlayer(rest_body: RestBody, name: str, region: SkinRegion, garment: Garment) -> SkinnedMesh:
-    """A top or bottom that lies close enough to the mannequin to go under a user's own garment."""
-    return sew(rest_body, name, region, np.zeros(3), np.array([0.002 * (name == "top")]), garment)
+def _garment(fitted: FittedForm, layer: Layer, points: Points, slack: Array, free: Array, under: Array) -> SkinnedMesh:
+    """The outside of the cloth, a lining that closes each opening, and any collar."""
+    form, garment = fitted.form, layer.garment
+    shown = under[form.faces].min(1) < UNDERLAP
+    piece = cut(form.faces[shown], layer.uv[shown], layer.depth)
+    points, skin, normals = (piece.sample @ each for each in (points, fitted.skin, fitted.normals))
+    rim, edges = np.unique(piece.border, return_inverse=True)
+    count, size = len(points), len(rim)
+    vertices = [points, points[rim], _lining(piece, points, skin, normals)[rim]]
+    rows = [np.arange(count), rim, rim]
+    added = [strip(count + edges.reshape(-1, 2), size, 2)]
+    shade = [np.ones(count), np.full(size, 1.5 * LINING), np.full(size, 0.5 * LINING)]
+    hangs = np.zeros(count + 2 * size, bool)
+    if neck := collar(garment, piece, piece.sample @ form.vertices, points, unit(normals), fitted.rest_body.scale):
+        added.append(neck.faces + len(hangs))
+        hangs = np.r_[hangs, np.full(len(neck.rows), neck.hangs)]
+        vertices, rows, shade = [*vertices, neck.vertices], [*rows, neck.rows], [*shade, neck.shade]
+    sources, faces = np.concatenate(rows), np.concatenate([piece.faces, *added])
+    uv = np.concatenate([piece.uv, np.full((len(faces) - len(piece.faces), 3, 2), np.divide(SPARE, SPAN))])
+    tint = np.concatenate(shade)[:, None].repeat(3, 1)
+    mesh = Mesh(np.concatenate(vertices), faces, uv, tint, garment.texture, material=fabric_material(garment))
+    weights, drape = (piece.sample @ form.weights)[sources], None
+    if layer.folds is not None:
+        sewing = Sewing(garment, layer.name, piece.border_uv)
+        folds = Folds.of(sewing, points, piece.faces, piece.uv, piece.sample @ layer.folds)
+        give, slack, relief = (piece.sample @ np.c_[layer.give * free, slack, free * (1 - form.plain)]).T
+        moved = sources.copy()
+        moved[count + size : count + 2 * size] = -1
+        drape = Drape(piece.faces, weights[:count], give, slack, relief, moved, folds)
+    return SkinnedMesh(layer.name, mesh, weights, skin[sources], hangs, drape)
+
+
+def _lining(piece: Piece, points: Points, skin: Points, normals: Points) -> Points:
+    """Where the inside of each opening meets the skin: the wider it gapes, the farther in."""
+    start, end = piece.border.T
+    inward = np.zeros_like(points)
+    for each in start, end:
+        inward[each] += np.cross(normals[start], skin[end] - skin[start])
+    return skin + unit(inward) * np.clip(length(points - skin) - 0.006, 0, 0.6 * UNDERLAP)[:, None] - 0.003 * normals

@@ -1,36 +1,56 @@
-"""Trousers, shorts, leggings and the lining of a skirt."""
-
-from dataclasses import replace
+"""What goes around the legs: trousers, shorts, leggings, the lining of a skirt, socks and wraps."""
 
 import numpy as np
 
-from synth.appearance.body_coordinates import BodyCoordinates
-from synth.appearance.garments.cloth import hang_on_limb, sew
+from synth.anatomy.skeleton import JOINT, SEGMENT
+from synth.appearance.garments.cloth import Layer, out_to_hull
+from synth.appearance.garments.folds import CROSSWISE, FALLING, LENGTHWISE, RISING
+from synth.appearance.garments.form import LEG_LENGTH, FittedForm
 from synth.appearance.outfits import Garment
-from synth.appearance.rest_body import RestBody
-from synth.appearance.skin_regions import SkinRegion, skin_region
-from synth.appearance.skinned_mesh import SkinnedMesh
-from synth.geometry.arrays import Array, smoothstep
+from synth.geometry.arrays import smoothstep
 
-SHORTEST_LEG = 0.5
+SHORTEST_LEG = 0.45
 """No leg is shorter, whatever the wardrobe asks for."""
 
 
-def _outline(coordinates: BodyCoordinates, leg: float) -> Array:
-    """Depth inside trousers whose legs are this long."""
-    waist = 0.135 - 0.12 * coordinates.vertices[:, 0] - coordinates.vertices[:, 2]
-    return np.where(coordinates.arm > 0.5, -0.1, np.minimum(waist, 0.41 * (leg - coordinates.along_leg)))
+def trousers(fitted: FittedForm, garment: Garment) -> Layer:
+    """The trousers span the seat, and hang from the thighs."""
+    form, rest_body, loose = fitted.form, fitted.rest_body, garment.looseness
+    length = float(np.clip(garment.length, SHORTEST_LEG, 1.98))
+    depth = np.minimum(0.125 - 0.12 * form.x - form.z, LEG_LENGTH * (length - form.along_leg))
+    depth = np.where(form.arm > 0.5, -0.1, np.where(form.z < 0.08, np.maximum(depth, form.least_depth), depth))
+    leg = smoothstep(form.along_leg, 0, 0.4) * (form.arm < 0.5)
+    if "ribbed" in garment.details:
+        leg *= 1 - 0.9 * smoothstep(form.along_leg, length - 0.25, length - 0.08)
+    ease = fitted.normals * (0.003 + 0.006 * loose * leg)[:, None] * rest_body.scale
+    if loose > 0.03:  # the right leg is measured as its mirror image, with the left
+        rows = np.flatnonzero((form.z < 0.04) & (depth > -0.08) & (form.arm < 0.5))
+        mirror = np.where(form.y[rows, None] > 0, 1, (1, -1, 1))
+        hip, axes = rest_body.shape.joints[JOINT["left_hip"]], rest_body.body.bind[SEGMENT["left_thigh"]]
+        reach = (rest_body.shape.joints[JOINT["left_ankle"]] - hip) @ axes[:, 2] * min(length / 2 + 0.05, 1)
+        levels = np.linspace(0, reach, 2 + int(9 * length))
+        outward, gap = out_to_hull(fitted.points[rows] * mirror, hip, axes, levels, max(0.13 - 0.14 * loose, 0.02))
+        out = min(1.0, 3.5 * loose) * gap + rest_body.scale * loose * (0.008 + 0.014 * (length < 1.3))
+        between = smoothstep(-outward[:, 1], 0, 0.7)  # the two legs press each other's cloth in
+        out *= 1 - between * np.interp(form.along_leg[rows], (0.3, 0.9), (0.95, 0.6))
+        ease[rows] += outward * mirror * (out * leg[rows])[:, None]
+
+    give = min(loose, 1.2) * rest_body.scale * 0.028 * leg * smoothstep(form.along_leg, 0.2, 0.6)
+    stacked = smoothstep(form.along_leg, 1.55, 1.85) + 0.6 * smoothstep(np.abs(form.along_leg - 1.02), 0.25, 0.05)
+    folds = np.zeros((len(leg), 4))
+    folds[:, LENGTHWISE] = 0.008 * leg * loose
+    folds[:, CROSSWISE] = 0.001 + 0.006 * stacked
+    folds[:, [RISING, FALLING]] = (0.003 + 0.004 * stacked)[:, None]
+    folds *= min(0.1 + 2.2 * loose, 1.3)
+    return Layer("bottom", garment, form.bottom_uv, depth, ease, give, folds)
 
 
-def trousers_region(rest_body: RestBody, garment: Garment) -> SkinRegion:
-    """The skin that the trousers cover. Under a skirt, a lining of the same cloth goes most of the way down."""
-    return skin_region(rest_body.body, _outline, max(garment.length - 0.3 * garment.skirt, SHORTEST_LEG))
-
-
-def trousers(rest_body: RestBody, region: SkinRegion, garment: Garment, random: np.random.Generator) -> SkinnedMesh:
-    """The trousers follow the seat, and hang from the thighs."""
-    garment = replace(garment, looseness=0) if garment.skirt else garment
-    points, height = region.sample @ rest_body.mannequin, region.sample @ rest_body.coordinates.vertices[:, 2]
-    moves = hang_on_limb(rest_body, region, points, "leg", garment, random)
-    ease = (0.004 + 0.007 * garment.looseness * smoothstep(height, 0.03, -0.1)) * rest_body.scale
-    return sew(rest_body, "bottom", region, moves, ease, garment)
+def leg_bands(fitted: FittedForm, garment: Garment) -> Layer:
+    """The legs of socks, or wraps: each of the garment's `bands` is a sign of Y, or 0 for both, and a span of the leg."""
+    form = fitted.form
+    spans = [
+        np.where(side * form.y >= 0, LEG_LENGTH * np.minimum(form.along_leg - start, end - form.along_leg), -0.1)
+        for side, start, end in garment.bands
+    ]
+    depth = np.where(form.arm > 0.5, -0.1, np.max(spans, 0))
+    return Layer(garment.name, garment, form.bottom_uv, depth, np.zeros_like(fitted.points), np.zeros(len(depth)))

@@ -1,0 +1,124 @@
+"""Folds that follow the pose. Cloth cannot shrink, so it buckles across the direction in which a pose shortens it."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from synth.appearance.garments.form import SPAN
+from synth.appearance.garments.sewing import RELIEF_SIZE, Sewing
+from synth.geometry.arrays import Array, Points, dot, single
+from synth.surfaces.textures import Texture, painted
+
+LENGTHWISE, RISING, CROSSWISE, FALLING = range(4)
+"""The ways in which folds run on the pattern: up it, on its two diagonals, and across it."""
+_SHORTENED = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(4) * np.pi / 4])
+_CELLS = 32
+"""Along each side of the pattern, for the folds' heights."""
+_STEP = 1e-4
+"""Those heights are stored in steps of so many metres."""
+
+
+@cache
+def _ridges(way: int) -> Array:
+    """A tileable square of curved ridges that taper to points, with heights up to about 1."""
+    random, pixel, reach = np.random.default_rng(way), SPAN / RELIEF_SIZE, 32
+    steps = np.arange(-reach, reach)
+    u, v = np.meshgrid(single(steps * pixel), single(-steps * pixel))
+    total = np.zeros((RELIEF_SIZE, RELIEF_SIZE), np.float32)
+    for _ in range(260 if way == LENGTHWISE else 420):
+        angle = way * np.pi / 4 + random.normal(0, 0.1 if way == LENGTHWISE else 0.2)
+        half_length = random.uniform(0.12, 0.17) if way == LENGTHWISE else random.uniform(0.05, 0.13)
+        along = (v * np.cos(angle) - u * np.sin(angle)) / half_length
+        across = u * np.cos(angle) + v * np.sin(angle) - random.normal(0, 0.012) * along**2
+        taper, width = np.maximum(1 - along**2, 0), random.uniform(0.007, 0.016)
+        ridge = width / 0.016 * taper**1.5 * np.exp(-((across / (width * (0.5 + 0.6 * taper))) ** 2))
+        total[np.ix_(*((steps + random.integers(RELIEF_SIZE)) % RELIEF_SIZE for _ in "uv"))] += ridge**2
+    return np.sqrt(total)
+
+
+@dataclass(frozen=True)
+class Creases:
+    """A garment's folds in one pose."""
+
+    at_vertices: Array
+    """Their heights, in metres."""
+    texture: Texture
+    normal_map: Texture
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """What is needed to find a garment's folds from its posed vertices."""
+
+    sewing: Sewing
+    faces: Array
+    edges: Array
+    """(2, faces, 4) how much of a face's first and second edge make a unit of unposed cloth, in each direction."""
+    cells: Array
+    areas: Array
+    always: Array
+    """(faces, 4) the heights of the folds that any pose has, in metres."""
+    texels: Array
+    """(2, vertices) each vertex's row and column in the texture."""
+
+    @classmethod
+    def of(cls, sewing: Sewing, points: Points, faces: Array, uv: Array, always: Array) -> "Folds":
+        """For a garment with these rest-pose points, and these heights (vertices, 4) of folds in any pose."""
+        (a, b), (c, d) = (uv[:, 1] - uv[:, 0]).T, (uv[:, 2] - uv[:, 0]).T
+        edges = np.array([np.c_[d, -c] @ _SHORTENED.T, np.c_[-b, a] @ _SHORTENED.T])
+        edges /= np.maximum(_lengths(points, faces, edges), 1e-12)
+        column, row = np.clip(uv[:, 0] * _CELLS, 0, _CELLS - 1).astype(int).T
+        texels = np.zeros((len(points), 2))
+        texels[faces] = uv * RELIEF_SIZE
+        texels = np.array([RELIEF_SIZE - texels[:, 1], texels[:, 0]]) - 0.5
+        cells = (_CELLS - 1 - row) * _CELLS + column
+        return cls(sewing, faces, edges, cells, np.abs(a * d - b * c), always[faces[:, 0]], texels)
+
+    def in_pose(self, points: Points) -> Creases:
+        """The folds when the garment's vertices are at these points."""
+        stretch = _lengths(points, self.faces, self.edges)
+        squeeze = np.clip(np.roll(stretch, 2, 1) - stretch - 0.04, 0, 0.5)
+        wanted = self.always + (0.002 + 0.016 * min(2.5 * self.sewing.garment.looseness, 1)) * squeeze**0.7
+
+        def spread(values: Array) -> Array:
+            sums = np.bincount(self.cells, values * self.areas, _CELLS**2).reshape(_CELLS, _CELLS)
+            return cv2.GaussianBlur(sums, (5, 5), 0.8)
+
+        area = np.maximum(spread(np.ones(1)), 1e-12)
+        heights = np.clip([spread(each) / area / _STEP for each in wanted.T], 0, 255).astype(np.uint8).tobytes()
+        coarse = cv2.blur(_field(self.sewing, heights), (3, 3))
+        at_vertices = 0.8 * ndimage.map_coordinates(coarse, self.texels, order=1)
+        return Creases(at_vertices, *(painted(each, self.sewing, heights) for each in (_colours, _normals)))
+
+
+def _lengths(points: Points, faces: Array, edges: Array) -> Array:
+    first, second = (points[faces[:, corner]] - points[faces[:, 0]] for corner in (1, 2))
+    aa, ab, bb = dot(first, first)[:, None], dot(first, second)[:, None], dot(second, second)[:, None]
+    return np.sqrt(np.maximum(edges[0] ** 2 * aa + 2 * edges[0] * edges[1] * ab + edges[1] ** 2 * bb, 0))
+
+
+def _field(sewing: Sewing, heights: bytes) -> Array:
+    """The height of the cloth over the whole pattern, in metres."""
+    shift = divmod(sewing.garment.texture.seed % RELIEF_SIZE**2, RELIEF_SIZE)
+    total = np.zeros((RELIEF_SIZE, RELIEF_SIZE), np.float32)
+    for way, cells in enumerate(np.frombuffer(heights, np.uint8).reshape(-1, _CELLS, _CELLS)):
+        total += (cv2.resize(single(cells * _STEP), total.shape) * np.roll(_ridges(way), shift, (0, 1))) ** 2
+    return np.sqrt(total)
+
+
+def _colours(sewing: Sewing, heights: bytes) -> Array:
+    """The cloth, darker in the hollows between folds, which less light reaches."""
+    field, colours = _field(sewing, heights), sewing.painting[0]
+    shade = cv2.convertScaleAbs(np.clip(1 + 32 * (field - cv2.blur(field, (9, 9))), 0.7, 1.05), alpha=200)
+    shade = cv2.cvtColor(cv2.resize(shade, colours.shape[:2]), cv2.COLOR_GRAY2RGBA)
+    return cv2.multiply(colours, shade, scale=1 / 200)
+
+
+def _normals(sewing: Sewing, heights: bytes) -> Array:
+    field = (_field(sewing, heights) + sewing.relief) * (RELIEF_SIZE / SPAN / 2)
+    u, v = -cv2.Sobel(field, -1, 1, 0, ksize=1), cv2.Sobel(field, -1, 0, 1, ksize=1)
+    out = 0.5 / np.sqrt(1 + u * u + v * v)
+    return cv2.merge([0.5 + u * out, 0.5 + v * out, 0.5 + out])
