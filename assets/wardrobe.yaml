@@ -81,8 +81,8 @@ bottoms:
 # socks is their chance. A shape is in metres: the collar's height over the ankle, the sole's around the foot, how far
 # the sole stands out, and the room around the foot and over the toes.
 footwear:
-  trainers: {socks: 0.8, colours: ["e4e4e0", "e4e4e0", "222226", "222226", "787c84", any, any], soles: ["e8e8e4", "e8e8e4", "e0e0d8", "303030"], shape: {collar: 0.002, sole: 0.023, welt: 0.004, ease: 0.006, toe_box: 0.016, roughness: 0.7}}
-  shoes: {socks: 0.7, colours: ["1c1c1c", "1c1c1c", "3c281c", "5c3820"], soles: ["201c1c", "382c24"], shape: {collar: -0.004, sole: 0.011, welt: 0.003, ease: 0.005, toe_box: 0.014, roughness: 0.3}}
+  trainers: {socks: 0.8, colours: ["e4e4e0", "e4e4e0", "222226", "222226", "787c84", any, any], soles: ["e8e8e4", "e8e8e4", "e0e0d8", "303030"], shape: {collar: 0.01, sole: 0.02, welt: 0.003, ease: 0.005, toe_box: 0.011, roughness: 0.7}}
+  shoes: {socks: 0.7, colours: ["1c1c1c", "1c1c1c", "3c281c", "5c3820"], soles: ["201c1c", "382c24"], shape: {collar: 0.003, sole: 0.011, welt: 0.003, ease: 0.004, toe_box: 0.01, roughness: 0.3}}
   boots: {socks: 0, colours: ["201e1e", "3c281c", "6c4828", "98743c"], soles: ["201c1c", "4c3c2c"], shape: {collar: 0.095, sole: 0.022, welt: 0.004, ease: 0.008, toe_box: 0.02, roughness: 0.5}}
   sandals: {socks: 0, colours: ["242222", "4c3020", "e0e0dc", any], shape: {collar: 0, sole: 0.004, welt: 0.001, ease: 0.005, toe_box: 0.004, roughness: 0.55}}
   socks: {socks: 1, shape: {collar: 0.004, sole: 0.009, welt: 0, ease: 0.002, toe_box: 0.003}}
@@ -110,8 +110,8 @@ necks:
   v: {width: 0.085, front: 0.115, back: 0.01, curve: 1.15}
   roll: {width: 0.05, front: 0.03, back: 0.01, reach: [0.01, 0.01, 0.01, 0.01, 0.01], rise: [0.035, 0.04, 0.04, 0.035, 0.035], rings: [[0, 0, 1, 0.9], [0, 0.6, 1, 1], [0.5, 0.6, 0, 0.85]]}
   stand: {width: 0.066, front: 0.06, back: 0.01, reach: [0.01, 0.01, 0.01, 0.01, 0.01], rise: [0.025, 0.038, 0.04, 0.04, 0.04], rings: [[0, 0.2, 1, 0.7], [0, 0.8, 1, 1], [0.8, 0.3, 0, 0.85]]}
-  collar: {width: 0.075, front: 0.095, back: 0.01, curve: 1.1, reach: [0.012, 0.05, 0.025, 0.022, 0.022], rise: [0.002, 0.016, 0.028, 0.028, 0.028], rings: [[0, 0.05, 1, 0.9], [0.2, 0.15, 0.9, 1], [1, 0.25, 0, 1], [0.9, 0, 0, 0.3]]}
-  lapels: {width: 0.09, front: 0.36, back: 0.01, curve: 1, down_to: 0.24, reach: [0.02, 0.055, 0.03, 0.025, 0.025], rise: [0, 0.006, 0.022, 0.024, 0.024], rings: [[0, 0.05, 1, 0.9], [0.2, 0.1, 0.9, 1], [1, 0.15, 0, 1], [0.9, 0, 0, 0.3]]}
+  collar: {width: 0.075, front: 0.082, back: 0.01, curve: 1.1, parted: 0.012, reach: [0.05, 0.036, 0.022, 0.022, 0.022], rise: [0.002, 0.016, 0.028, 0.028, 0.028], rings: [[0, 0.05, 1, 0.9], [0.2, 0.15, 0.9, 1], [1, 0.25, 0, 1], [0.9, 0, 0, 0.3]]}
+  lapels: {width: 0.09, front: 0.36, back: 0.01, curve: 1, down_to: 0.2, parted: 0.006, reach: [0.03, 0.055, 0.03, 0.025, 0.025], rise: [0, 0.006, 0.022, 0.024, 0.024], rings: [[0, 0.05, 1, 0.9], [0.2, 0.1, 0.9, 1], [1, 0.15, 0, 1], [0.9, 0, 0, 0.3]]}
   hood: {width: 0.075, front: 0.075, back: 0.015, curve: 1.3, hangs: true, reach: [0.02, 0.035, 0.055, 0.12, 0.19], rise: [0.008, 0.025, 0.04, 0.04, 0.035], rings: [[0, 0.02, 0.9, 0.6], [0.12, 0.16, 1, 0.95], [0.35, 0.27, 0.6, 1], [0.7, 0.24, 0.15, 1], [1, 0.12, 0, 0.9], [0.95, 0, 0, 0.4]]}
 
 # Strokes on the pattern, as x, y, x, y... in metres; synth/appearance/garments/form.py gives each panel's axes. They
@@ -123,7 +123,7 @@ details:
     - {panel: [front, back], ink: seam, at: [0.22, 0.35, 0.185, 0.41, 0.175, 0.48, 0.18, 0.56]}
   bottom:
     - {panel: legs, ink: seam, at: [0, 0.15, 0, -0.85]}
-    - {panel: legs, ink: seam, at: [-0.3, 0.1, 0, 0.09, 0.3, 0.075]}
+    - {panel: legs, ink: seam, at: [-0.3, 0.085, 0, 0.072, 0.3, 0.056]}
   print: [{panel: front, ink: print, at: [-0.115, 0.2, 0.115, 0.44]}]
   words: [{panel: front, ink: words, at: [-0.125, 0.28, 0.125, 0.41]}]
   back-number: [{panel: back, ink: number, at: [-0.115, 0.18, 0.115, 0.42]}, {panel: back, ink: words, at: [-0.1, 0.43, 0.1, 0.49]}]
@@ -147,26 +147,11 @@ details:
   quilting:
     - {panel: [front, back], ink: slit, width: 0.007, repeat: 0.075, at: [0, 0.5, 0.28, 0.5]}
     - {panel: sleeves, ink: slit, width: 0.007, repeat: 0.065, at: [-0.2, -0.02, 0.2, -0.02]}
-  pockets: [{panel: legs, ink: slit, at: [0.1, 0.08, 0.085, 0.035, 0.05, 0.015, 0, 0.01]}, {panel: legs, ink: seam, at: [0.19, 0.08, 0.18, -0.03]}]
+  pockets: [{panel: legs, ink: slit, at: [0.1, 0.064, 0.085, 0.025, 0.05, 0.005, 0, 0]}, {panel: legs, ink: seam, at: [0.19, 0.06, 0.18, -0.03]}]
   back-pockets: [{panel: legs, ink: patch, fill: true, at: [-0.04, 0.04, -0.155, 0.04, -0.145, -0.06, -0.095, -0.08, -0.045, -0.06]}]
   thigh-pockets: [{panel: legs, ink: patch, fill: true, at: [-0.055, -0.15, 0.07, -0.15, 0.065, -0.3, -0.05, -0.3]}, {panel: legs, ink: slit, at: [-0.055, -0.19, 0.07, -0.19]}]
   crease: [{panel: legs, ink: patch, width: 0.006, at: [0.145, -0.08, 0.107, -0.4, 0.086, -0.82]}]
-  belt: [{panel: legs, ink: leather, width: 0.03, at: [-0.3, 0.122, -0.15, 0.118, 0, 0.108, 0.15, 0.097, 0.3, 0.094]}]
+  belt: [{panel: legs, ink: leather, width: 0.03, at: [-0.3, 0.107, -0.15, 0.104, 0, 0.093, 0.15, 0.079, 0.3, 0.076]}]
   leg-stripes: [{panel: legs, ink: trim, width: 0.009, at: [-0.011, 0.08, -0.011, -0.84]}, {panel: legs, ink: trim, width: 0.009, at: [0.011, 0.08, 0.011, -0.84]}]
   leg-panel: [{panel: legs, ink: trim, fill: true, at: [-0.022, 0.08, 0.022, 0.08, 0.012, -0.84, -0.012, -0.84]}]
   leg-badge: [{panel: legs, ink: trim, once: true, fill: true, at: [0.06, -0.12, 0.1, -0.11, 0.075, -0.135]}]
-
-hair_styles:
-  bald: {chance: [1, 0]}
-  cropped: {chance: [3, 0.2]}
-  short: {chance: [5, 1]}
-  curly: {chance: 1.2}
-  bob: {chance: [0.3, 2]}
-  long: {chance: [0.2, 3]}
-  bun: {chance: [0.1, 1.5]}
-  ponytail: {chance: [0.1, 2]}
-# From tone 1, the lightest, to tone 10. All are equally likely.
-skin_tones: ["ecc8b4", "e4bca2", "dcb090", "d0a27e", "c0906a", "aa7a56", "926444", "7a5036", "62402c", "4c3226"]
-dark_hair: ["1c1816", "241c18", "34261c", "1c1816", "241c18", "2c221c", "1c1816", "34261c", "6c6864"]
-light_hair: ["241c18", "3c2a1e", "5c4028", "8c6840", "b89c68", "7c4428", "34261c", "4c3422", "8c8884"]
-eyes: ["402818", "2c1c12", "587084", "586440"]

@@ -8,16 +8,19 @@ import pytest
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from synth.anatomy.skeleton import SEGMENT, USUAL, Pose
-from synth.appearance.description import Garment
-from synth.appearance.dressing import PLAIN_APPEARANCE, dress, private_regions
+from synth.anatomy.skeleton import JOINT, SEGMENT, USUAL, Pose, forward_kinematics
+from synth.appearance.description import PLAIN_APPEARANCE
+from synth.appearance.dressing import dress
+from synth.appearance.mannequin import private_regions
+from synth.appearance.outfits import FOOTWEAR, OUTFITS, PLAIN_OUTFIT, Garment, draw_outfit
+from synth.appearance.posture import past_frames, pull_on_cloth
 from synth.appearance.rest_body import RestBody
 from synth.body.library import load_body
 from synth.body.skinning import skin
 from synth.config.tables import table
-from synth.scene.posing import pose_people
 from synth.surfaces.mesh import Mesh, vertex_normals
 from synth.surfaces.rays import MeshIntersector
+from synth.surfaces.textures import pixels
 
 from .helpers import BARE, distance, scene_sampler
 
@@ -91,11 +94,11 @@ def people(sources):
 def test_generated_clothes_show_no_detail(people, looseness):
     measures = []
     for person, pose in zip(people, [STANDING, STRIDING] * 8, strict=True):
-        appearance = replace(person.appearance, hair_style="bald")
+        outfit = person.appearance.outfit
         if looseness is not None:
-            appearance = replace(appearance, top=replace(appearance.top, looseness=0))
-            appearance = replace(appearance, bottom=replace(appearance.bottom, looseness=0, skirt=False))
-        measures.append(details(person.shape, appearance, pose))
+            top, bottom = replace(outfit.top, looseness=0), replace(outfit.bottom, looseness=0, skirt=False)
+            outfit = replace(outfit, top=top, bottom=bottom, jacket=None)
+        measures.append(details(person.shape, replace(person.appearance, hair_style="bald", outfit=outfit), pose))
     assert_no_detail(measures, (0.28, 0.25 if looseness == 0 else 0.5, 3, 3))  # loose tops have folds
 
 
@@ -124,14 +127,14 @@ def test_makehumans_tight_clothes_show_no_detail(people, data, name):
 
 def test_no_colour_of_a_garment_is_the_wearers_own(people):
     for appearance in (person.appearance for person in people):
-        for colour in *appearance.top.texture.colours, *appearance.bottom.texture.colours:
+        for colour in *appearance.outfit.top.texture.colours, *appearance.outfit.bottom.texture.colours:
             assert np.linalg.norm(np.subtract(colour, appearance.skin)) > 0.12
 
 
 def assert_clothed(avatar):
     body = load_body(avatar.body)
     rest_body, parts = RestBody(body, avatar.shape), dress(body, avatar.shape, avatar.appearance)
-    private = np.any(private_regions(rest_body), axis=0)
+    private = np.any(private_regions(rest_body.coordinates), axis=0)
     drawn = KDTree(np.concatenate([part.mesh.vertices for part in parts if part.name == "skin"]))
     assert drawn.query(rest_body.vertices[private])[0].min() > 1e-6  # that skin is not there to be seen
     normals = vertex_normals(rest_body.vertices, body.faces)[private]
@@ -139,27 +142,132 @@ def assert_clothed(avatar):
     assert np.mean(cloth.cast(rest_body.vertices[private] + 0.3 * normals, -normals).distance < 0.37) > 0.97
 
 
-def test_every_outfit_covers_torso_and_pelvis(sources):
-    shots = scene_sampler(*sources.values(), scene=BARE | {"skirts": True}, hard_cases={"baggy": 0.2}, stature=(1.1, 2))
-    avatars = [shots.shot(index).people[0].avatar for index in range(120)]
-    wardrobe = table("wardrobe")
-    assert {each.appearance.top.name for each in avatars} == set(wardrobe["tops"])
-    assert {each.appearance.bottom.name for each in avatars} == {*wardrobe["bottoms"], "dress"}
-    assert {each.description["skin_tone"] for each in avatars} == set(range(1, 11))
-    for avatar in avatars:
-        assert_clothed(avatar)
-    nothing = Garment("none", -5, 0, avatars[0].appearance.top.texture)
-    assert_clothed(replace(avatars[0], appearance=replace(avatars[0].appearance, top=nothing, bottom=nothing)))
+@cache
+def outfits():
+    """Enough of the default outfits to have every garment, neck and detail in them."""
+    random, seen, kept = np.random.default_rng(0), set(), []
+    for _ in range(1500):
+        outfit = draw_outfit(random, random.random(), (0.8, 0.6, 0.5), baggy=random.random() < 0.15)
+        worn = [each for each in vars(outfit).values() if isinstance(each, Garment)]
+        names = {name for each in worn for name in (each.name, each.neck, *each.details)}
+        kept += [outfit] * bool(names - seen)
+        seen |= names
+    return kept, seen
 
 
-def test_skin_does_not_poke_through_in_a_squat(sources):
-    for seed in range(8):
-        shot = scene_sampler(sources["squat"], sequence=True, seed=seed, scene=BARE | {"skirts": True}).shot(140)
-        (person,) = pose_people(shot)
-        appearance, skin = person.person.avatar.appearance, person.parts[0]
-        rest_body = RestBody(person.body, person.person.avatar.shape)
-        nearest = KDTree(rest_body.vertices).query(skin.anchors)[1]
-        under = (rest_body.coordinates.leg[nearest] > 0.9) & (
-            rest_body.coordinates.along_leg[nearest] < appearance.bottom.length - 0.3 * appearance.bottom.skirt - 0.2
-        )
-        assert not under.any()
+def wearing(person, outfit):
+    return replace(person, appearance=replace(person.appearance, outfit=outfit, hair_style="bald"))
+
+
+def test_every_outfit_covers_torso_and_pelvis(people):
+    kept, seen = outfits()
+    for kind in "tops", "jackets", "bottoms", "footwear", "headwear", "necks", "details":
+        assert set(table("wardrobe")[kind]) - {"top", "bottom"} <= seen
+    nothing = Garment("none", -5, 0, PLAIN_OUTFIT.top.texture, hem=1, neck="lapels", details=("open",))
+    for index, outfit in enumerate([*kept, replace(PLAIN_OUTFIT, top=nothing, bottom=nothing)]):
+        assert_clothed(wearing(people[index % len(people)], outfit))
+
+
+def test_outfits_and_footwear_follow_their_shares_and_a_quarter_of_people_have_a_labs_look():
+    random = np.random.default_rng(1)
+    assert (set(OUTFITS), set(FOOTWEAR)) == (set(table("wardrobe")["outfits"]), set(table("wardrobe")["footwear"]))
+    for style, footwear in zip([*OUTFITS, "lab"], FOOTWEAR, strict=True):
+        for baggy in [False, True] * 10:
+            outfit = draw_outfit(random, random.random(), (0.5, 0.4, 0.3), {style: 1}, {footwear: 1}, False, baggy)
+            assert (outfit.style, outfit.footwear.name, outfit.bottom.skirt) == (style, footwear, False)
+    usual = [draw_outfit(random, random.random(), (0.5, 0.4, 0.3)) for _ in range(400)]
+    assert np.mean([each.bottom.length < 1 and each.top.length < 0.7 and not each.jacket for each in usual]) > 0.25
+    assert np.mean([each.footwear.name == "barefoot" for each in usual]) > 0.08
+
+
+def skin_through_cloth(person, pose, pull):
+    """The share of the skin that is under a hem at rest, and that has no cloth over it in the pose."""
+    body = load_body()
+    bare, *parts = dress(body, person.shape, person.appearance)
+    parts = [part for part in parts if part.name in ("top", "bottom", "socks", "wraps")]
+    cloth, normals = MeshIntersector([part.mesh for part in parts]), vertex_normals(bare.mesh.vertices, bare.mesh.faces)
+    under = cloth.cast(bare.mesh.vertices, normals).distance < 0.04
+    # The edge of a hem slides a little, so only skin whose neighbours are all covered counts.
+    under[bare.mesh.faces[~under[bare.mesh.faces].all(1)]] = False
+    posed = bare.posed(body, person.shape, pose)
+    cloth = MeshIntersector([part.posed(body, person.shape, pose, pull) for part in parts])
+    starts, normals = posed.vertices[under], vertex_normals(posed.vertices, posed.faces)[under]
+    return np.sum(np.isinf(cloth.cast(starts, normals).distance)), under.sum()
+
+
+def test_skin_does_not_come_through_cloth_in_a_pose(people, sources):
+    random, body, counts = np.random.default_rng(2), load_body(), []
+    for index, outfit in enumerate(outfits()[0]):
+        person, motion = people[index % len(people)], list(sources.values())[index % len(sources)].motion
+        past = motion.pose[past_frames(int(random.integers(len(motion.pose))), motion.rate, motion.valid)]
+        counts.append(skin_through_cloth(wearing(person, outfit), past[-1:], pull_on_cloth(body, person.shape, past)))
+    through, covered = np.transpose(counts)
+    assert covered.sum() > 2000
+    assert through.sum() / covered.sum() < 0.005
+
+
+def posed_part(name, outfit, past):
+    body = load_body()
+    shape = body.shape(np.zeros(body.shape_size))
+    (part,) = (each for each in dress(body, shape, replace(PLAIN_APPEARANCE, outfit=outfit)) if each.name == name)
+    return part, part.posed(body, shape, past[-1:], pull_on_cloth(body, shape, past))
+
+
+SKIRT = replace(PLAIN_OUTFIT, bottom=Garment("skirt", 1.3, 0.7, PLAIN_OUTFIT.top.texture, skirt=True))
+
+
+def test_a_skirt_hangs_under_gravity_trails_behind_a_runner_and_is_the_same_each_time():
+    def hem(past):
+        part, mesh = posed_part("skirt", SKIRT, past)
+        return mesh.vertices[part.mesh.vertices[:, 2].argsort()[:64]].mean(0) - past.position[-1]
+
+    bowing, moving = STANDING.copy(), STANDING[[0] * 20]
+    bowing.angles[0, [SEGMENT[name] for name in ("pelvis", "left_thigh", "right_thigh")], 1] += 0.6, -0.6, -0.6
+    moving.position[:, 0] = 3 * np.arange(20) / 30
+    assert distance(hem(bowing), hem(STANDING)) < 0.08  # fixed to the pelvis, it would move 0.3 m
+    assert hem(moving)[0] < hem(STANDING)[0] - 0.04
+    assert (hem(moving) == hem(moving)).all()
+
+
+@pytest.mark.parametrize("name", ["walk", "run", "squat"])
+def test_a_skirt_moves_smoothly_and_stays_around_the_thighs(sources, name):
+    body, motion = load_body(), sources[name].motion
+    (part,) = (p for p in dress(body, motion.shape, replace(PLAIN_APPEARANCE, outfit=SKIRT)) if p.name == "skirt")
+    hips, knees = ([JOINT[f"{side}_{joint}"] for side in ("left", "right")] for joint in ("hip", "knee"))
+    cloth = []
+    for frame in range(100, 140):
+        past = motion.pose[past_frames(frame, motion.rate, motion.valid)]
+        mesh = part.posed(body, motion.shape, past[-1:], pull_on_cloth(body, motion.shape, past))
+        joints = forward_kinematics(past[-1:], body.bones(motion.shape.joints)).joints[0]
+        assert np.isinf(MeshIntersector([mesh]).distances(joints[hips], joints[knees] - joints[hips], 0.7)).all()
+        cloth.append(mesh.vertices)
+    assert np.percentile(np.linalg.norm(np.diff(cloth, 2, axis=0), axis=-1), 99) < 0.015
+
+
+def test_a_loose_top_hangs_off_someone_who_bends_over():
+    outfit, over = replace(PLAIN_OUTFIT, top=replace(PLAIN_OUTFIT.top, looseness=0.8)), STANDING.copy()
+    over.angles[0, 0, 1] = np.pi / 2
+    belly = [
+        -MeshIntersector([posed_part("top", outfit, pose)[1]]).cast(np.array(start), np.array([way])).distance[0]
+        for pose, start, way in ((STANDING, (1, 0, 0.15), (-1, 0, 0)), (over, (0.15, 0, -1), (0, 0, 1)))
+    ]
+    assert belly[1] > belly[0] + 0.02
+
+
+def test_trousers_crease_where_the_knee_bends():
+    outfit, bent = (
+        replace(PLAIN_OUTFIT, bottom=replace(PLAIN_OUTFIT.bottom, length=1.9, looseness=0.4)),
+        STANDING.copy(),
+    )
+    bent.angles[0, SEGMENT["left_shank"], 1] = 1.5
+
+    def creasing(pose, side):
+        part, mesh = posed_part("bottom", outfit, pose)
+        corners = part.mesh.vertices[mesh.faces]
+        near = (np.abs(corners[..., 2] + 0.38) < 0.05) & (side * corners[..., 1] > 0)
+        slopes = pixels(mesh.material.normal_map)[..., :2] - 127.5
+        column, row = (mesh.uv[near] * len(slopes)).astype(int).T
+        return slopes[-row, column].std()
+
+    assert creasing(bent, 1) > 1.3 * creasing(STANDING, 1)
+    assert creasing(bent, -1) == pytest.approx(creasing(STANDING, -1), rel=0.05)

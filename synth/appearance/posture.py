@@ -42,7 +42,8 @@ class Posture:
 def past_frames(frame: int, rate: float, valid: Array) -> Array:
     """The frames of a motion that make up its past at this one, which comes last. They go back to any gap."""
     frames = frame - np.round(np.arange(PAST_FRAMES) * rate / PAST_RATE).astype(int)
-    return frames[np.logical_and.accumulate((frames >= 0) & valid[np.maximum(frames, 0)])][::-1]
+    known = (frames == frame) | ((frames >= 0) & valid[np.maximum(frames, 0)])
+    return frames[np.logical_and.accumulate(known)][::-1]
 
 
 def pull_on_cloth(body: Body, shape: Shape, past: Pose | None) -> Points:

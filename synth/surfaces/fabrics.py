@@ -96,7 +96,7 @@ def _printed(random: Random, colours: Array) -> Array:
         count = int(3000 / size**2)
         shapes = size * random.uniform(0.6, 1.2, (count, 1)) * np.exp(7j * random.random((count, 1))) * outline
         corners = np.dstack([shapes.real, shapes.imag]) + random.uniform(0, SIZE, (count, 1, 2))
-        cv2.fillPoly(image, list((4 * corners).astype(np.int32)), (255 * colour).tolist(), cv2.LINE_8, 2)
+        cv2.fillPoly(image, list((4 * corners).astype(np.int32)), (255 * colour).tolist(), cv2.LINE_AA, 2)
     return image / np.float32(255)
 
 
@@ -106,18 +106,10 @@ def _camouflage(random: Random, colours: Array) -> Array:
     )
 
 
-def _hair(random: Random, colours: Array) -> Array:
-    return _mix(colours, np.clip(0.25 + 0.2 * noise(random, SIZE, 100, 6) + 0.13 * noise(random, SIZE, 24, 4), -0.2, 1))
-
-
-def _curls(random: Random, colours: Array) -> Array:
-    return _mix(colours, np.clip(0.2 + 0.25 * noise(random, SIZE, 90), -0.3, 1))
-
-
 FABRICS: dict[str, Callable[[Random, Array], Array]] = {
     "plain": _plain, "stretch": _plain, "nylon": _plain, "leather": _plain, "heather": _heather, "knit": _knit,
     "wrapped": _wrapped, "striped": _striped, "pinstriped": _pinstriped, "banded": _banded, "checked": _checked,
-    "dotted": _dotted, "denim": _denim, "printed": _printed, "camouflage": _camouflage, "hair": _hair, "curls": _curls,
+    "dotted": _dotted, "denim": _denim, "printed": _printed, "camouflage": _camouflage,
 }  # fmt: skip
 
 

@@ -37,7 +37,7 @@ class Layer:
     give: Array
     """How far the cloth is free to fall or swing."""
     folds: Array | None = None
-    """(vertices, 4) the height of the folds that it has in any pose, in each of their directions. None if it is plain."""
+    """(vertices, 4) the height of its folds in any pose, in each of their directions. None if it is plain."""
     thickness: float = 0.003
     """The least that it stands off the skin."""
     room: float = 0.005

@@ -26,6 +26,7 @@ def collar(garment: Garment, piece: Piece, at: Points, points: Points, normals: 
     """The collar of the garment's neck, if it has one. `at` is where its `points` lie in the body coordinates."""
     style = table("wardrobe")["necks"][garment.neck]
     on_neckline = (at[:, 2] > style.get("down_to", 0.465)) & (np.abs(at[:, 1]) < 0.11)
+    on_neckline &= (at[:, 0] < 0) | (np.abs(at[:, 1]) > style.get("parted", -1))
     rim, edges = np.unique(piece.border[on_neckline[piece.border].all(1)], return_inverse=True)
     if "rings" not in style or not len(rim):
         return None

@@ -28,13 +28,13 @@ def _ridges(way: int) -> Array:
     steps = np.arange(-reach, reach)
     u, v = np.meshgrid(single(steps * pixel), single(-steps * pixel))
     total = np.zeros((RELIEF_SIZE, RELIEF_SIZE), np.float32)
-    for _ in range(260 if way == LENGTHWISE else 420):
+    for _ in range(170 if way == LENGTHWISE else 300):
         angle = way * np.pi / 4 + random.normal(0, 0.1 if way == LENGTHWISE else 0.2)
         half_length = random.uniform(0.12, 0.17) if way == LENGTHWISE else random.uniform(0.05, 0.13)
         along = (v * np.cos(angle) - u * np.sin(angle)) / half_length
         across = u * np.cos(angle) + v * np.sin(angle) - random.normal(0, 0.012) * along**2
-        taper, width = np.maximum(1 - along**2, 0), random.uniform(0.007, 0.016)
-        ridge = width / 0.016 * taper**1.5 * np.exp(-((across / (width * (0.5 + 0.6 * taper))) ** 2))
+        taper, width = np.maximum(1 - along**2, 0), random.uniform(0.006, 0.018)
+        ridge = (0.3 + 40 * width) * taper**1.5 * np.exp(-((across / (width * (0.5 + 0.6 * taper))) ** 2))
         total[np.ix_(*((steps + random.integers(RELIEF_SIZE)) % RELIEF_SIZE for _ in "uv"))] += ridge**2
     return np.sqrt(total)
 
@@ -81,7 +81,7 @@ class Folds:
         """The folds when the garment's vertices are at these points."""
         stretch = _lengths(points, self.faces, self.edges)
         squeeze = np.clip(np.roll(stretch, 2, 1) - stretch - 0.04, 0, 0.5)
-        wanted = self.always + (0.002 + 0.016 * min(2.5 * self.sewing.garment.looseness, 1)) * squeeze**0.7
+        wanted = self.always + (0.003 + 0.022 * min(2.5 * self.sewing.garment.looseness, 1)) * squeeze**0.7
 
         def spread(values: Array) -> Array:
             sums = np.bincount(self.cells, values * self.areas, _CELLS**2).reshape(_CELLS, _CELLS)

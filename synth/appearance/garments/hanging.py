@@ -87,6 +87,7 @@ def _settle(
                     cloth[ring, column, axis] += off if ring < held else min(max(0.3 * off, -0.012), 0.012)
             if ring < held:
                 continue
+            _stiffen(cloth, wanted, ring)
             for sweep in range(3):
                 for count in range(columns):
                     column = count if sweep % 2 else columns - 1 - count
@@ -95,6 +96,23 @@ def _settle(
                     _thread(cloth, rest, ring, column, ring - 1, column, 1.0, 1.02)
                     if sweep:
                         _collide(cloth, ring, column, path[step], radii, floor)
+
+
+@njit(inline="always")
+def _stiffen(cloth: Array, wanted: Array, ring: int) -> None:
+    """Cloth resists bending, so a vertex that is pushed from its place takes its neighbours in the ring along."""
+    columns = cloth.shape[1]
+    for axis in range(3):
+        for count in range(2 * columns):
+            column = count if count < columns else 2 * columns - 1 - count
+            left, right = column - 1, (column + 1) % columns
+            beside = (
+                cloth[ring, left, axis]
+                - wanted[ring, left, axis]
+                + cloth[ring, right, axis]
+                - wanted[ring, right, axis]
+            )
+            cloth[ring, column, axis] = wanted[ring, column, axis] + beside / 2
 
 
 @njit(inline="always")

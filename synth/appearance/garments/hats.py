@@ -72,13 +72,14 @@ def _headscarf(coordinates: BodyCoordinates) -> Last:
     vertices, eyes = coordinates.vertices, coordinates.eyes
     under = (vertices[:, 2] > 0.42) & (np.abs(vertices[:, 1]) < 0.135) & ~coordinates.body.eyeballs
     points = np.minimum(vertices[under], (eyes[0] - 0.004, 1, 1))
-    levels = np.linspace(points[:, 2].max() - 0.004, 0.46, 26)
+    levels = np.linspace(points[:, 2].max() - 0.008, 0.46, 26)
     below = smoothstep(levels, 0.62, 0.53)[:, None]
     folds = (
         np.sin(150 * levels[:, None] + 5 * np.cos(ANGLES) + 2 * np.sin(ANGLES)) * smoothstep(levels, 0.72, 0.6)[:, None]
     )
-    rings = CrossSections.upright(points, levels, 0.55).rings(0.006 + 0.017 * below + 0.003 * folds) + 0.008 * UP
-    rings = np.concatenate([[[rings[0].mean(0) + 0.006 * UP] * RING_POINTS], rings])
+    rings = CrossSections.upright(points, levels, 0.55).rings(0.01 + 0.013 * below + 0.004 * folds)
+    middle, narrower = rings[1].mean(0), np.array([0, 0.6])[:, None, None]
+    rings = np.r_[middle + narrower * (rings[1] - middle) + 0.026 * (1 - narrower**2) * UP, rings[1:]]
     whole = _tube(rings, np.r_[np.ones((1, RING_POINTS)), 0.88 + 0.12 * folds])
     piece = cut(whole.faces, whole.uv, _outside_face(coordinates, whole.vertices))
     points, (rim, edges) = piece.sample @ whole.vertices, np.unique(piece.border, return_inverse=True)

@@ -107,9 +107,7 @@ class _Canvas:
                 cv2.polylines(image, outlines, True, [_FLAT - 70], 1, cv2.LINE_AA, _SUBPIXEL_BITS)
         else:
             thickness = max(int(width * SIZE / SPAN), 1)
-            cv2.polylines(
-                image, outlines, False, value, thickness, cv2.LINE_AA if thickness < 12 else cv2.LINE_8, _SUBPIXEL_BITS
-            )
+            cv2.polylines(image, outlines, False, value, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
 
     def _print(self, corners: Array, kind: str) -> None:
         (left, right), (bottom, top) = np.sort(np.round(corners * SIZE / SPAN).astype(int), 0).T

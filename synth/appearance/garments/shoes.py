@@ -5,6 +5,7 @@ from functools import cache
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from synth.anatomy.skeleton import JOINT
 from synth.appearance.body_coordinates import BodyCoordinates
@@ -47,13 +48,18 @@ def _rings(coordinates: BodyCoordinates, name: str) -> Points:
     hull = CrossSections.upright(foot * _SHORTER, levels, 0.25).rings() / _SHORTER
     sole = ground + style["sole"]
     heights = np.r_[np.linspace(ankle[2] + style["collar"], sole + 0.002, 14 if style["collar"] > 0.04 else 9), sole]
-    rings = np.apply_along_axis(lambda column: np.interp(-heights, -levels, column), 0, hull)
+    collar = np.linspace(1, -2, len(heights)).clip(0)[:, None]
+    heights = heights[:, None] + collar * 0.011 * np.cos(
+        2 * ANGLES
+    )  # up at the tongue and heel, down at the ankle bones
+    rows = np.interp(-heights, -levels, np.arange(len(levels)))
+    at = np.broadcast_arrays(rows[..., None], np.arange(RING_POINTS)[:, None], np.arange(3))
     outward = np.c_[np.cos(ANGLES), np.sin(ANGLES), np.zeros(RING_POINTS)]
-    rings += style["ease"] * outward
+    padding = style["ease"] * (1 + smoothstep(heights, ankle[2] - 0.05, ankle[2] - 0.025))
+    rings = ndimage.map_coordinates(hull, at, order=1) + padding[..., None] * outward
     rings[-1] += style["welt"] * outward
-    rings[..., 2] += np.linspace(1, -2, len(rings)).clip(0)[:, None] * 0.009 * np.cos(2 * ANGLES)  # tongue and heel tab
     tread = np.c_[rings[-1, :, :2], np.full(RING_POINTS, ground - UNDERFOOT)]
-    inside = rings[0] - 0.014 * outward - 0.004 * UP
+    inside = rings[0] - 0.02 * outward - 0.004 * UP
     rings = np.concatenate(
         [[inside], rings, [tread + 0.004 * UP, tread - 0.004 * outward, [tread.mean(0)] * RING_POINTS]]
     )
@@ -112,14 +118,14 @@ def _panels(coordinates: BodyCoordinates, name: str, design: int) -> Array:
     def lines(values: Array, period: float, half: float) -> Array:
         return within(values % period - period / 2, half)
 
-    throat = (x > 0.02) * smoothstep(x, 0.128, 0.125) * (row > 1.3)
+    throat = (x > 0.02) * smoothstep(x, 0.138, 0.135) * (row > 1.3)
     sides = (across > 0.024) * (row > 2.5)
     flash = [
-        sides * within(x + 0.6 * z - 0.035, 0.03) * lines(x + 0.6 * z - 0.005, 0.02, 0.005),
+        sides * within(x + 0.9 * z - 0.02, 0.028) * lines(x + 0.9 * z + 0.008, 0.028, 0.008),
         sides * within(z + 0.04 - 3.5 * (x - 0.06) ** 2, 0.007 - 0.04 * np.abs(x - 0.05)) * (np.abs(x - 0.03) < 0.08),
         np.maximum(smoothstep(x + 0.4 * z, -0.035, -0.038), smoothstep(x, 0.16, 0.163)),
     ][design] * (name == "trainers")
-    laces = throat * within(across, 0.017) * lines(up_the_front + 0.35 * across, 0.021, 0.0038)
+    laces = throat * within(across, 0.017) * lines(up_the_front + 0.35 * across, 0.019, 0.0036)
     sole = smoothstep(row, len(rings) - 4.6, len(rings) - 4.4)
     shade = 1 - 0.5 * throat * within(across, 0.012) - 0.3 * throat * within(across - 0.023, 0.001)
     shade -= 0.3 * within(x + 0.4 * z + 0.036, 0.001) + 0.25 * within(x - 0.16, 0.001) + 0.6 * smoothstep(row, 1, 0.5)

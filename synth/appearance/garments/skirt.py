@@ -19,7 +19,7 @@ SHORTEST_SKIRT = 0.75
 WAISTBAND = 0.008
 """The most that the top of a skirt stands off its lining, in metres."""
 _COLUMNS = 64
-_HELD = (0.105, 0.08, 0.05, 0.02, -0.01)
+_HELD = (0.09, 0.065, 0.04, 0.015, -0.01)
 """The heights of the rings that the hips hold, in metres. Those below hang free."""
 
 
@@ -33,7 +33,7 @@ def skirt(fitted: FittedForm, garment: Garment, random: np.random.Generator) -> 
     form, rest_body, loose = fitted.form, fitted.rest_body, min(garment.looseness, 1)
     hem = -LEG_LENGTH * float(np.clip(garment.length, SHORTEST_SKIRT, 1.8))
     heights = np.r_[_HELD[:-1], np.linspace(_HELD[-1], hem, round(-hem / 0.035))]
-    levels = np.interp(heights, (hem, 0, 0.105), [rest_body.height(each) for each in (hem, 0, 0.105)])
+    levels = np.interp(heights, (hem, 0, _HELD[0]), [rest_body.height(each) for each in (hem, 0, _HELD[0])])
     hips = fitted.points[(form.arm < 0.1) & (form.z > -0.13) & (form.z < 0.15)]
     hull = CrossSections.upright(hips, np.linspace(levels[0], -0.12 * rest_body.scale, 10), 0)
     angles = np.arange(_COLUMNS) * 2 * np.pi / _COLUMNS
@@ -44,7 +44,7 @@ def skirt(fitted: FittedForm, garment: Garment, random: np.random.Generator) -> 
     drop = np.maximum(-levels, 0)[:, None]
     phase = random.integers(9, 15) * angles + 1.3 * np.sin(3 * angles + random.uniform(0, 7)) + random.uniform(0, 7)
     flutes = np.sin(phase + 2 * drop * np.sin(2 * angles)) * (0.7 + 0.3 * np.sin(5 * angles + random.uniform(0, 7)))
-    radii += np.interp(heights, (-0.1, 0.06, 0.105), (0.012, WAISTBAND, 0.003))[:, None]
+    radii += np.interp(heights, (-0.1, 0.06, _HELD[0]), (0.012, WAISTBAND, 0.003))[:, None]
     radii += np.sqrt(drop) * smoothstep(drop, 0, 0.15) * (0.08 * loose + (0.006 + 0.03 * loose) * flutes)
     across = centres[:, None] + radii[..., None] * np.c_[np.cos(angles), np.sin(angles)]
     rings = np.dstack([across, np.broadcast_to(levels[:, None], radii.shape)])

@@ -17,7 +17,7 @@ def trousers(fitted: FittedForm, garment: Garment) -> Layer:
     """The trousers span the seat, and hang from the thighs."""
     form, rest_body, loose = fitted.form, fitted.rest_body, garment.looseness
     length = float(np.clip(garment.length, SHORTEST_LEG, 1.98))
-    depth = np.minimum(0.125 - 0.12 * form.x - form.z, LEG_LENGTH * (length - form.along_leg))
+    depth = np.minimum(0.11 - 0.15 * form.x - form.z, LEG_LENGTH * (length - form.along_leg))
     depth = np.where(form.arm > 0.5, -0.1, np.where(form.z < 0.08, np.maximum(depth, form.least_depth), depth))
     leg = smoothstep(form.along_leg, 0, 0.4) * (form.arm < 0.5)
     if "ribbed" in garment.details:
@@ -38,15 +38,15 @@ def trousers(fitted: FittedForm, garment: Garment) -> Layer:
     give = min(loose, 1.2) * rest_body.scale * 0.028 * leg * smoothstep(form.along_leg, 0.2, 0.6)
     stacked = smoothstep(form.along_leg, 1.55, 1.85) + 0.6 * smoothstep(np.abs(form.along_leg - 1.02), 0.25, 0.05)
     folds = np.zeros((len(leg), 4))
-    folds[:, LENGTHWISE] = 0.008 * leg * loose
-    folds[:, CROSSWISE] = 0.001 + 0.006 * stacked
-    folds[:, [RISING, FALLING]] = (0.003 + 0.004 * stacked)[:, None]
+    folds[:, LENGTHWISE] = 0.016 * leg * loose
+    folds[:, CROSSWISE] = 0.001 + 0.008 * stacked
+    folds[:, [RISING, FALLING]] = (0.004 + 0.006 * stacked)[:, None]
     folds *= min(0.1 + 2.2 * loose, 1.3)
     return Layer("bottom", garment, form.bottom_uv, depth, ease, give, folds)
 
 
 def leg_bands(fitted: FittedForm, garment: Garment) -> Layer:
-    """The legs of socks, or wraps: each of the garment's `bands` is a sign of Y, or 0 for both, and a span of the leg."""
+    """The legs of socks, or wraps, which lie on the skin."""
     form = fitted.form
     spans = [
         np.where(side * form.y >= 0, LEG_LENGTH * np.minimum(form.along_leg - start, end - form.along_leg), -0.1)
