@@ -67,7 +67,7 @@ def sew(fitted: FittedForm, layers: Sequence[Layer], beneath: Array) -> tuple[li
         if (layer.depth > np.maximum(under - UNDERLAP, 0)).any():
             parts.append(_garment(fitted, layer, points, np.maximum(height - floor, 0), free, under))
         top = np.maximum(height, floor) + layer.room
-        beneath = np.maximum(beneath, top * smoothstep(layer.depth, -0.07, -0.015))
+        beneath = np.maximum(beneath, top * smoothstep(layer.depth, -0.13, 0))
     depth, nearest = np.max([layer.depth for layer in layers], 0), fitted.form.nearest
     return parts, (nearest >= 0) & (depth[nearest] > UNDERLAP)
 

@@ -26,7 +26,7 @@ _TILT = to_matrices(np.array([0, -0.24, 0]))
 
 
 def _tube(rings: Points, shade: Array) -> Mesh:
-    faces, corners = grid(*rings.shape[:2])
+    faces, corners = grid(len(rings), RING_POINTS)
     tint = np.broadcast_to(shade[..., None], rings.shape).reshape(-1, 3)
     return Mesh(rings.reshape(-1, 3), faces, corners * (0.5 / rings.shape[1], -0.016), tint, material=CLOTH)
 

@@ -75,7 +75,7 @@ def _pair(left: list[Mesh]) -> Mesh:
 
 
 def _tube(rings: Points, shade: float = 1) -> Mesh:
-    faces, corners = grid(*rings.shape[:2])
+    faces, corners = grid(len(rings), RING_POINTS)
     uv = (0, 1) + corners * (1 / RING_POINTS, -0.98 / (len(rings) - 1)) - (0, 0.01)
     return Mesh(rings.reshape(-1, 3), faces, uv, np.full((rings[..., 0].size, 3), shade))
 
