@@ -22,14 +22,14 @@ eyes: ["4a2c18", "30200f", "587084", "586440"]
 # tie: a `bun`, a `tail` or two `tails`. crown: false if the top of the head is bald. hat: false if none fits over it.
 hair_styles:
   bald: {chance: [0.6, 0], ages: [25, 99]}
-  balding: {chance: [2, 0], ages: [42, 99], comb: whorl, volume: 0.005, locks: 250, width: 0.009, length: 0.028, crown: false}
+  balding: {chance: [2, 0], ages: [42, 99], comb: whorl, volume: 0.005, locks: 300, width: 0.005, length: 0.028, crown: false}
   cropped: {chance: [2.2, 0.15]}
-  short: {chance: [4, 0.5], comb: whorl, volume: 0.013, locks: 520, width: 0.012, length: 0.048, wave: 0.002}
-  side-parted: {chance: [2.5, 0.5], comb: parted, volume: 0.015, locks: 420, width: 0.014, length: 0.065, wave: 0.002}
-  swept-back: {chance: [1.5, 0.2], ages: [14, 99], comb: back, volume: 0.018, locks: 420, width: 0.013, length: 0.07, wave: 0.002}
+  short: {chance: [4, 0.5], comb: whorl, volume: 0.011, locks: 640, width: 0.008, length: 0.048, wave: 0.002}
+  side-parted: {chance: [2.5, 0.5], comb: parted, volume: 0.013, locks: 560, width: 0.009, length: 0.065, wave: 0.002}
+  swept-back: {chance: [1.5, 0.2], ages: [14, 99], comb: back, volume: 0.016, locks: 560, width: 0.009, length: 0.07, wave: 0.002}
   curly: {chance: [1.2, 0.5], comb: out, volume: 0.017, locks: 900, width: 0.007, length: 0.013, wave: 0.005, curly: true}
   afro: {chance: [0.3, 0.4], comb: out, volume: 0.05, locks: 900, width: 0.006, length: 0.013, wave: 0.005, curly: true, hat: false}
-  bob: {chance: [0.2, 1.5], comb: parted, volume: 0.014, locks: 230, width: 0.017, ends: -0.11, wave: 0.002, fringe: 0.5}
+  bob: {chance: [0.2, 1.5], comb: parted, volume: 0.014, locks: 250, width: 0.015, ends: -0.11, wave: 0.002, fringe: 0.5}
   long: {chance: [0.15, 2], comb: parted, volume: 0.011, locks: 210, width: 0.018, ends: -0.3, wave: 0.002, fringe: 0.3}
   wavy: {chance: [0.15, 1.3], comb: parted, volume: 0.02, locks: 220, width: 0.017, ends: -0.21, wave: 0.009}
   braids: {chance: [0.25, 0.5], comb: parted, volume: 0.012, locks: 80, width: 0.011, ends: -0.23, wave: 0.001, curly: true, round: true}

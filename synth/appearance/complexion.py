@@ -126,7 +126,8 @@ def paint_head(model: str, appearance: Appearance) -> Array:
     ]
     if "part" in (beard := looks["beards"][appearance.beard]):
         cover = beard_cover(coordinates, beard["part"]) * _stubble()
-        layers.append((cover, 0.85 * hair, beard["density"] * random.uniform(0.75, 1.05)))
+        colour = 0.85 * hair if beard["thickness"] else np.minimum(hair, skin.mean())
+        layers.append((cover, colour, beard["density"] * random.uniform(0.75, 1.05)))
     if appearance.hair_style != "bald":
         style = looks["hair_styles"][appearance.hair_style]
         cover = _scalp_cover(coordinates, appearance.hairline, style.get("crown", True)) * _stubble()

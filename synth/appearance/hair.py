@@ -78,7 +78,7 @@ def _combed(coordinates: BodyCoordinates, name: str, hairline: str, hat: bool, v
     centre, surface, curly = coordinates.head_centre, locks.bust(coordinates, False), style.get("curly", False)
     region = skin_region(coordinates.body, _scalp, hairline, style.get("crown", True))
     scalp = region.sample @ coordinates.vertices
-    full = locks.fullness(scalp - centre, style["volume"], hat) * (1 if style["comb"] == "out" else 0.5)
+    full = locks.fullness(scalp - centre, style["volume"], hat) * (1 if style["comb"] == "out" else 0.65)
     thickness = full * smoothstep(region.sample @ region.depth, -0.002, 0.012 + 0.3 * style["volume"]) - 0.0003
     outward = unit(scalp - centre)
     uv = (outward[:, 1:] if curly else np.c_[np.arctan2(outward[:, 1], outward[:, 2] + 1.1), 0.2 * outward[:, 0]]) * 2.5
@@ -86,7 +86,7 @@ def _combed(coordinates: BodyCoordinates, name: str, hairline: str, hat: bool, v
         scalp + thickness[:, None] * outward,
         region.faces,
         uv[region.faces],
-        np.full(scalp.shape, 0.8 if curly else 0.65),
+        np.full(scalp.shape, 0.8),
     )
 
     ties = centre + np.array(_TIES[style.get("tie", "none")])
@@ -129,7 +129,7 @@ def _locks(lines: Points, normals: Points, style: dict[str, Any], random: Random
     phase = 75 * lines[..., 2:] + 25 * lines[:, :1, :1] + random.normal(0, 0.9, (count, 1, 1))
     waves = np.sin(phase) * across + 0.4 * (1 + np.cos(phase)) * normals
     lines = lines + style.get("wave", 0) * along[:, None] * waves
-    tint = (random.lognormal(0, 0.22, (count, 1)) * (0.75 + 0.4 * along))[..., None, None]
+    tint = (random.lognormal(0, 0.17, (count, 1)) * (0.8 + 0.3 * along))[..., None, None]
     if style.get("round"):
         return tubes(lines, style["width"] / 2 * np.where(along < 1, 1, 0.4), tint, 3)
     widths = (
@@ -138,7 +138,7 @@ def _locks(lines: Points, normals: Points, style: dict[str, Any], random: Random
         * random.uniform(0.6, 1.3, (count, 1))
         * np.interp(along, (0, 0.2, 0.7, 1), (0.6, 1, 0.9, 0.12))
     )
-    edge = widths[..., None] * unit(across + random.normal(0, 0.25, (count, 1, 1)) * along[:, None] * normals)
+    edge = widths[..., None] * unit(across + random.normal(0, 0.15, (count, 1, 1)) * along[:, None] * normals)
     return sheets(np.stack([lines - edge, lines + edge], 2), tint, False)
 
 

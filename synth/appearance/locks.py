@@ -72,8 +72,8 @@ def comb(
         roots -= surface.beneath(roots)[0][:, None] * surface.beneath(roots)[1]
     fringe = fringed & (start[:, 0] > 0.035) & (np.abs(start[:, 1]) < 0.045)
     goals = ties[length(roots[:, None] - ties).argmin(1)]
-    layer = random.uniform(0.55, 1, count) * (np.interp(start[:, 2], (0, 0.1), (0.75, 1.1)) if falls else 1)
-    stray = random.normal(0, 0.1 if falls or "tie" in style else 0.28, (count, 3))
+    layer = random.uniform(0.7, 1, count) * (np.interp(start[:, 2], (0, 0.1), (0.75, 1.1)) if falls else 1)
+    stray = random.normal(0, 0.1 if falls or "tie" in style else 0.18, (count, 3))
 
     lines, normals = [roots], [surface.beneath(roots)[1]]
     for step in range(int((0.24 - style["ends"] if falls else 1.3 * style["length"]) / STEP) + 1):

@@ -9,7 +9,7 @@ STATURE_SPREAD = 0.052
 """The standard deviation of stature at one age, both sexes together, as a share of the median."""
 BMI_SPREAD = 0.14
 _STATURES = np.array([0.1, 1.0, 1.15, 1.4, 1.55, 10])
-_LEGS = _STATURES * (0.925, 0.925, 0.95, 0.983, 1, 1)
+_LEGS = _STATURES * (0.955, 0.955, 0.968, 0.988, 1, 1)
 """Children are short in the leg: at each stature, the stature of an adult whose legs are as long."""
 Span = tuple[float, float]
 Random = np.random.Generator

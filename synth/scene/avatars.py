@@ -16,7 +16,7 @@ from synth.scene.people import People
 from synth.scene.shot import Avatar
 from synth.surfaces.colour import as_colour, colour_near, from_hex
 
-GREY_HAIR = np.array([0.66, 0.65, 0.63])
+GREY_HAIR = np.array([0.6, 0.59, 0.57])
 ANYONE = People()
 Random = np.random.Generator
 
