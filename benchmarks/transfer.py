@@ -2,12 +2,12 @@
 
     transfer.py [PART...] [--work FOLDER] [--dataset FOLDER] [--minutes N | --epochs N] [--crops N]
 
-The parts are lab, pose2sim, photographs, pretraining and probe. With --work, what is finished there is used again.
-Photographs with even ids are trained on, and those with odd ids are the test. The lab clips are never trained on.
+The parts are lab, quick, pose2sim, photographs, pretraining, probe and study. With --work, what is finished there is
+used again. Photographs with even ids are trained on, and those with odd ids are the test. The lab clips are
+never trained on.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import tempfile
@@ -17,57 +17,34 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import pandas
 import torch
 from common import HERE, data, python_with, show
-from transfer_probe import probe
+from transfer_lab import CLIPS, Clip, mediapipe
+from transfer_probe import Probe, half
 
 import synth
 from synth.anatomy.keypoints import COCO
 from synth.dataset.crops import Crops, open_dataset
 from synth.dataset.real import RealFile
-from synth.evaluation.marker_alignment import align
+from synth.evaluation.marker_alignment import LIMBS
 from synth.evaluation.scoring import PCK_SHARE
-from synth.geometry.arrays import Array, length
-from synth.geometry.camera import Camera
+from synth.geometry.arrays import Array
 from synth.training.batches import Batches, People
-from synth.training.frames import open_video, video_frames
-from synth.training.inference import locate, locate_in
+from synth.training.inference import locate
 from synth.training.model_files import MEDIAPIPE, load_network, save_network, starting_network
 from synth.training.network import Layout, PoseNetwork
+from synth.training.study.run import ARMS
 from synth.training.train import real_crops
 from synth.training.trainer import Budget, fit
 from synth.training.validation import box_errors
 from synth.vision.detector import load_detector
 from synth.vision.torch_setup import normalised
 
-PARTS = ("lab", "pose2sim", "photographs", "pretraining", "probe")
-CLIPS = {"sit_to_stand": 5, "walk": 1}
-"""With the step between the frames that are scored. Choices were settled on the first; the second is the test."""
+PARTS = ("lab", "quick", "pose2sim", "photographs", "pretraining", "probe", "study")
 PHOTOGRAPHS = {"COCO": "photos", "sports": "sports"}
 TEST_IMAGES = 300
-LIMBS, LIMB_FLIPS = slice(5, 17), [each - 5 for each in COCO.flips[5:]]
 SMALL = Layout(COCO, (128, 160))
 """Of the ResNet-18 that compares kinds of training data. MediaPipe has seen too many photographs to show them."""
-
-
-def mediapipe(pictures: list[Path]) -> Array:
-    """(pictures, 12, 2) the limb joints that MediaPipe finds, one picture at a time; NaN where it finds nobody."""
-    command = [python_with("mediapipe", "mediapipe==0.10.14"), HERE / "transfer_mediapipe.py", *pictures]
-    return np.array(json.loads(subprocess.run(command, capture_output=True, check=True).stdout), float)
-
-
-def lab_row(clip: Path, times: Array, keypoints: Array) -> dict[str, float]:
-    """Mean distances in mm from the marker-based joints, after fitting the camera's pose and the time offset."""
-    lens, table = json.loads((clip / "camera.json").read_text()), pandas.read_csv(clip / "joints.csv")
-    camera = Camera("", *lens["size"], np.array(lens["K"]), np.eye(3), np.zeros(3), np.array(lens["distortion"]))
-    joints = np.stack([table[[f"{name}_{axis}" for axis in "xyz"]] for name in COCO.names[LIMBS]], 1)
-    fitted = align(camera, times, keypoints, table["time"].to_numpy(), joints)
-    errors = 1000 * length(fitted.errors(keypoints))
-    scored = np.isfinite(errors).all(1)
-    by_joint = zip(COCO.names[LIMBS][::2], errors[scored].reshape(-1, 6, 2).mean((0, 2)), strict=True)
-    row = {"frames": int(scored.sum()), "mm": errors[scored].mean()} | {name[5:]: mm for name, mm in by_joint}
-    return row | {"swapped, %": 100 * fitted.swapped(keypoints, LIMB_FLIPS)[scored].mean()}
 
 
 def pck(crops: Crops, limbs: Array) -> float:
@@ -98,24 +75,17 @@ class Benchmark:
     def dataset(self) -> Path:
         return self.options.dataset or synth.generate(data() / "c3d", self.work / "dataset", count=5000)
 
-    def half(self, folder: str, parity: int, most: int | None = None) -> RealFile:
-        """The photographs with even or odd ids."""
-        content = json.loads((data() / folder / "person_keypoints.json").read_text())
-        content["images"] = [image for image in content["images"] if image["id"] % 2 == parity][:most]
-        ids = {image["id"] for image in content["images"]}
-        content["annotations"] = [each for each in content["annotations"] if each["image_id"] in ids]
-        (path := self.work / f"{folder}-{parity}-{most}.json").write_text(json.dumps(content))
-        return RealFile(path, data() / folder / "images")
-
     def tests(self, size: tuple[int, int]) -> dict[str, Crops]:
-        tests = {name: real_crops(self.half(folder, 1, TEST_IMAGES), size) for name, folder in PHOTOGRAPHS.items()}
+        tests = {
+            name: real_crops(half(self.work, folder, 1, TEST_IMAGES), size) for name, folder in PHOTOGRAPHS.items()
+        }
         for crops in tests.values():
             crops.augment = False
         return tests
 
     @cached_property
     def model(self) -> Path:
-        real, out, options = self.half("photos", 0), self.work / "model", self.options
+        real, out, options = half(self.work, "photos", 0), self.work / "model", self.options
         minutes, began = None if options.epochs else options.minutes, time.process_time()
         report = synth.train(self.dataset, out, real.path, real.folder, minutes=minutes, epochs=options.epochs)
         row = {key: report[key] for key in ("people", "real_people", "crops", "crops_per_second", "feeding_share")}
@@ -127,28 +97,41 @@ class Benchmark:
         trained = load_network(self.model)[0]
         return {"starting model": starting_network(MEDIAPIPE, trained.layout), "ours": trained}
 
+    @cached_property
+    def clips(self) -> list[Clip]:
+        return [Clip(name, self.model, self.work) for name in CLIPS]
+
     def lab(self) -> None:
-        rows, speeds, model = [], [], self.model
-        for name, step in CLIPS.items():
-            clip, began, cpu = data() / "lab" / name, time.perf_counter(), time.process_time()
-            people = synth.predict(model, clip / "video.mp4")
-            largest = {each["frame"]: each for each in sorted(people, key=lambda each: each["bbox"][3])}
-            seconds, cpu, frames = time.perf_counter() - began, time.process_time() - cpu, max(largest) + 1
-            speeds.append({"clip": name, "frames a second": frames / seconds, "frames a CPU second": frames / cpu})
-            found: dict[str, list[Array]] = {"starting model": [], "ours": []}
-            pictures, times = [], []
-            for index, frame in enumerate(video_frames(clip / "video.mp4")):
-                if index % step == 0 and index in largest:
-                    pictures.append(self.work / f"{name}-{index}.bmp")
-                    cv2.imwrite(str(pictures[-1]), frame)
-                    times.append(index / open_video(clip / "video.mp4").get(cv2.CAP_PROP_FPS))
-                    box = np.array([largest[index]["bbox"]])
-                    found["starting model"].append(locate_in(self.networks["starting model"], frame, box)[0])
-                    found["ours"].append(np.reshape(largest[index]["keypoints"], (-1, 3)))
-            limbs = {"MediaPipe": mediapipe(pictures)} | {key: np.array(v)[:, LIMBS, :2] for key, v in found.items()}
-            rows += [{"clip": name, "model": key} | lab_row(clip, np.array(times), v) for key, v in limbs.items()]
+        rows = []
+        for clip in self.clips:
+            found = {"MediaPipe": mediapipe(list(clip.pictures.values()))}
+            found |= {"starting model": clip.found_by(self.networks["starting model"]), "ours": clip.predicted()}
+            rows += [{"clip": clip.name, "model": name} | clip.score(limbs) for name, limbs in found.items()]
         show("Distance from the marker-based joints, mm", rows)
-        show("`synth predict` on 720×1280 video, with detection", speeds)
+        show("`synth predict` on 720×1280 video, with detection", [clip.speed for clip in self.clips])
+
+    def quick(self) -> None:
+        small, began = synth.generate(data() / "c3d", self.work / "small", count=600), time.perf_counter()
+        report = synth.train(small, self.work / "quick", minutes=5)
+        row = {"minutes": (time.perf_counter() - began) / 60, "crops": report["crops"]}
+        network = load_network(self.work / "quick")[0]
+        row |= {clip.name: clip.score(clip.found_by(network))["mm"] for clip in self.clips}
+        show("Five minutes on 600 images: mm from the marker-based joints", [row])
+
+    def study(self) -> None:
+        out, photographs = self.work / "study", half(self.work, "photos", 1)
+        if not (images := self.work / "images").exists():
+            images.symlink_to(photographs.folder)
+        report = synth.run_study(self.dataset, out, photographs.path, epochs=1, backbone=MEDIAPIPE)
+        for test in "synthetic", "photographs":
+            show(f"The occlusion study on {test}, % of the box", report[test]["arms"] + report[test]["differences"])
+        rows = []
+        for arm in ARMS:
+            networks = [load_network(out / f"{arm}-seed{seed}")[0] for seed in range(report["seeds"])]
+            for clip in self.clips:
+                errors = [clip.score(clip.found_by(network))["mm"] for network in networks]
+                rows.append({"arm": arm, "clip": clip.name, "mm": np.mean(errors), "SD": np.std(errors, ddof=1)})
+        show("The occlusion study on the lab clips, over the seeds", rows)
 
     def pose2sim(self) -> None:
         detector = self.work / "detector.onnx"
@@ -192,7 +175,7 @@ class Benchmark:
             theirs[name] = pck(crops, mediapipe(pictures) @ back[:, :, :2].swapaxes(1, 2) + back[:, None, :, 2])
         rows = [{"model": "MediaPipe"} | theirs]
         rows += [{"model": name} | self.scores(network) for name, network in self.networks.items()]
-        real = [self.half(folder, 0) for folder in PHOTOGRAPHS.values()]
+        real = [half(self.work, folder, 0) for folder in PHOTOGRAPHS.values()]
         for name, ours, files in ("rendered", True, []), ("real", False, real), ("both", True, real):
             rows.append({"model": f"ResNet-18, {name}"} | self.resnet(name, self.options.crops, ours, files))
         show("PCK on held-out photographs", rows)
@@ -201,15 +184,18 @@ class Benchmark:
         self.resnet("rendered", self.options.crops, True, [])
         rows = []
         for people in 100, 1000:
-            real = [self.half("sports", 0, people)]
+            real = [half(self.work, "sports", 0, people)]
             for start in "", "rendered":
                 scores = self.resnet(f"{start}-then-{people}", self.options.crops // 4, False, real, start)
                 rows.append({"real sports photographs": people, "pre-trained on ours": bool(start)} | scores)
         show("ResNet-18's PCK after real photographs", rows)
 
     def probe(self) -> None:
-        sets = {"ours": open_dataset(self.dataset), "sports": real_crops(self.half("sports", 0), SMALL.size)}
-        show("PCK of a small head on frozen DINOv2 features", probe(sets, self.tests(SMALL.size)))
+        probe = Probe({name: half(self.work, folder, 1, 500) for name, folder in PHOTOGRAPHS.items()})
+        ours, real = open_dataset(self.dataset), real_crops(half(self.work, "sports", 0), SMALL.size)
+        sets = ("ours", ours, 2000), ("ours", ours, 1000), ("sports", real, 1000)
+        rows = [{"trained on": name} | probe.scores(crops, people) for name, crops, people in sets]
+        show("PCK of a small head on frozen DINOv2 features", rows)
 
 
 if __name__ == "__main__":

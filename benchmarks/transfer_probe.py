@@ -4,24 +4,40 @@ A small head learns the limb joints from frozen DINOv2 features of each set, and
 sets give the same number of people, in boxes made from their keypoints alone, so that they are framed alike.
 """
 
+import json
+from pathlib import Path
+
 import numpy as np
 import torch
 import transformers
+from common import data
 from torch import Tensor, nn
 
 from synth.anatomy.keypoints import COCO
 from synth.dataset.crops import Crops
+from synth.dataset.real import RealFile
+from synth.evaluation.marker_alignment import LIMBS
 from synth.evaluation.scoring import PCK_SHARE
+from synth.training.train import real_crops
 from synth.vision.torch_setup import mixed_precision, normalised
 
 SIZE, PATCH, UPSAMPLING, WIDTH = (168, 224), 14, 4, 96
-MOST_PEOPLE, STEPS, BATCH = 1000, 700, 24
-LIMBS = slice(5, 17)
+STEPS, BATCH, SEEDS = 700, 24, 2
 SCORED = torch.tensor(["hip" not in name for name in COCO.names[LIMBS]])
 CPU = torch.device("cpu")
 COLUMNS, ROWS = (side // PATCH for side in SIZE)
 _X, _Y = ((torch.arange(UPSAMPLING * count) + 0.5) * PATCH / UPSAMPLING - 0.5 for count in (COLUMNS, ROWS))
 CELLS = torch.stack(torch.meshgrid(_X, _Y, indexing="xy"), 2).flatten(0, 1)
+
+
+def half(work: Path, folder: str, parity: int, most: int | None = None) -> RealFile:
+    """The photographs with even or odd ids."""
+    content = json.loads((data() / folder / "person_keypoints.json").read_text())
+    content["images"] = [image for image in content["images"] if image["id"] % 2 == parity][:most]
+    ids = {image["id"] for image in content["images"]}
+    content["annotations"] = [each for each in content["annotations"] if each["image_id"] in ids]
+    (path := work / f"{folder}-{parity}-{most}.json").write_text(json.dumps(content))
+    return RealFile(path, data() / folder / "images")
 
 
 def reframed(crops: Crops, augment: bool) -> Crops:
@@ -36,7 +52,7 @@ def reframed(crops: Crops, augment: bool) -> Crops:
 
 
 @torch.no_grad()
-def encoded(backbone: nn.Module, crops: Crops, count: int) -> list[Tensor]:
+def encoded(backbone: nn.Module, crops: Crops, count: int | None = None) -> list[Tensor]:
     """For a random choice of people: patch features, limb joints, their flags, and the joints' span in the crop."""
     chosen, parts = np.random.default_rng(0).permutation(len(crops))[:count], []
     for batch in torch.utils.data.DataLoader(torch.utils.data.Subset(crops, chosen.tolist()), 8):
@@ -65,8 +81,8 @@ class Head(nn.Module):
         return nn.functional.pixel_shuffle(maps.float(), UPSAMPLING).flatten(2)
 
 
-def trained_head(patches: Tensor, joints: Tensor, flags: Tensor) -> Head:
-    torch.manual_seed(0)
+def trained_head(patches: Tensor, joints: Tensor, flags: Tensor, seed: int) -> Head:
+    torch.manual_seed(seed)
     head = Head(patches.shape[2])
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, STEPS)
@@ -80,18 +96,26 @@ def trained_head(patches: Tensor, joints: Tensor, flags: Tensor) -> Head:
     return head.eval()
 
 
-def probe(sets: dict[str, Crops], tests: dict[str, Crops]) -> list[dict[str, object]]:
-    """For each set, the PCK on each test's visible limb joints but the hips."""
-    backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
-    held_out = {name: encoded(backbone, reframed(crops, False), MOST_PEOPLE) for name, crops in tests.items()}
-    sets = {name: reframed(crops, True) for name, crops in sets.items()}
-    count, rows = min(MOST_PEOPLE, *map(len, sets.values())), []
-    for name, crops in sets.items():
-        head = trained_head(*encoded(backbone, crops, count)[:3])
-        rows.append({"trained on": name, "people": count})
-        for test, (patches, joints, flags, spans) in held_out.items():
-            with torch.no_grad():
-                found = CELLS[torch.cat([head(part).argmax(2) for part in patches.split(64)])]
-            near = (found - joints).norm(dim=2) <= PCK_SHARE * spans[:, None]
-            rows[-1][test] = near[(flags == 2) & SCORED].float().mean().item()
-    return rows
+class Probe:
+    """Holds the features of the test photographs, on whose visible limb joints but the hips it scores."""
+
+    def __init__(self, tests: dict[str, RealFile]) -> None:
+        self.backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
+        self.tests = {name: encoded(self.backbone, reframed(real_crops(tests[name], SIZE), False)) for name in tests}
+
+    def scores(self, crops: Crops, people: int) -> dict[str, object]:
+        """Each test's PCK after learning from so many of the people: the mean over seeds, and each seed's."""
+        features = encoded(self.backbone, reframed(crops, True), people)[:3]
+        heads = [trained_head(*features, seed) for seed in range(SEEDS)]
+        row: dict[str, object] = {"people": len(features[0])}
+        for name, test in self.tests.items():
+            each = [_pck(head, *test) for head in heads]
+            row |= {name: float(np.mean(each)), f"{name} by seed": ", ".join(f"{value:.3f}" for value in each)}
+        return row
+
+
+@torch.no_grad()
+def _pck(head: Head, patches: Tensor, joints: Tensor, flags: Tensor, spans: Tensor) -> float:
+    found = CELLS[torch.cat([head(part).argmax(2) for part in patches.split(64)])]
+    near = (found - joints).norm(dim=2) <= PCK_SHARE * spans[:, None]
+    return near[(flags == 2) & SCORED].float().mean().item()

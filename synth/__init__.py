@@ -13,6 +13,7 @@ _PUBLIC = {
     "inspect": "pipeline.inspection",
     "fit": "pipeline.batch_fitting",
     "generate": "pipeline.local",
+    "label": "footage.label",
     "add_assets": "packs.importing",
     "preview": "dataset.preview",
     "validate": "dataset.validation",

@@ -17,19 +17,20 @@ from rtmlib import RTMPose
 import synth
 from synth.anatomy.keypoints import ANATOMICAL, COCO, KEYPOINT_SETS
 from synth.dataset.crops import Crops
+from synth.dataset.layout import Dataset
 from synth.dataset.real import RealFile
 from synth.evaluation.marker_alignment import align
 from synth.geometry.camera import Camera
 from synth.training import mediapipe_files
 from synth.training.batches import Batches, People
-from synth.training.frames import video_frames
 from synth.training.inference import locate, locate_in
 from synth.training.model_files import load_network, save_network, starting_network
-from synth.training.network import Layout
+from synth.training.network import UNKNOWN, Layout
 from synth.training.onnx_export import export_onnx, pose2sim_lines
 from synth.training.train import real_crops
 from synth.training.trainer import Budget, fit
 from synth.training.validation import box_errors
+from synth.vision.files import video_frames
 
 from .helpers import SECRET, holds, load, refusal
 from .networks import save_tiny
@@ -180,6 +181,17 @@ def test_photographs_are_in_every_batch_and_teach_only_the_annotators_outputs(da
     moved = network.head.weight.grad[..., :2].flatten(1).any(1) | network.head.reweighting.grad.any(1)
     assert moved[26:].any()
     assert not moved[:26].any()
+
+
+def test_a_keypoint_that_no_marker_informed_is_not_taught_as_absent(dataset):
+    image, (person, *_) = next(row for row in Dataset(dataset).read("train", "coco") if row[1])
+    keypoints = np.tile([*np.add(person["bbox"][:2], np.divide(person["bbox"][2:], 2)), 2], (17, 1))
+    keypoints[[1, 15]] = 0
+    causes = ["visible", "unmeasured", *["visible"] * 13, "outside", "visible"]
+    rows = [(image, [person | {"keypoints": keypoints, "occlusion": causes}])]
+    crops, layout = Crops(rows, dataset / "images/train", COCO, (64, 64)), Layout(COCO, (64, 64), auxiliary=False)
+    flags = Batches(layout, People([crops]), None, 2, 0)[0]["flags"][0]
+    assert flags[[0, 1, 15]].tolist() == [2, UNKNOWN, 0]
 
 
 def test_training_keeps_to_its_time_and_to_the_best_weights_across_an_interruption(dataset, resnet, tmp_path):

@@ -81,7 +81,9 @@ def train(
 
 @app.command()
 def predict(
-    model: Annotated[Path, typer.Argument(help="A folder from `synth train`, or a weights.pt from `synth study`.")],
+    model: Annotated[
+        Path, typer.Argument(help="A folder from `synth train`, a weights.pt from `synth study`, or silhouette.")
+    ],
     sources: Annotated[list[Path], typer.Argument(help="Images, videos or folders; a dataset; or a COCO file.")],
     out: Annotated[Path, typer.Option(help="A COCO results file, an .mp4 overlay, or a folder for OpenPose files.")],
     format: Annotated[
@@ -91,10 +93,11 @@ def predict(
         bool | None, typer.Option(help="Find the people, or use the labels' boxes or else the whole picture.")
     ] = None,
     split: Annotated[str | None, typer.Option(help="Of a dataset; by default test, or else val or train.")] = None,
+    fit: Annotated[Path | None, typer.Option(help="The dataset that the silhouette model is fitted on.")] = None,
 ) -> None:
-    """Find people and their keypoints with a trained model."""
+    """Find people and their keypoints with a trained model, or from their silhouettes."""
     with progress.shown():
-        people = synth.predict(model, sources, out, format, detect, split)
+        people = synth.predict(model, sources, out, format, detect, split, fit)
     print(f"People written to {out}: {len(people)}")
 
 

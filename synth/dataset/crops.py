@@ -13,7 +13,7 @@ import torch
 from synth.anatomy.keypoints import KeypointSet
 from synth.dataset.convert import drop, dropped_causes, find_skeleton, read_as
 from synth.dataset.layout import Dataset
-from synth.dataset.records import Annotation, CocoRow
+from synth.dataset.records import CAUSES, UNMEASURED, Annotation, CocoRow
 from synth.geometry.arrays import Array, single
 from synth.reporting.errors import SynthError
 
@@ -73,14 +73,17 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
         self.folder, self.points, self.size, self.augment = folder, points, size, augment
         self.seed, self.epoch = seed, 0
         shape = len(points.names), 3
-        layout = np.dtype([("image_id", "i8"), ("box", "f8", 4), ("keypoints", "f4", shape), ("names", "i8", 2)])
+        labels = ("box", "f8", 4), ("keypoints", "f4", shape), ("unmeasured", "?", shape[:1])
+        layout = np.dtype([("image_id", "i8"), *labels, ("names", "i8", 2)])
         with tempfile.TemporaryFile() as numbers, tempfile.TemporaryFile() as text:
             for image, people in rows:
                 for person in people:
                     source, start = cast(Annotation, person).get("source"), text.tell()
                     ids = (source["subject"], source["trial"]) if source else ("", "")
                     text.write(json.dumps([image["file_name"], *ids]).encode())
-                    row = image["id"], person["bbox"], np.reshape(person["keypoints"], shape), (start, text.tell())
+                    unmeasured = np.equal(cast(Annotation, person).get("occlusion", ""), CAUSES[UNMEASURED])
+                    keypoints = np.reshape(person["keypoints"], shape)
+                    row = image["id"], person["bbox"], keypoints, unmeasured, (start, text.tell())
                     numbers.write(np.array(row, layout).tobytes())
             self._people, self._text = _mapped(numbers, layout), _mapped(text, np.dtype("u1"))
 
@@ -121,6 +124,7 @@ class Crops(torch.utils.data.Dataset[dict[str, Any]]):
             "image": crop(self.folder / self._names(person)["file_name"], transform, self.size),
             "keypoints": torch.from_numpy(single(positions * (visibility > 0)[:, None])),
             "visibility": torch.from_numpy(visibility),
+            "unmeasured": torch.tensor(person["unmeasured"][self.points.flips] if flip else person["unmeasured"]),
             "to_image": torch.from_numpy(cv2.invertAffineTransform(transform)),
             "flipped": flip,
             "image_id": int(person["image_id"]),
@@ -139,7 +143,8 @@ def open_dataset(
     """A split as a PyTorch dataset, with one crop for each person who has keypoints.
 
     An item holds `image` (RGB from 0 to 1, channels first), `keypoints` (K, 2) in the crop's pixels, `visibility`
-    (COCO's v), `to_image` (the 2×3 map from the crop's pixels to the image's), `flipped` and `image_id`.
+    (COCO's v), `unmeasured` (true where real video has no label), `to_image` (the 2×3 map from the crop's pixels to the
+    image's), `flipped` and `image_id`.
 
     Args:
         dataset: A dataset's folder.

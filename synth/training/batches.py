@@ -98,8 +98,8 @@ class Batches(torch.utils.data.Dataset[Batch]):
                 item, row = people.draw(self.seed, position), len(images)
                 images.append(item["image"])
                 keypoints[row, outputs], counted[row, outputs] = item["keypoints"], item["counted"]
-                unlabelled = (item["visibility"] == 0) & bool(outputs.start)  # annotators skip what they cannot place
-                flags[row, outputs] = item["visibility"].masked_fill(unlabelled, UNKNOWN)
+                skipped = (item["visibility"] == 0) & bool(outputs.start)  # annotators skip what they cannot place
+                flags[row, outputs] = item["visibility"].masked_fill(skipped | item["unmeasured"], UNKNOWN)
         labels = {"keypoints": keypoints, "flags": flags, "counted": counted}
         return labels | {"images": self._recolour(torch.stack(images), number)}
 
