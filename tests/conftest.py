@@ -99,4 +99,4 @@ def sequences(samples, tmp_path_factory):
 def renderer():
     from synth.render.renderer import Renderer
 
-    return Renderer("cpu")
+    return Renderer()
