@@ -86,7 +86,10 @@ def predicted(kind: str, group: str, train: list[Stride], test: list[Stride]) ->
     if kind == MEAN_CYCLE:
         return np.tile(envelopes.mean(0), (len(test), 1))
     known, unknown = (np.concatenate([stride.inputs[kind] for stride in part]) for part in (train, test))
-    networks = (MLPRegressor([16], solver="lbfgs", alpha=1, max_iter=100, random_state=seed) for seed in range(SEEDS))
+    networks = (
+        MLPRegressor(hidden_layer_sizes=[16], solver="lbfgs", alpha=1, max_iter=100, random_state=seed)
+        for seed in range(SEEDS)
+    )
     found = [make_pipeline(StandardScaler(), each).fit(known, envelopes.ravel()).predict(unknown) for each in networks]
     return np.mean(found, 0).clip(0, 1).reshape(len(test), POINTS)
 

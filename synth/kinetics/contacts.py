@@ -23,7 +23,8 @@ MARKER_REACH = 0.2
 """How far another person's foot can be from its markers."""
 SWINGING = 1.0
 """Metres a second. A foot that moves so much faster than the other carries nothing, however low it passes."""
-SETTLING_SECONDS = 0.02
+SETTLING_SECONDS = 0.04
+"""A plate is shared for so long before anything else is seen to touch it, and after."""
 _SOLE_GRID, _BODY_GRID = 0.02, 0.06
 
 

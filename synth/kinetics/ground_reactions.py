@@ -66,6 +66,9 @@ def ground_reactions(
         if not np.isfinite(corners).all() or (surface := Surface.of(corners)).axes[2, 2] < 0.5:
             notes.append(f"No forces from plate {plate.number}: its corners do not make a surface to stand on.")
             continue
+        if np.isnan(plate.moment + plate.origin).all():
+            notes.append(f"No forces from plate {plate.number}: the file lacks its ORIGIN.")
+            continue
         contacts = outline.contacts(surface)
         load = _zeroed(_in_world(plate, motion.source_to_world, surface), contacts.empty)
         total += np.nan_to_num(load.pressing) * contacts.touches.any(1)

@@ -1,17 +1,16 @@
 """Writes predictions as COCO results, as OpenPose files or as a video."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import orjson
 
 from synth.anatomy.keypoints import KeypointSet
 from synth.dataset.drawing import draw_people
+from synth.dataset.video import video_writer
 from synth.geometry.arrays import Array
 from synth.reporting.errors import SynthError
 from synth.storage.files import new_folder
@@ -52,20 +51,13 @@ def openpose_writer(out: Path) -> Iterator[Writer]:
 @contextmanager
 def overlay_writer(out: Path, points: KeypointSet, rate: float) -> Iterator[Writer]:
     """An MP4 of one video's frames with the skeletons drawn on them, at `rate` frames a second."""
-    video = cv2.VideoWriter()
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder) / "overlay.mp4"
+    with video_writer(Store.at(out), rate) as add:
 
         def write(frame: Frame, found: Array) -> None:
-            codec, size = cv2.VideoWriter.fourcc(*"mp4v"), frame.pixels.shape[1::-1]
-            if not video.isOpened() and not video.open(str(scratch), codec, round(rate, 2), size):
-                raise SynthError(f"{out} could not be encoded at {size[0]}×{size[1]} and {rate:.0f} frames a second.")
             draw(frame.pixels, found, points)
-            video.write(frame.pixels)
+            add(frame.pixels)
 
         yield write
-        video.release()
-        Store.at(scratch).copy_to(Store.at(out))
 
 
 def draw(image: Array, found: Array, points: KeypointSet) -> None:
