@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from scipy import ndimage
 
 from synth.appearance.body_coordinates import BodyCoordinates
 from synth.appearance.cross_sections import ANGLES, RING_POINTS, CrossSections
@@ -12,12 +11,12 @@ from synth.appearance.garments.cutting import cut, strip
 from synth.appearance.garments.lasts import Last
 from synth.appearance.outfits import Garment
 from synth.appearance.rest_body import RestBody
+from synth.appearance.shapes import onto_hull, sheets
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.config.tables import table
 from synth.geometry.arrays import UP, Array, Points, length, smoothstep, to_matrices, unit
 from synth.surfaces.material import CLOTH
-from synth.surfaces.mesh import Mesh, grid
-from synth.surfaces.rays import MeshIntersector
+from synth.surfaces.mesh import Mesh
 
 OVER_HAIR = 0.012
 """Between the scalp and a hat, in metres."""
@@ -26,9 +25,8 @@ _TILT = to_matrices(np.array([0, -0.24, 0]))
 
 
 def _tube(rings: Points, shade: Array) -> Mesh:
-    faces, corners = grid(len(rings), RING_POINTS)
-    tint = np.broadcast_to(shade[..., None], rings.shape).reshape(-1, 3)
-    return Mesh(rings.reshape(-1, 3), faces, corners * (0.5 / rings.shape[1], -0.016), tint, material=CLOTH)
+    mesh = sheets(rings[None], shade[..., None], closed=True)
+    return replace(mesh, uv=mesh.uv * (0.5, -0.016 * len(rings)), material=CLOTH)
 
 
 def _hat(coordinates: BodyCoordinates, name: str) -> Last:
@@ -37,9 +35,9 @@ def _hat(coordinates: BodyCoordinates, name: str) -> Last:
     outward = np.c_[np.cos(ANGLES), np.sin(ANGLES), np.zeros(RING_POINTS)]
     up = _ABOVE_RIM[:, None, None]
     rays = ((np.cos(up) * outward + np.sin(up) * UP) @ _TILT.T).reshape(-1, 3)
-    skull = MeshIntersector([Mesh(coordinates.vertices, coordinates.body.faces, np.zeros(0), np.ones(3))])
-    radii = (0.2 - skull.distances(centre + 0.2 * rays, -rays)).reshape(-1, RING_POINTS)
-    radii = ndimage.gaussian_filter1d(radii, 1, mode="wrap") + OVER_HAIR
+    head = coordinates.vertices[coordinates.head > 0.9]
+    skull = head[np.abs(head[:, 1]) <= np.abs(coordinates.vertices[_scalp(coordinates), 1]).max()]  # without the ears
+    radii = length(onto_hull(skull, centre, rays, OVER_HAIR) - centre).reshape(-1, RING_POINTS)
     band = (_ABOVE_RIM < 0.35)[:, None]
     radii += style["cuff"] * band + style["crown"] * np.sin(2 * _ABOVE_RIM)[:, None]
     crown = centre + radii[..., None] * rays.reshape(-1, RING_POINTS, 3)

@@ -13,12 +13,13 @@ from synth.appearance.cross_sections import ANGLES, RING_POINTS, CrossSections
 from synth.appearance.garments.lasts import Last
 from synth.appearance.outfits import Garment
 from synth.appearance.rest_body import RestBody
+from synth.appearance.shapes import merged, sheets
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.config.tables import table
 from synth.geometry.arrays import UP, Array, Points, single, smoothstep
 from synth.surfaces.colour import Colour, to_linear
 from synth.surfaces.material import CLOTH, Material
-from synth.surfaces.mesh import Mesh, grid, joined
+from synth.surfaces.mesh import Mesh
 from synth.surfaces.textures import painted
 
 UNDERFOOT = 0.005
@@ -67,17 +68,9 @@ def _rings(coordinates: BodyCoordinates, name: str) -> Points:
     return rings
 
 
-def _pair(left: list[Mesh]) -> Mesh:
-    vertices, faces = joined(left)
-    uv, tint = (np.concatenate([getattr(mesh, name) for mesh in left]) for name in ("uv", "tint"))
-    faces = np.r_[faces, faces[:, ::-1] + len(vertices)]
-    return Mesh(np.r_[vertices, vertices * (1, -1, 1)], faces, np.r_[uv, uv[:, ::-1]], np.r_[tint, tint])
-
-
 def _tube(rings: Points, shade: float = 1) -> Mesh:
-    faces, corners = grid(len(rings), RING_POINTS)
-    uv = (0, 1) + corners * (1 / RING_POINTS, -0.98 / (len(rings) - 1)) - (0, 0.01)
-    return Mesh(rings.reshape(-1, 3), faces, uv, np.full((rings[..., 0].size, 3), shade))
+    mesh = sheets(rings[None], shade, closed=True)
+    return replace(mesh, uv=(0, 0.99) + mesh.uv * (1, -0.98))
 
 
 def _sandal(coordinates: BodyCoordinates) -> list[Mesh]:
@@ -97,8 +90,9 @@ def _sandal(coordinates: BodyCoordinates) -> list[Mesh]:
 
 @cache
 def _last(coordinates: BodyCoordinates, name: str) -> Last:
-    left = _sandal(coordinates) if name == "sandals" else [_tube(_rings(coordinates, name))]
-    return Last.on(coordinates, _pair(left), coordinates.leg > 0.5)
+    left = merged(_sandal(coordinates)) if name == "sandals" else _tube(_rings(coordinates, name))
+    right = replace(left, vertices=left.vertices * (1, -1, 1), faces=left.faces[:, ::-1], uv=left.uv[:, ::-1])
+    return Last.on(coordinates, merged([left, right]), coordinates.leg > 0.5)
 
 
 @cache
