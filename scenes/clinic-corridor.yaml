@@ -9,5 +9,7 @@ places:
     margin: [0.9, 1.8]
     height: [2.5, 2.9]
     furniture:
-      {door: [6, 10], poster: [5, 9], handrail: [3, 6], chair: [2, 6], trolley: [0, 2], plant: [0, 2], window: [0, 3],
-       bin: [0, 2]}
+      {door: [6, 10], poster: [2, 5], painting: [1, 3], notice_board: [1, 3], handrail: [2, 5], chair: [2, 5],
+       trolley: [0, 2], wheelchair: [0, 2], couch: [0, 1], lockers: [0, 1], plant: [0, 2], bare_window: [0, 3],
+       bin: [0, 2], extinguisher: [0, 2], clock: [0, 1], radiator: [0, 2], banner: [0, 1], walkway: [0, 1],
+       pillar: [0, 3]}

@@ -1,5 +1,6 @@
 # Every place, cameras of every kind, and some of each hard case.
 places: [gait-lab, clinic-corridor, gym, living-room, street, park, track, studio]
+cameras: {fill: [0.4, 1]}
 hard_cases:
   occluder: 0.15
   group: 0.12

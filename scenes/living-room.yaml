@@ -10,5 +10,7 @@ places:
     margin: [1, 2.8]
     height: [2.4, 2.9]
     furniture:
-      {sofa: [1, 2], shelves: [1, 3], table: [1, 2], chair: [1, 4], cupboard: [1, 3], screen: [0, 1], plant: [1, 3],
-       lamp: [0, 2], poster: [3, 7], window: [1, 3], door: [1, 2], rug: [0, 1], boxes: [0, 2]}
+      {sofa: [0, 1], armchair: [0, 2], kitchen: [0, 1], shelves: [1, 2], table: [1, 2], desk: [0, 1], chair: [1, 3],
+       office_chair: [0, 1], cupboard: [1, 2], screen: [0, 1], plant: [1, 3], lamp: [0, 2], radiator: [0, 1],
+       painting: [2, 4], poster: [0, 2], wall_shelf: [0, 2], coats: [0, 1], clock: [0, 1], window: [1, 2], door: [1, 2],
+       rug: [0, 1], boxes: [0, 1], bag: [0, 2], litter: [0, 2]}

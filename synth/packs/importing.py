@@ -15,7 +15,8 @@ from synth.packs import plate
 from synth.packs.backdrops import shows_people
 from synth.packs.downloads import download
 from synth.packs.images import sort_images
-from synth.packs.library import CHECKED, FORMAT_VERSION, INDEX, packs_folder, read_prop
+from synth.packs.library import CHECKED, FORMAT_VERSION, INDEX, packs_folder
+from synth.packs.props import read_prop
 from synth.packs.unpacking import unpack
 from synth.reporting.errors import SynthError
 from synth.reporting.problems import log

@@ -3,20 +3,14 @@
 import json
 import os
 from dataclasses import dataclass, fields
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import trimesh
 from platformdirs import user_data_path
 
 from synth.config.userfiles import suggest
-from synth.geometry.arrays import bounds
 from synth.packs.backdrops import shows_people
 from synth.reporting.errors import SynthError, refuse_newer
-from synth.surfaces.colour import to_linear
-from synth.surfaces.mesh import Mesh
 
 FORMAT_VERSION = 1
 INDEX = "pack.json"
@@ -24,9 +18,6 @@ CHECKED = "checked_for_people"
 """The key of an index that says so. Release 0.1.0 did not look for people in photographs."""
 ASSET_CHANCE = 0.5
 """The chance that an asset from a pack replaces a generated one."""
-MAX_PROP_FACES = 200_000
-PROP_SIZES = (0.25, 2.2)
-"""A prop is scaled until its longest side is in this range, in metres."""
 
 
 @dataclass(frozen=True)
@@ -83,23 +74,3 @@ def read_index(folder: Path) -> dict[str, Any]:
     index: dict[str, Any] = json.loads((folder / INDEX).read_bytes())
     refuse_newer(folder, index["format_version"], FORMAT_VERSION)
     return index
-
-
-@lru_cache(maxsize=32)
-def read_prop(path: str) -> tuple[Mesh, ...]:
-    """A glTF model, set on the floor at a size that furniture has. Its textures are baked to vertex colours."""
-    meshes = []
-    for part in trimesh.load_scene(path).dump():
-        if isinstance(part, trimesh.Trimesh) and part.visual is not None:
-            visual = part.visual.to_color() if isinstance(part.visual, trimesh.visual.TextureVisuals) else part.visual
-            colour = np.reshape(visual.vertex_colors, (-1, 4))[:, :3] / 255
-            upright = np.array(part.vertices)[:, [0, 2, 1]] * (-1, 1, 1)  # glTF is Y up
-            tint = np.broadcast_to(to_linear(colour), upright.shape)
-            meshes.append(Mesh(upright, np.array(part.faces), np.zeros((len(part.faces), 3, 2)), tint, smooth=False))
-    if not 0 < sum(len(mesh.faces) for mesh in meshes) <= MAX_PROP_FACES:
-        raise ValueError(f"a prop needs between 1 and {MAX_PROP_FACES} triangles")
-    low, high = bounds(np.concatenate([mesh.vertices for mesh in meshes]))
-    size = np.max(high - low)
-    foot = np.r_[(low[:2] + high[:2]) / 2, low[2]]
-    scale = np.clip(size, *PROP_SIZES) / size
-    return tuple(Mesh((m.vertices - foot) * scale, m.faces, m.uv, m.tint, smooth=False) for m in meshes)

@@ -16,6 +16,8 @@ from synth.scene.presets import CalibratedCamera, PlacedCamera, RoamingCameras
 NEAREST = 0.7
 """No camera comes nearer to a keypoint, in metres."""
 FARTHEST = 25.0
+ASKEW = 0.12
+"""The share of cameras that are far from level, as on a bracket or in a hurried hand."""
 BEYOND_KEYPOINTS = 0.09
 """How far fingers, hair and shoes reach beyond the keypoints, in metres."""
 _LIMB_JOINTS = slice(KEYPOINT["left_shoulder"], KEYPOINT["right_ankle"] + 1)
@@ -59,7 +61,7 @@ def roaming_camera(
         focal = focal if kind == 2 else _focal(size, random.uniform(65, 95))
         whole &= not (kind == 3 and ranges.cut_off)
     direction = _toward(heading + np.radians(random.uniform(*ranges.azimuth)), np.radians(elevation))
-    off_centre, roll = random.uniform(-1, 1, 2), random.normal(0, 0.035)
+    off_centre, roll = random.uniform(-1, 1, 2), random.normal(0, 0.22 if random.random() < ASKEW else 0.03)
     distortion = _draw_distortion(size, focal, random) if random.random() < ranges.distortion else np.zeros(5)
 
     low, high = points.min(0), points.max(0)

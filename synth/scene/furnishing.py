@@ -1,11 +1,13 @@
 """Sets furniture and occluders down where people and cameras leave room."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from synth.geometry.arrays import Array, Points, length, unit
-from synth.packs.library import ASSET_CHANCE, Assets, read_prop
+from synth.packs.library import ASSET_CHANCE, Assets
+from synth.packs.props import read_prop
 from synth.scene.furniture import Furniture, draw_furniture, occluder_names, yaw
 from synth.scene.presets import PlaceSettings
 from synth.surfaces.mesh import Mesh
@@ -17,36 +19,71 @@ CLEARANCE = 0.3
 
 @dataclass
 class FloorPlan:
-    """The floor plan, in axes along the walls."""
+    """The floor plan, in axes along the walls whose origin is among the people."""
 
     low: Array
     high: Array
+    eyes: Array
+    """(cameras, 2)."""
     occupied: Array
     """Points (N, 2) that people and cameras need."""
     sightlines: Array
-    taken: dict[str, list[Array]] = field(default_factory=lambda: {"floor": [], "hung": [], "flat": []})
+    taken: dict[str, list[list[float]]] = field(default_factory=lambda: defaultdict(list))
+
+    @classmethod
+    def around(cls, people: Points, eyes: Points, margins: Array) -> "FloorPlan":
+        """With walls at `margins` (low and high, x and y) from the people's keypoints and the cameras."""
+        present, targets = np.concatenate([people, eyes])[:, :2], _thinned(people[:, :2])
+        lines = [np.linspace(eye[:2], targets, int(length(eye) / 0.2) + 2).reshape(-1, 2) for eye in eyes]
+        low, high = present.min(0) - margins[0], present.max(0) + margins[1]
+        return cls(low, high, eyes[:, :2], present, _thinned(np.concatenate(lines)))
 
     def claim(self, piece: Furniture, turn: float, position: Points, in_view: bool = False) -> bool:
         """Reserve the piece's footprint, unless something needs it."""
         bounds, rotation = piece.bounds[:, :2], yaw(turn)[:2, :2]
-        corners = np.array([[x, y] for x in bounds[:, 0] for y in bounds[:, 1]]) @ rotation.T + position[:2]
-        box = np.array([corners.min(0), corners.max(0)])
-        layer = piece.at if piece.at in self.taken else "floor"
-        if any((box[0] < other[1]).all() and (other[0] < box[1]).all() for other in self.taken[layer]):
+        centre, half = bounds.mean(0), (bounds[1] - bounds[0]) / 2
+        middle, reach = rotation @ centre + position[:2], np.abs(rotation) @ half
+        box = left, near, right, far = [*(middle - reach).tolist(), *(middle + reach).tolist()]
+        layer = "floor" if piece.at in ("wall", "free") else piece.at
+        if any(
+            left < other[2] and other[0] < right and near < other[3] and other[1] < far for other in self.taken[layer]
+        ):
             return False
-        needs = [(self.occupied, CLEARANCE)] + [(self.sightlines, 0.1)] * (not in_view) if layer == "floor" else []
-        for points, margin in needs:
-            local = (points - position[:2]) @ rotation
-            if ((local > bounds[0] - margin) & (local < bounds[1] + margin)).all(1).any():
-                return False
+        needs = [(self.occupied, CLEARANCE)] + [(self.sightlines, 0.17)] * (not in_view) if layer == "floor" else []
+        if any((np.abs((points - middle) @ rotation) < half + margin).all(1).any() for points, margin in needs):
+            return False
         self.taken[layer].append(box)
         return True
 
+    def spot(self, at: str, spread: float, random: np.random.Generator) -> tuple[Array, int]:
+        """A point for a piece that stands `at` a kind of place, and the wall behind it, from 0 to 3.
+
+        It is within about `spread` radians of the people as a camera sees them, and usually beyond them.
+        """
+        eye = self.eyes[random.integers(len(self.eyes))]
+        bearing = np.arctan2(-eye[1], -eye[0]) + random.normal(0, 0.7 * spread)
+        ahead = np.array([np.cos(bearing), np.sin(bearing)])
+        to_walls = (np.where(ahead > 0, self.high, self.low) - eye) / ahead
+        axis, distance = int(to_walls.argmin()), to_walls.min()
+        if at in ("free", "flat"):
+            start = min(np.hypot(*eye) * (0.9 if at == "free" else 0.6), distance / 2 + 1)
+            distance = start + (distance - start) * random.random() ** (1 if at == "free" else 2)
+        return eye + distance * ahead, ((3, 1), (0, 2))[axis][int(ahead[axis] > 0)]
+
+
+def _thinned(points: Array) -> Array:
+    """Points (N, 2) rounded to a tenth of a metre, each once."""
+    kept = np.unique(points.round(1) @ (1, 1j))
+    return np.c_[kept.real, kept.imag]
+
 
 def furnish(
-    setting: PlaceSettings, plan: FloorPlan, ahead: Array, assets: Assets, random: np.random.Generator
+    setting: PlaceSettings, plan: FloorPlan, height: float, spread: float, assets: Assets, random: np.random.Generator
 ) -> list[Mesh]:
-    """Draw the place's furniture, mostly along the walls that lie in the direction `ahead` of the camera."""
+    """Draw the furniture of a place with this ceiling's `height`, mostly within `spread` radians of the cameras' axes.
+
+    A piece that finds no room there is tried elsewhere, and then left out.
+    """
     pieces = [
         draw_furniture(name, random)
         for name, (few, many) in setting.furniture.items()
@@ -54,22 +91,18 @@ def furnish(
     ]
     if assets.props and setting.furniture:
         pieces += [_prop(path) for path in random.choice(assets.props, 3)]
-    inward = np.array([[0, 1], [-1, 0], [0, -1], [1, 0]])
-    sizes = (plan.high - plan.low)[[0, 1, 0, 1]]
-    chances = sizes * (1.25 - inward @ unit(ahead))  # furnish mostly the walls that the camera faces
-    meshes = []
-    for piece in pieces:
+    middle, meshes = (plan.low + plan.high) / 2, []
+    for piece in (pieces[index] for index in random.permutation(len(pieces))):
         (left, back, _), (right, front, _) = piece.bounds
-        for _ in range(4):
-            radius = np.hypot(right, front) if piece.at == "free" else max(right, -left)
-            half = np.maximum((plan.high - plan.low) / 2 - radius, 0)
-            position = np.r_[(plan.low + plan.high) / 2 + random.uniform(-1, 1, 2) * half, 0]
-            turn = random.uniform(0, 2 * np.pi) if piece.at == "free" else 0.0
-            if piece.at in ("wall", "hung"):
-                wall = random.choice(4, p=chances / chances.sum())
-                axis, turn = 1 - wall % 2, wall * np.pi / 2
-                stand_off = -back + 0.02 * (piece.at == "wall") if setting.walls else -front - random.uniform(0, 1.5)
-                way = inward[wall, axis]
+        radius = np.hypot(max(right, -left), max(front, -back)) if piece.at == "free" else max(right, -left)
+        half = np.maximum((plan.high - plan.low) / 2 - radius, 0)
+        for width in spread, 1.5 * spread, 1.2, 3:
+            spot, wall = plan.spot(piece.at, width, random)
+            position = np.r_[spot.clip(middle - half, middle + half), height * (piece.at == "high")]
+            turn = random.uniform(0, 2 * np.pi) if piece.at == "free" else wall * np.pi / 2
+            if piece.at not in ("free", "flat"):
+                axis, way = 1 - wall % 2, (1, -1, -1, 1)[wall]
+                stand_off = -back + 0.02 * (piece.at == "wall") if setting.walls else -front - random.exponential(2)
                 position[axis] = (plan.low if way > 0 else plan.high)[axis] + way * stand_off
             if plan.claim(piece, turn, position):
                 meshes += piece.moved(turn, position)

@@ -11,8 +11,8 @@ from synth.geometry.camera import Camera
 from synth.packs.plate import Plate, read_plate
 from synth.reporting.errors import SynthError
 from synth.scene import sky
-from synth.scene.furniture import solid
 from synth.scene.shot import Lamp, Place, Shot
+from synth.scene.solids import solid
 from synth.surfaces.colour import BYTE_TO_LINEAR, LUMINANCE
 
 SHRINK = 16

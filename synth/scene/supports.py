@@ -8,8 +8,9 @@ from synth.body import activity
 from synth.body.activity import both
 from synth.body.motion import Motion
 from synth.geometry.arrays import Array, Points, axes_from, bounds, length, runs, unit
-from synth.scene.furniture import Furniture, draw_furniture, solid, with_finish, yaw
+from synth.scene.furniture import Furniture, draw_furniture, with_finish, yaw
 from synth.scene.presets import Surface
+from synth.scene.solids import solid
 from synth.surfaces.mesh import Mesh
 
 TREAD = 0.27

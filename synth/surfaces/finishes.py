@@ -7,10 +7,12 @@ import numpy as np
 
 from synth.geometry.arrays import Array, single
 from synth.surfaces.colour import any_colour
+from synth.surfaces.hdr import bundled, panorama
 from synth.surfaces.painting import mottle, noise, scribble
 
 SIZE = 512
 _AXIS = (np.arange(SIZE, dtype=np.float32) + 0.5) / SIZE
+_PHOTOGRAPHED = ("city", "courtyard", "forest", "sunset", "interior", "sunrise")
 Random = np.random.Generator
 
 
@@ -81,13 +83,98 @@ def _palette(random: Random, count: int) -> Array:
     return np.array([any_colour(random, 0.25) for _ in range(count)], np.float32)
 
 
+def _photograph(random: Random, names: tuple[str, ...] = _PHOTOGRAPHED) -> Array:
+    """A part of one of Blender's panoramas."""
+    image = panorama(bundled(str(random.choice(names))))
+    side = int(len(image) * random.uniform(0.3, 0.45))
+    left, top = random.integers(image.shape[1] - side), int(0.55 * len(image)) - int(0.75 * side)
+    part = image[top : top + side, left : left + side]
+    return cv2.resize(
+        (part / (part + 2.5 * np.median(part) + 1e-6)) ** 0.6, (SIZE, SIZE), interpolation=cv2.INTER_CUBIC
+    )
+
+
+def _write(random: Random, image: Array, box: tuple[int, int, int, int], height: int, ink: Array | float) -> None:
+    """Lines of made-up words with this height, in a box of left, top, right and bottom."""
+    left, top, right, bottom = box
+    marks, font = np.zeros((bottom - top, right - left), np.uint8), int(random.choice([0, 2, 3]))
+    for baseline in range(int(1.2 * height), bottom - top, int(1.7 * height)):
+        letters = random.choice(list("aeioulnrstmdkbpg   "), int(random.uniform(0.9, 1.3) * (right - left) / height))
+        text = "".join(letters).strip().title()
+        cv2.putText(marks, text, (0, baseline), font, height / 22, 255, max(1, height // 8), cv2.LINE_AA)
+    area = image[top:bottom, left:right]
+    area += (ink - area) * (marks[..., None] / single(255))
+
+
 def _picture(random: Random) -> Array:
+    """A poster: a photograph or a design, with a heading and small print."""
     colours = _palette(random, 6)
-    blend = np.clip(0.5 + 0.4 * noise(random, SIZE, 3) + 0.1 * noise(random, SIZE, 20), 0, 1)[..., None]
-    image = np.ascontiguousarray(colours[0] + blend * (colours[1] - colours[0]))
-    scribble(random, image, colours[2:], int(random.integers(2, 14)), int(random.integers(0, 4)))
-    cv2.rectangle(image, (0, 0), (SIZE, SIZE), colours[5].tolist(), int(random.integers(10, 50)))
+    image = np.full((SIZE, SIZE, 3), colours[0] if random.random() < 0.5 else 0.9, np.float32)
+    if random.random() < 0.6:
+        image[100:350, 24:-24] = _photograph(random)[::2][:250, 24:-24]
+    else:
+        scribble(random, image[90:360], colours[1:], int(random.integers(4, 14)), 0)
+    ink = 0.12 if image[0, 0].mean() > 0.5 else 0.92
+    _write(random, image, (24, 14, 490, 95), 48, ink)
+    _write(random, image, (24, 360, 490, 500), 14, ink)
     return image
+
+
+def _lettering(random: Random) -> Array:
+    colours = _palette(random, 3)
+    image = np.full((SIZE // 2, SIZE, 3), colours[0], np.float32)
+    image[-30:] = colours[1]
+    _write(random, image, (30, 20, 490, 230), int(random.choice([60, 100])), 0.1 if colours[0].mean() > 0.55 else 0.92)
+    return cv2.resize(image, (SIZE, SIZE))
+
+
+def _notices(random: Random) -> Array:
+    image = np.full((SIZE, SIZE, 3), _palette(random, 1)[0], np.float32)
+    for left, top in random.integers(5, (410, 350), (14, 2)).tolist():
+        image[top : top + 150, left : left + 95] = 0.92 - (random.random() < 0.4) * random.uniform(0, 0.4, 3)
+        _write(random, image, (left + 8, top + 8, left + 88, top + 140), 7, 0.2)
+    return image
+
+
+def _whiteboard(random: Random) -> Array:
+    image = np.full((SIZE, SIZE, 3), 0.92, np.float32)
+    for left, top in random.integers(10, 320, (4, 2)).tolist():
+        _write(random, image, (left, top, left + 180, top + 130), 15, _palette(random, 1)[0] * 0.6)
+    return image
+
+
+def _carton(random: Random) -> Array:
+    image = cv2.merge([0.85 * mottle(random, SIZE, {4: 0.02, 100: 0.01})] * 3)
+    image[:, 230:282] *= 0.85
+    image[330:450, 320:470] = 1
+    _write(random, image, (330, 335, 465, 445), 13, 0.2)
+    _write(random, image, (30, 120, 220, 300), 40, 0.3)
+    return image
+
+
+def _pattern(random: Random) -> Array:
+    """Mirrored blotches, as on a rug or a printed fabric."""
+    bumps = int(random.choice([14, 24, 40]))
+    quarter = np.digitize(noise(random, SIZE // 2, bumps, int(random.choice([1, bumps, bumps]))), [-0.7, 0, 0.7])
+    colours = 0.45 + 0.55 * _palette(random, 4)
+    return colours[np.pad(quarter, (0, SIZE // 2), "symmetric")] * mottle(random, SIZE, {256: 0.05})[..., None]
+
+
+def _leaves(random: Random) -> Array:
+    """A spray of them, with holes between."""
+    image = np.full((SIZE // 2, SIZE // 2, 4), (150, 150, 150, 0), np.uint8)
+    length = int(random.choice([7, 10, 15]))
+    for _ in range(16000 // length**2):
+        angle, reach = random.uniform(0, 2 * np.pi), (124 - length) * random.random() ** 0.62
+        centre = round(128 + reach * np.cos(angle)), round(128 + reach * np.sin(angle))
+        colour = random.uniform(140, 245) * np.array([random.uniform(0.85, 1.04), 1, 0.9])
+        cv2.ellipse(image, centre, (length, length // 2), random.uniform(0, 180), 0, 360, [*colour, 255], -1)
+    return image
+
+
+def _netting(_: Random) -> Array:
+    wires = ((_AXIS[:, None] + _AXIS) * 8 % 1 < 0.12) | ((_AXIS[:, None] - _AXIS) * 8 % 1 < 0.12)
+    return np.dstack([np.full((SIZE, SIZE, 3), 0.9), wires])
 
 
 def _shelves(random: Random) -> Array:
@@ -114,35 +201,39 @@ def _cupboard(random: Random) -> Array:
 
 def _door(random: Random) -> Array:
     image = _wood(random).T.copy() * 0.4 + 0.52
-    cv2.rectangle(image, (0, -20), (SIZE, SIZE + 40), 0.6, 44)
-    cv2.rectangle(image, (120, 60), (392, int(random.choice([220, 440]))), 0.68, int(random.choice([5, -1])))
-    cv2.line(image, (400, 268), (460, 268), 0.25, 7)
+    cv2.rectangle(image, (120, 60), (392, int(random.choice([220, 440]))), 0.6, int(random.choice([5, -1])))
     return image
 
 
 def _window(random: Random) -> Array:
-    leaves = np.clip(3 * (_AXIS[:, None] - 0.55) + 0.5 * noise(random, SIZE, 7) + 0.3 * noise(random, SIZE, 40), 0, 1)
-    image = single([0.85, 0.92, 1]) + leaves[..., None] * single([-0.45, -0.4, -0.65])
-    _, bars = _laid(random, int(random.integers(2, 4)), 2, np.zeros(2), 0.03, 0)
-    return image * (1 - 0.7 * bars[..., None])
+    """The view, which may be behind a blind that is partly down."""
+    image = 0.3 + 0.7 * _photograph(random, _PHOTOGRAPHED[:4])
+    slats = (_AXIS * 28 % 1 < 0.6) & (random.uniform(-0.8, 1.2) > _AXIS)
+    image[slats] = 0.5
+    return image
 
 
 def _facade(random: Random) -> Array:
     """Two storeys of three windows."""
-    wall = (
-        _brick(random)[::2, ::2].repeat(2, 0).repeat(2, 1)
-        if random.random() < 0.3
-        else 0.85 * mottle(random, SIZE, {4: 0.03, 90: 0.02})
-    )
-    image = cv2.merge([wall.astype(np.float32)] * 3)
-    half, tall = int(random.integers(30, 70)), int(random.integers(100, 160))
+    bricks = np.tile(cv2.resize(_brick(random), (SIZE // 4, SIZE // 4), interpolation=cv2.INTER_AREA), (4, 4))
+    wall = (bricks if random.random() < 0.4 else 0.85) * mottle(random, SIZE, {4: 0.03, 90: 0.02})
+    image = cv2.merge([single(wall + 0.015 * noise(random, SIZE, 60, 3))] * 3)
+    half, tall = int(random.integers(30, 70)), int(random.integers(100, 150))
+    reflection = _photograph(random, _PHOTOGRAPHED[:4]) * 0.4 + 0.08
     for left, top in [(x, y) for x in (85, 256, 427) for y in (40, 296)]:
-        glass = single([0.2, 0.25, 0.32]) * random.uniform(0.6, 1.9)
-        image[top : top + tall, left - half : left + half] = glass * np.linspace(1.3, 0.7, tall)[:, None, None]
+        pane = np.s_[top : top + tall, left - half : left + half]
+        image[pane] = reflection[pane]
+        image[pane][: max(0, int(tall * random.uniform(-0.8, 0.9)))] = random.uniform(0.5, 0.8)
         cv2.rectangle(image, (left - half, top), (left + half, top + tall), (1, 1, 1), 4)
         cv2.line(image, (left, top), (left, top + tall), (1, 1, 1), 3)
-    image[250:257] *= 0.75
+        image[top + 2 : top + 8, left - half : left + half] *= 0.5
+        image[top + tall + 3 : top + tall + 8, left - half - 5 : left + half + 5] *= 0.55
     return image
+
+
+def _asphalt(random: Random) -> Array:
+    cracks = (np.abs(noise(random, SIZE, 4) + 0.2 * noise(random, SIZE, 40)) < 0.012) & (noise(random, SIZE, 3) > 0)
+    return 0.88 * mottle(random, SIZE, {3: 0.04, 14: 0.025, 120: 0.03, 256: 0.08}) * (1 - 0.4 * cracks)
 
 
 FINISHES: dict[str, Callable[[Random], Array]] = {
@@ -150,15 +241,40 @@ FINISHES: dict[str, Callable[[Random], Array]] = {
     "lino": _mottled({5: 0.012, 50: 0.012, 256: 0.03}),
     "carpet": _mottled({6: 0.02, 70: 0.025, 256: 0.07}),
     "concrete": _mottled({3: 0.035, 11: 0.03, 50: 0.02, 256: 0.03}),
-    "asphalt": _mottled({3: 0.04, 14: 0.025, 256: 0.08}),
-    "grass": lambda random: _growth(random, {5: 0.06, 30: 0.06, 110: 0.08, 256: 0.14}),
+    "sand": _mottled({4: 0.03, 24: 0.045, 60: 0.04, 256: 0.04}),
+    "bark": lambda random: 0.8 + 0.12 * noise(random, SIZE, 110, 14),
+    "grass": lambda random: _growth(random, {5: 0.05, 30: 0.05, 110: 0.08, 256: 0.16}),
     "foliage": lambda random: _growth(random, {8: 0.15, 28: 0.2, 80: 0.22}),
     "planks": _planks, "wood": _wood, "tiles": _tiles, "paving": _paving, "brick": _brick, "track": _track,
     "curtain": _curtain, "picture": _picture, "shelves": _shelves, "cupboard": _cupboard, "door": _door,
-    "window": _window, "facade": _facade,
+    "window": _window, "facade": _facade, "asphalt": _asphalt, "photograph": _photograph, "lettering": _lettering,
+    "notices": _notices, "whiteboard": _whiteboard, "carton": _carton, "pattern": _pattern, "leaves": _leaves,
+    "netting": _netting,
 }  # fmt: skip
-VARIANTS = {"picture": 24, "facade": 6, "shelves": 4}
+VARIANTS = {"picture": 10, "photograph": 8, "lettering": 8, "facade": 5, "pattern": 5, "window": 5, "tiles": 5}
+VARIANTS |= dict.fromkeys(("netting", "bark", "foliage", "paint", "shelves", "carton"), 1)
 """How many versions of a finish are drawn, if not three. Each process paints a version once."""
-STRETCHED = ("picture", "shelves", "cupboard", "door", "window")
+STRETCHED = (
+    "picture",
+    "shelves",
+    "cupboard",
+    "door",
+    "window",
+    "photograph",
+    "lettering",
+    "notices",
+    "whiteboard",
+    "carton",
+)
 """These cover a face once. The others repeat."""
-TILE_METRES = {"facade": 7.0, "track": 2.44, "grass": 3.0, "foliage": 2.5, "wood": 1.0, "concrete": 3.0, "asphalt": 3.0}
+CUT_OUT = ("leaves", "netting")
+TILE_METRES = {"facade": 7.0, "track": 2.44, "grass": 3.0, "foliage": 2.5, "wood": 1.0, "concrete": 3.0, "asphalt": 4.0}
+TILE_METRES |= {"netting": 0.9, "sand": 4.0}
+POLISH = {
+    "lino": (0.12, 0.45),
+    "planks": (0.12, 0.4),
+    "tiles": (0.08, 0.45),
+    "paint": (0.2, 0.6),
+    "concrete": (0.3, 0.7),
+}
+"""The range of roughness of indoor floors that shine."""

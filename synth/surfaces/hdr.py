@@ -1,6 +1,7 @@
 """Images of linear light."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.metadata import distribution
 from pathlib import Path
 
 import cv2
@@ -24,6 +25,13 @@ def read_hdr(path: str) -> Array:
     except (RuntimeError, KeyError, IndexError):
         pass
     raise SynthError(f"{path} is not a readable HDR image.")
+
+
+@cache
+def bundled(name: str) -> str:
+    """The file of one of Blender's own panoramas."""
+    blender = Path(str(distribution("bpy").locate_file("bpy")))  # found without importing it
+    return str(next(blender.glob(f"*/datafiles/studiolights/world/{name}.exr")))
 
 
 WIDEST = 2048
