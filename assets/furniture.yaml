@@ -44,7 +44,6 @@ materials:
   wood: {finish: wood, colours: ["c8a070", "8c6040", "5c4030", "e0d0b0"], gloss: plastic}
   bark: {finish: bark, colours: ["6c5c4c", "847868"]}
   paint: {colours: [any], gloss: plastic}
-  accent: {colours: [any], gloss: plastic}
   bright: {colours: ["e86820", "e8c830", "c83030", "2858b8"], gloss: plastic}
   enamel: {colours: [any, "c0c4c8", "e8e8e8", "202428"], gloss: glass}
   white: {colours: ["e8e8e6", "d8d8d4"], gloss: plastic}
@@ -174,7 +173,7 @@ items:
   tape_mark: {at: flat, parts: [[patch, tape, 0, 0, 0.001, 0.26, 0.045, 1], [patch, tape, 0, 0, 0.0015, 0.045, 0.26, 1]]}
   walkway: {at: flat, parts: [[patch, tape, 0, 0.55, 0.001, 8, 0.05, 1, y2], [patch, tape, -3, 0, 0.001, 0.04, 1.05, 1, {row: [4, 2, 0, 0]}]]}
   court_lines: {at: flat, parts: [[patch, line, 0, 2.2, 0.001, 18, 0.06, 1, y2], [patch, line, 0, 4.5, 0.001, 18, 0.06, 1, y2], [patch, line, -9, 0, 0.0015, 0.06, 9, 1, {row: [5, 4.5, 0, 0]}],
-    [patch, tape, 1.8, 0, 0.002, 0.06, 0.48, 1, {ring: 24}]]}
+    [patch, tape, 1.8, 0, 0.002, 0.06, 0.24, 1, {ring: 48}]]}
   road_lines: {at: flat, parts: [[patch, line, -14, 0, 0.001, 2, 0.12, 1, {row: [8, 4, 0, 0]}], [patch, line, 0, 3.2, 0.001, 40, 0.12, 1, y2], [patch, line, 4, -2.4, 0.0015, 2.5, 0.45, 1, {row: [6, 0, 0.95, 0]}]]}
   path: {at: flat, parts: [[patch, stone, 0, 0, 0.002, 60, 2.2, 1]]}
   manhole: {at: flat, parts: [[rod, metal, 0, 0, 0, 0.65, 0.65, 0.004]]}

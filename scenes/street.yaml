@@ -5,7 +5,7 @@ places:
       - {finish: paving, colours: [b0aca4, a89484, 8c8c90]}
       - {finish: asphalt, colours: [68686c, 808080]}
       - {finish: concrete, colours: [b0aea8]}
-    panoramas: [city, courtyard, sunset, sunrise]
+    panoramas: [city, sunset, sunrise]
     margin: [3, 8]
     furniture:
       {building: [2, 5], house: [0, 2], car: [1, 4], bicycle: [0, 3], lamp_post: [1, 3], bench: [0, 2], bin: [0, 3],

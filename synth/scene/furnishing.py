@@ -43,7 +43,7 @@ class FloorPlan:
         bounds, rotation = piece.bounds[:, :2], yaw(turn)[:2, :2]
         centre, half = bounds.mean(0), (bounds[1] - bounds[0]) / 2
         middle, reach = rotation @ centre + position[:2], np.abs(rotation) @ half
-        box = left, near, right, far = [*(middle - reach).tolist(), *(middle + reach).tolist()]
+        box = left, near, right, far = np.concatenate([middle - reach, middle + reach]).tolist()
         layer = "floor" if piece.at in ("wall", "free") else piece.at
         if any(
             left < other[2] and other[0] < right and near < other[3] and other[1] < far for other in self.taken[layer]

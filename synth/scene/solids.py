@@ -67,7 +67,7 @@ def _unit_shape(shape: str) -> tuple[Points, Array]:
     """Vertices and faces within a unit cube."""
     catalogue = table("furniture")
     if shape in catalogue["turned"]:
-        vertices, faces = _turned(np.array(catalogue["turned"][shape], float))
+        vertices, faces = _turned(np.array(catalogue["turned"][shape], float), 22 if shape in _AXIS else 12)
         return np.roll(vertices, _AXIS.get(shape, 0), axis=1), faces
     if shape in catalogue["outlines"]:
         outline = np.array(catalogue["outlines"][shape], float)
@@ -81,8 +81,8 @@ def _unit_shape(shape: str) -> tuple[Points, Array]:
         return _hull(corners, hard=True)
     if shape == "block":
         return _hull((corners[:, None] * (0.9 + 0.1 * np.eye(3))).reshape(-1, 3), hard=False)
-    ball = trimesh.creation.uv_sphere(0.5, (7, 6))
-    squareness = {"ball": 1, "cushion": 0.35}[shape]
+    squareness, lines = {"ball": (1, (12, 10)), "cushion": (0.35, (8, 6))}[shape]
+    ball = trimesh.creation.uv_sphere(0.5, lines)
     return np.sign(ball.vertices) * np.abs(2 * ball.vertices.round(9)) ** squareness / 2, np.array(ball.faces)
 
 
@@ -95,7 +95,7 @@ def _hull(points: Points, hard: bool) -> tuple[Points, Array]:
     return vertices[:, :3], faces.reshape(-1, 3)
 
 
-def _turned(profile: Array, sides: int = 10) -> tuple[Points, Array]:
+def _turned(profile: Array, sides: int) -> tuple[Points, Array]:
     """From (diameter, height) pairs between 0 and 1, listed from the top."""
     angles = np.arange(sides) * 2 * np.pi / sides
     rings = [np.c_[width * np.cos(angles), width * np.sin(angles), np.full(sides, 2 * z - 1)] for width, z in profile]

@@ -65,7 +65,7 @@ def files_of_cameras(files: Sequence[Path], names: Sequence[str]) -> dict[str, P
     def words(name: str) -> str:
         return "".join(f" {word.lstrip('0')} " for word in re.findall(r"\d+|[^\W\d_]+", name.lower()))
 
-    found = {}
+    found: dict[str, Path] = {}
     for name in names:
         own = [file for file in files if words(file.stem) == words(name)]
         own = own or [file for file in files if words(name) in words(file.stem) and file not in found.values()]
