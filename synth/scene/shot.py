@@ -36,6 +36,8 @@ class Person:
     track_id: int = 1
     events: tuple[tuple[str, str], ...] = ()
     """Gait events since the frame before, and where each came from."""
+    past: Pose | None = None
+    """The poses that led to this one, which swing loose cloth. See `appearance.posture.past_frames`."""
 
 
 @dataclass(frozen=True, eq=False)
