@@ -27,7 +27,10 @@ RAY = np.dtype(
 )
 """RTCRayHit."""
 _TRIANGLES, _INSTANCE, _INDICES, _VERTICES, _UINT3, _FLOAT3 = 0, 121, 0, 1, 0x5003, 0x9003
-_ARGUMENTS = {
+_ROBUST = 4
+"""Without it, a ray can slip between two triangles that share an edge."""
+_ARGUMENTS: dict[str, list[Any]] = {
+    "SetSceneFlags": [c_void_p, c_int],
     "NewDevice": [c_char_p],
     "NewScene": [c_void_p],
     "NewGeometry": [c_void_p, c_int],
@@ -53,6 +56,7 @@ class Tree:
 
     def __init__(self) -> None:
         self.handle: int = _rtc["NewScene"](_device())
+        _rtc["SetSceneFlags"](self.handle, _ROBUST)
         self._buffers: list[Array] = []
         weakref.finalize(self, _rtc["ReleaseScene"], self.handle)
 

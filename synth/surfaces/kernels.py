@@ -23,11 +23,11 @@ unsigned: Any = np.uint32
 
 def _compiled(function: Function, **options: bool) -> Function:
     """Numba's cache overlooks changes to what a function calls in other files, so its name carries their checksums."""
-    called = "".join(each.__qualname__ for each in function.__globals__.values() if is_jitted(each))
+    called = "".join(each.py_func.__qualname__ for each in function.__globals__.values() if is_jitted(each))
     function.__qualname__ += f"_{zlib.crc32(Path(function.__code__.co_filename).read_bytes() + called.encode()):x}"
     loose = {"contract", "arcp", "reassoc", "nsz", "afn"}  # infinite distances keep their meaning
     settings: dict[str, Any] = {"fastmath": loose, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-    return cast(Function, njit(**settings, **options)(function))
+    return cast(Function, njit(**settings | options)(function))
 
 
 def kernel(function: Function) -> Function:

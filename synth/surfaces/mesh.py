@@ -21,7 +21,6 @@ class Mesh:
     tint: Array
     """Linear RGB that multiplies the texture: one colour, or one for each vertex."""
     texture: Texture = PLAIN
-    roughness: float = 0.8
     smooth: bool = True
     glow: float = 0.0
     """How brightly it shines in its own colour, to the camera and in reflections. Only lamps light other things."""

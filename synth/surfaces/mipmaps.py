@@ -1,6 +1,7 @@
 """Textures at every size, as compiled code reads them."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -16,6 +17,8 @@ from synth.surfaces.textures import Texture, pixels
 IMAGE = np.dtype([("address", "i8"), ("side", "i8")])
 """Where a `Mipmap` lies in memory. A side of 0 stands for no image."""
 NO_IMAGE = (0, 0)
+LINEAR_FROM = 128
+"""Colours in smaller levels are averaged as squares, which is nearly as light is. Larger ones would be slow."""
 _SQUARES = np.arange(256, dtype=np.float32) ** 2
 
 
@@ -28,19 +31,23 @@ class Mipmap:
         if texture.cut_out and (solid := image[..., 3] > 127).any():  # so that holes do not darken the smaller levels
             image = levels[0] = image.copy()
             image[~solid, :3] = cv2.mean(image, solid.view(np.uint8))[:3]
-        image = cv2.LUT(image, _SQUARES) if colour else image  # squares average nearly as light does
         while len(image) > 1:
+            if colour and image.dtype == np.uint8 and len(image) <= LINEAR_FROM:
+                image = cv2.LUT(image, _SQUARES)
             image = cv2.resize(image, (len(image) // 2,) * 2, interpolation=cv2.INTER_AREA)
-            levels.append(cv2.convertScaleAbs(cv2.sqrt(image)) if colour else image)
+            levels.append(image if image.dtype == np.uint8 else cv2.convertScaleAbs(cv2.sqrt(image)))
         self.texels: Array = np.concatenate([level.reshape(-1, 4) for level in levels])
         self.image = self.texels.ctypes.data, len(levels[0])
         """An IMAGE, which is valid only while this object lives."""
 
 
-@cached(LRUCache(2**28, getsizeof=lambda made: made.texels.nbytes))
+_shared = cached(LRUCache(3 * 2**27, getsizeof=lambda made: made.texels.nbytes))(Mipmap)
+_recent = lru_cache(maxsize=32)(Mipmap)
+
+
 def mipmap(texture: Texture, colour: bool) -> Mipmap:
     """The mipmap of a texture that holds sRGB colours, or else data."""
-    return Mipmap(texture, colour)
+    return _shared(texture, colour) if texture.shared else _recent(texture, colour)
 
 
 def _load_texel(_: Any, address: Any, index: Any) -> Any:

@@ -27,38 +27,34 @@ class Texture:
     """Alpha under a half makes holes, for light and labels alike."""
     painter: Callable[..., Array] | None = None
     arguments: tuple[Hashable, ...] = ()
+    shared: bool = True
+    """If not, it serves one image, and is not kept at the expense of those that serve many."""
 
 
 PLAIN = Texture("blank")
 
 
-def painted(painter: Callable[..., Array], *arguments: Hashable, cut_out: bool = False) -> Texture:
+def painted(painter: Callable[..., Array], *arguments: Hashable, cut_out: bool = False, shared: bool = True) -> Texture:
     """The texture whose pixels are `painter(*arguments)`, which is called when they are first needed.
 
     It returns grey, RGB or RGBA, top row first, as bytes or from 0 to 1. The image is square, and its side is a power
     of two up to 1,024.
     """
-    return Texture("painted", cut_out=cut_out, painter=painter, arguments=arguments)
+    return Texture("painted", cut_out=cut_out, painter=painter, arguments=arguments, shared=shared)
 
 
+@lru_cache(maxsize=32)
 def pixels(texture: Texture) -> Array:
     """(N, N, 4) sRGB bytes, top row first."""
     if texture.painter:
-        return _painted(texture.painter, texture.arguments)
+        return _rgba(texture.painter(*texture.arguments))
     return _cloth(texture) if texture.kind in FABRICS else _surface(texture)
 
 
-@lru_cache(maxsize=256)
-def _painted(painter: Callable[..., Array], arguments: tuple[Hashable, ...]) -> Array:
-    return _rgba(painter(*arguments))
-
-
-@lru_cache(maxsize=24)
 def _cloth(texture: Texture) -> Array:
     return _rgba(weave(texture.kind, np.random.default_rng(texture.seed), np.array(texture.colours, np.float32)))
 
 
-@lru_cache(maxsize=128)
 def _surface(texture: Texture) -> Array:
     if texture == PLAIN:
         return np.full((4, 4, 4), 255, np.uint8)
