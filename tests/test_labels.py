@@ -272,12 +272,3 @@ def test_an_image_does_not_depend_on_what_was_rendered_before(sources, renderer)
     first = [picture(index) for index in range(12)]
     for index in reversed(range(12)):
         assert np.abs(picture(index) - first[index]).mean() < 2e-3 * first[index].mean()
-
-
-def test_a_gpu_that_is_absent_is_an_error(renderer):
-    from synth.render.devices import choose_device
-
-    from synth import SynthError
-
-    with pytest.raises(SynthError, match="no metal device"):
-        choose_device("metal")

@@ -1,7 +1,7 @@
 """Generated hair: a cap on the scalp, under a few hundred locks. A style is combed once, and then fitted to anyone."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,15 @@ from synth.appearance import locks
 from synth.appearance.body_coordinates import BodyCoordinates
 from synth.appearance.description import Appearance
 from synth.appearance.head import above_hairline
+from synth.appearance.posture import Posture
 from synth.appearance.rest_body import RestBody
 from synth.appearance.shapes import merged, sheets, tubes
 from synth.appearance.skin_regions import skin_region
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.config.tables import table
-from synth.geometry.arrays import Array, Points, length, smoothstep, unit
+from synth.geometry.arrays import Array, Points, length, rotate, smoothstep, unit
 from synth.surfaces.colour import to_linear
-from synth.surfaces.material import HAIR
+from synth.surfaces.material import HAIR, normals_from_heights
 from synth.surfaces.mesh import Mesh, face_normals
 from synth.surfaces.painting import noise
 from synth.surfaces.textures import painted
@@ -43,6 +44,9 @@ class _Combed:
     anchors: sparse.csr_array
     """Takes the skin's vertices to the anchors."""
     weights: sparse.csr_array
+    drops: Array
+    """How far each vertex hangs below where its lock leaves the head, in metres."""
+    outward: Points
 
 
 def hair(rest_body: RestBody, appearance: Appearance, random: Random) -> list[SkinnedMesh]:
@@ -57,7 +61,21 @@ def hair(rest_body: RestBody, appearance: Appearance, random: Random) -> list[Sk
     anchors = combed.anchors @ rest_body.vertices
     vertices = anchors + rest_body.head_scale / rest_body.coordinates.scale * combed.mesh.vertices
     mesh = replace(combed.mesh, vertices=vertices, tint=1.45 * combed.mesh.tint * to_linear(appearance.hair))
-    return [SkinnedMesh("hair", mesh, combed.weights, anchors)]
+    drape = partial(_hang, combed) if combed.drops.any() else None
+    return [SkinnedMesh("hair", mesh, combed.weights, anchors, drape=drape)]
+
+
+def _hang(combed: _Combed, mesh: Mesh, posture: Posture) -> Mesh:
+    """Swings the free lengths toward gravity and inertia, though not into the body or the floor."""
+    rows = np.flatnonzero(combed.drops)
+    turns = (combed.weights[rows] @ posture.turns.reshape(-1, 9)).reshape(-1, 3, 3)
+    down, outward = -turns[..., 2], unit(rotate(turns, combed.outward[rows]))
+    pull = posture.pull[SEGMENT["head"]]
+    free = unit(pull + 0.2 * down - np.minimum(outward @ pull, 0)[:, None] * outward)
+    vertices = mesh.vertices.copy()
+    vertices[rows] += posture.scale * combed.drops[rows, None] * (free - down)
+    vertices[rows, 2] = np.maximum(vertices[rows, 2], np.minimum(mesh.vertices[rows, 2], 0.005))
+    return replace(mesh, vertices=vertices)
 
 
 def _scalp(coordinates: BodyCoordinates, hairline: str, crown: bool) -> Array:
@@ -70,6 +88,10 @@ def _fibres(curly: bool) -> Array:
     if curly:
         return (0.74 + 0.11 * noise(random, 128, 22) + 0.1 * noise(random, 128, 60)).clip(0, 1)
     return (0.8 + 0.07 * noise(random, 128, 12, 2) + 0.1 * noise(random, 128, 56, 3)).clip(0, 1)
+
+
+def _ridges(curly: bool) -> Array:
+    return normals_from_heights(0.04 * _fibres(curly))
 
 
 @lru_cache(maxsize=160)
@@ -103,16 +125,22 @@ def _combed(coordinates: BodyCoordinates, name: str, hairline: str, hat: bool, v
     for tie in ties if "tie" in style else ():
         pieces += _gathered(*locks.tied(tie, unit(tie - centre), style["tie"] == "bun", random), style, random)
     mesh = merged(pieces)
+    tops = [-np.inf, centre[2] - 0.02 if "ends" in style else -np.inf]
+    tops += [-np.inf if style.get("tie") == "bun" else ties[0, 2]] * (len(pieces) - 2)
+    drops = np.maximum(np.repeat(tops, [len(piece.vertices) for piece in pieces]) - mesh.vertices[:, 2], 0)
 
     nearest = surface.rows[surface.tree.query(mesh.vertices, 6)[1]]
     shape = len(nearest), len(coordinates.vertices)
     anchors = sparse.csr_array((np.full(nearest.size, 1 / 6), nearest.ravel(), 6 * np.arange(len(nearest) + 1)), shape)
     on_back = smoothstep(mesh.vertices[:, 2:] - centre[2], -0.07, -0.2)
     head, thorax = np.eye(len(SEGMENT))[[SEGMENT["head"], SEGMENT["thorax"]]]
-    material = replace(HAIR, roughness=0.65, specular=0.015) if curly else HAIR
+    material = replace(
+        HAIR, roughness=0.7 if curly else 0.5, specular=0.01 if curly else 0.018, normal_map=painted(_ridges, curly)
+    )
+    away = unit((mesh.vertices - centre) * (1, 1, 0))
     offsets = mesh.vertices - anchors @ coordinates.vertices
     mesh = replace(mesh, vertices=offsets, texture=painted(_fibres, curly), material=material)
-    return _Combed(mesh, anchors, sparse.csr_array((1 - on_back) * head + on_back * thorax))
+    return _Combed(mesh, anchors, sparse.csr_array((1 - on_back) * head + on_back * thorax), drops, away)
 
 
 def _scattered(vertices: Points, faces: Array, count: int, random: Random) -> Points:

@@ -71,6 +71,7 @@ def comb(
         )
         roots -= surface.beneath(roots)[0][:, None] * surface.beneath(roots)[1]
     fringe = fringed & (start[:, 0] > 0.035) & (np.abs(start[:, 1]) < 0.045)
+    ahead = 0.55 * np.where(start[:, 0] > random.choice([0.01, 1]), 1, -1) * (style.get("ends", 0) < -0.15)
     goals = ties[length(roots[:, None] - ties).argmin(1)]
     layer = random.uniform(0.7, 1, count) * (np.interp(start[:, 2], (0, 0.1), (0.75, 1.1)) if falls else 1)
     stray = random.normal(0, 0.1 if falls or "tie" in style else 0.18, (count, 3))
@@ -87,6 +88,7 @@ def comb(
             on_top = (smoothstep(start[:, 0], -0.06, -0.02) * smoothstep(head[:, 2], 0.02, 0.07) * ~fringe)[:, None]
             flow = (1 - on_top) * flow * (0.3, 0.3, 1) + on_top * aside
             flow[:, 0] -= 1.6 * smoothstep(head[:, 0], 0.015, 0.06) * smoothstep(head[:, 2], 0.075, 0.04) * ~fringe
+            flow += _near_shoulder(head) * np.c_[ahead, -0.25 * np.sign(head[:, 1]), np.zeros(count)]
         clings = (head[:, 2] > 0.01) | (not falls)
         flow = unit(flow) + stray * clings[:, None]
         moved = lines[-1] + STEP * unit(np.where(clings[:, None], perpendicular(flow, normals[-1]), flow))
@@ -111,6 +113,12 @@ def comb(
     along = np.linspace(0, 1, 9 if falls else 6 if "tie" in style else 4) ** (1.35 if falls else 1)
     at = steps.clip(0.4, len(lines) - 1.001)[:, None] * along
     return _resampled(points, at), unit(_resampled(np.stack(normals, 1), at))
+
+
+def _near_shoulder(head: Points) -> Array:
+    """(N, 1) from 0 to 1: where falling hair must choose to go before or behind a shoulder."""
+    across, up = np.abs(head[:, 1:2]), head[:, 2:]
+    return smoothstep(up, -0.03, -0.1) * smoothstep(up, -0.24, -0.17) * smoothstep(across, 0.03, 0.06)
 
 
 def _resampled(lines: Points, at: Array) -> Points:

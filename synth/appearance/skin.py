@@ -76,20 +76,17 @@ def _eye(eyeball: Points, appearance: Appearance) -> Mesh:
 
 
 @cache
-def _dental_arches(body: Body) -> tuple[Array, Array]:
-    """The base mesh's vertices around the upper and the lower teeth, and faces on them."""
-    faces = []
-    for jaw in "upper", "lower":
-        own = makehuman_data.vertex_group(f"helper-{jaw}-teeth")
-        hull = ConvexHull(body.base_stack[0, own])
-        outward = dot(face_normals(hull.points, hull.simplices), hull.equations[:, :3]) > 0
-        faces.append(own[np.where(outward[:, None], hull.simplices, hull.simplices[:, ::-1])])
-    used, corners = np.unique(np.concatenate(faces), return_inverse=True)
-    return used, corners.reshape(-1, 3)
+def _dental_arch(body: Body) -> tuple[Array, Array]:
+    """The base mesh's vertices around the upper teeth, and faces on them."""
+    own = makehuman_data.vertex_group("helper-upper-teeth")
+    hull = ConvexHull(body.base_stack[0, own])
+    outward = dot(face_normals(hull.points, hull.simplices), hull.equations[:, :3]) > 0
+    used, corners = np.unique(np.where(outward[:, None], hull.simplices, hull.simplices[:, ::-1]), return_inverse=True)
+    return own[used], corners.reshape(-1, 3)
 
 
 def _teeth(body: Body, base: Points) -> Mesh:
-    rows, faces = _dental_arches(body)
-    vertices = base[rows] - (0.001, 0, 0.002)
+    rows, faces = _dental_arch(body)
+    vertices = base[rows] - (0.0005, 0, 0.003)
     lit = np.interp(vertices[:, :1] - vertices[:, 0].max(), (-0.03, 0), (0.05, 1))
-    return Mesh(vertices, faces, np.zeros((len(faces), 3, 2)), lit * (0.62, 0.57, 0.48))
+    return Mesh(vertices, faces, np.zeros((len(faces), 3, 2)), lit * (0.8, 0.73, 0.6))
