@@ -15,6 +15,8 @@ from pycocotools.cocoeval import COCOeval
 import synth
 from synth.anatomy.keypoints import KEYPOINT_SETS
 from synth.dataset import formats, layout
+from synth.dataset.coco import coco_writer
+from synth.dataset.records import region
 
 from .edited import edited, emptied, repeated
 from .helpers import load, refusal
@@ -249,3 +251,31 @@ def test_no_command_keeps_the_labels_that_it_has_read(dataset, tmp_path, monkeyp
     }
     getattr(synth, command)(source, *arguments.get(command, ()))
     assert max(at_the_end) < 50
+
+
+def test_crowds_are_ignored_by_coco_painted_over_for_yolo_and_never_read_as_people(dataset, tmp_path):
+    original, copy = layout.Dataset(dataset), layout.Dataset(edited(dataset, tmp_path / "ds"))
+    first, people = next(original.read("train", "coco"))
+    mask = np.zeros((first["height"], first["width"]), bool)
+    mask[16:64, 32:96] = True
+    crowd = {"crowds": [region(mask)]}
+    for kind in original.description["annotation_files"]:
+        file, points = copy.annotation_file("train", kind), KEYPOINT_SETS.get(kind, KEYPOINT_SETS["coco"])
+        with coco_writer(file, points) as add:
+            for image, annotations in original.read("train", kind):
+                add(image | crowd if image == first else image, annotations)
+    assert next(copy.read("train", "coco")) == (first | crowd, people)
+    assert [problem for problem in synth.validate(tmp_path / "ds") if "checksums" not in problem] == []
+
+    out = synth.export(tmp_path / "ds", tmp_path / "coco", skeleton="halpe26")
+    coco = COCO(out / "annotations/person_keypoints_train.json")
+    (written,) = coco.loadAnns(coco.getAnnIds(iscrowd=True))
+    assert (written["image_id"], written["bbox"], written["keypoints"]) == (first["id"], [32, 16, 64, 48], [0] * 78)
+    assert "crowds" not in coco.imgs[first["id"]]
+
+    out, name = synth.export(tmp_path / "ds", tmp_path / "yolo", "yolo"), f"images/train/{first['file_name']}"
+    painted, before = (cv2.imread(str(folder / name)).astype(int) for folder in (out, dataset))
+    assert np.abs(painted - 114)[18:62, 34:94].max() < 3
+    assert np.abs(painted - before)[~mask].mean() < 3
+    assert np.abs(before - 114)[mask].mean() > 3
+    assert len((out / f"labels/train/{first['id']:08d}.txt").read_text().splitlines()) == len(people)
