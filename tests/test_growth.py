@@ -36,7 +36,7 @@ def work(out, sources, shards=None, **options):
         for done, part in enumerate(run.due):
             if run.step == "shard" and done == shards:
                 return "\n".join(said)
-            result = run_step(workspace, run.step, part, job, "cpu")
+            result = run_step(workspace, run.step, part, job)
             run.record(part, result)
             said += result.get("skipped", []) + result.get("notes", [])
         run.advance()

@@ -69,10 +69,8 @@ def label(
 ) -> None:
     """Label real video from the markers that were recorded with it. An offset that is not given is found."""
     arguments = dict(locals())
-    from synth.footage.label import label
-
     with progress.shown():
-        label(**arguments)
+        synth.label(**arguments)
     _announce(out)
 
 

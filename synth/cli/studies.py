@@ -1,4 +1,4 @@
-"""Commands that score and train pose estimators."""
+"""Commands that train and run pose estimators."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,23 +10,6 @@ from synth.cli import options as o
 from synth.reporting import progress
 
 app = typer.Typer()
-
-
-@app.command()
-def evaluate(
-    dataset: o.DatasetFolder,
-    predictions: Annotated[Path, typer.Argument(help="COCO results JSON, or a folder of OpenPose or Pose2Sim files.")],
-    out: o.Out,
-    split: Annotated[str | None, typer.Option(help="By default, the splits that the predictions are for.")] = None,
-    skeleton: Annotated[str | None, typer.Option(help="By default, the usual one for that many keypoints.")] = None,
-) -> None:
-    """Score an estimator's predictions."""
-    with progress.shown():
-        report = synth.evaluate(dataset, predictions, out, split, skeleton)
-    print(
-        f"AP {report['ap']:.3f}, PCK {report['overall']['pck']:.3f} on "
-        f"{', '.join(report['splits'])}\nReport: {out / 'report.html'}"
-    )
 
 
 @app.command()
