@@ -1,5 +1,7 @@
 """Moves bind-pose vertices with the skeleton."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import sparse
 from scipy.spatial.transform import Rotation
@@ -8,6 +10,8 @@ from synth.anatomy.skeleton import PARENTS, SEGMENT, Frames, Pose, forward_kinem
 from synth.body.model import Body, Shape
 from synth.config.tables import SIDES
 from synth.geometry.arrays import Array, Points, dot, length, rotate
+from synth.surfaces import kernels
+from synth.surfaces.kernels import add, cross, mix, store, triple
 
 _ARMS, _CLAVICLES = ([SEGMENT[f"{side}_{name}"] for side in SIDES] for name in ("upper_arm", "clavicle"))
 _TRUNK = [*_CLAVICLES, *(SEGMENT[name] for name in ("abdomen", "thorax", "neck"))]
@@ -22,33 +26,50 @@ def skin(body: Body, shape: Shape, pose: Pose, vertices: Points, weights: sparse
 
     Blending matrices shrinks a bent or twisted joint and blending dual quaternions swells it, so this takes the mean.
     """
-    frames = forward_kinematics(pose[:1], body.bones(shape.joints))
-    turns = frames.axes[0] @ body.bind.transpose(0, 2, 1)
-    shifts = frames.joints[0] - rotate(turns, shape.joints)
-    linear = rotate((weights @ turns.reshape(-1, 9)).reshape(-1, 3, 3), vertices) + weights @ shifts
+    table, slides = _transforms(
+        body, np.vstack([shape.joints, pose.angles[0], pose.position[0]], dtype=float).tobytes()
+    )
+    posed = np.array(vertices, float, order="C")
+    _move(posed, np.ascontiguousarray(weights @ table), slides)
+    return posed
 
+
+@lru_cache(maxsize=1)  # each part of a person asks for the same
+def _transforms(body: Body, joints_and_pose: bytes) -> tuple[Array, Points]:
+    """A row for each segment: its matrix, shift, dual quaternion, and whether it is arm or trunk. And the slides."""
+    joints, angles, position = np.split(np.frombuffer(joints_and_pose).reshape(-1, 3).copy(), [len(SEGMENT), -1])
+    frames = forward_kinematics(Pose(angles[None], position), body.bones(joints))
+    turns = frames.axes[0] @ body.bind.transpose(0, 2, 1)
+    shifts = frames.joints[0] - rotate(turns, joints)
     real = Rotation.from_matrix(turns).as_quat()
     for child, parent in enumerate(PARENTS[1:], 1):
         real[child] *= np.copysign(1, real[child] @ real[parent])
     dual = np.c_[real[:, 3:] * shifts + np.cross(shifts, real[:, :3]), -dot(shifts, real[:, :3])] / 2
-    real, dual = weights @ real, weights @ dual
-    size = np.sqrt(dot(real, real))[:, None]
-    (axis, angle), (moment, pitch) = np.hsplit(real / size, [3]), np.hsplit(dual / size, [3])
-    screwed = vertices + 2 * (
-        np.cross(axis, np.cross(axis, vertices) + angle * vertices + moment) + angle * moment - pitch * axis
-    )
-    return (linear + screwed) / 2 + _shoulder_slide(body, frames, shape, weights)
+    return np.c_[turns.reshape(-1, 9), shifts, real, dual, _ARMS_AND_TRUNK], _shoulder_slides(body, frames, joints)
 
 
-def _shoulder_slide(body: Body, frames: Frames, shape: Shape, weights: sparse.csr_array | Array) -> Points:
-    """How the flesh between arm and trunk moves with the shoulder blade, for which the skeleton has no segment.
+def _shoulder_slides(body: Body, frames: Frames, joints: Points) -> Points:
+    """(2, 3) how the flesh between each arm and the trunk moves with the shoulder blade, which is no segment of ours.
 
     Without it, a hanging arm leaves a square, swollen shoulder, and a raised one pulls the armpit out into a wing.
     """
     arms, girdles = frames.axes[0, _ARMS], frames.axes[0, _CLAVICLES]
     raised = body.bind[_ARMS, 2, 2] - dot(arms[..., 2], girdles[..., 2])
     outward, upward = (np.interp(raised, _RAISED, slide) for slide in _SLIDES)
-    size = length(shape.joints[_ARMS[0]] - shape.joints[_ARMS[1]])
-    slides = size * rotate(girdles, np.c_[np.zeros(2), outward * (1, -1), upward])
-    on_arms, on_trunk = np.hsplit(weights @ _ARMS_AND_TRUNK, [2])
-    return np.asarray(np.maximum(4 * on_arms * on_trunk, 0) ** 0.75 @ slides)
+    return length(joints[_ARMS[0]] - joints[_ARMS[1]]) * rotate(girdles, np.c_[np.zeros(2), outward * (1, -1), upward])
+
+
+@kernels.kernel
+def _move(vertices: Points, blended: Array, slides: Points) -> None:
+    """Poses the vertices in place, each by its blend of the rows of `_transforms`."""
+    for index in range(len(vertices)):
+        at, row = triple(vertices[index]), blended[index]
+        turned = kernels.dot(triple(row), at), kernels.dot(triple(row[3:]), at), kernels.dot(triple(row[6:]), at)
+        axis, angle, moment, pitch = triple(row[12:]), row[15], triple(row[16:]), row[19]
+        screw = cross(axis, add(add(cross(axis, at), at, angle), moment, 1.0))
+        screwed = add(at, add(add(screw, moment, angle), axis, -pitch), 2 / (kernels.dot(axis, axis) + angle * angle))
+        moved = mix(add(turned, triple(row[9:]), 1.0), screwed, 0.5)
+        for side in range(2):
+            if (between := 4 * row[20 + side] * row[22]) > 0:
+                moved = add(moved, triple(slides[side]), between**0.75)
+        store(vertices[index], moved)

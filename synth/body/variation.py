@@ -11,7 +11,8 @@ from synth.body.anny import FEATURES, GIRTHS, _population
 from synth.body.growth import scaled_stature, usual
 from synth.body.model import Body, Shape, blend
 from synth.config.tables import unsided
-from synth.geometry.arrays import Array, Points, dot
+from synth.geometry.arrays import Array, Points
+from synth.surfaces.kernels import cross, dot, kernel, triple
 from synth.surfaces.mesh import face_normals
 
 _LEGS = {
@@ -48,9 +49,12 @@ def body_mass_index(body: Body, shape: Shape) -> float:
     return DENSITY * _volume(body.vertices(shape), body.faces) / body.stature(shape) ** 2
 
 
+@kernel
 def _volume(vertices: Points, faces: Array) -> float:
-    first, second, third = vertices.astype(np.float32)[faces.T]
-    return float(dot(first, np.cross(second, third)).sum()) / 6
+    total = 0.0
+    for face in faces:
+        total += dot(triple(vertices[face[0]]), cross(triple(vertices[face[1]]), triple(vertices[face[2]])))
+    return total / 6
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,11 +23,11 @@ Random = np.random.Generator
 
 def _pick(kind: str, build: Build, random: Random, hat: bool = False) -> str:
     """The name of a row of `assets/looks.yaml` that suits this person."""
-    rows = {
-        name: row
-        for name, row in table("looks")[kind].items()
-        if row.get("ages", (0, 99))[0] <= build.age <= row.get("ages", (0, 99))[1] and (row.get("hat", True) or not hat)
-    }
+    rows = {}
+    for name, row in table("looks")[kind].items():
+        youngest, oldest = row.get("ages", (0, 99))
+        if youngest <= build.age <= oldest and (row.get("hat", True) or not hat):
+            rows[name] = row
     return str(pick(rows, build.female, random))
 
 
