@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from synth.anatomy.keypoints import ANATOMICAL, KEYPOINT
 from synth.anatomy.skeleton import MOVED_BY, SEGMENT, Pose, forward_kinematics
+from synth.appearance.posture import past_frames
 from synth.body import activity, growth
 from synth.body.contact import BodySurface
 from synth.body.library import load_body
@@ -53,7 +54,7 @@ class PlacedMotion:
     def person(self, avatar: Avatar, step: int, track: int) -> Person:
         """The avatar in the pose of frame number `step` of its frames."""
         frame, motion = int(self.frames[step]), self.trial.motion
-        pose = motion.pose[[frame]]
+        pose = motion.pose[past_frames(frame, motion.rate, motion.valid)]
         if self.turn:
             turned = Rotation.from_rotvec([0, 0, self.turn]) * Rotation.from_rotvec(pose.angles[:, 0])
             pose.angles[:, 0] = turned.as_rotvec()
@@ -61,7 +62,7 @@ class PlacedMotion:
         source = {"subject": self.trial.subject, "trial": self.trial.id, "frame": frame, **self.trial.changes}
         since = self.frames[step - 1] if step else frame - 1  # a sequence may skip frames
         events = tuple((name, origin) for at, name, origin in motion.events if since < at <= frame)
-        person = Person(avatar, pose, motion.measured[frame], source, track, events)
+        person = Person(avatar, pose[-1:], motion.measured[frame], source, track, events, pose)
         return _on_a_walker(person) if avatar.appearance.gear.aid == "walker" else person
 
 

@@ -8,6 +8,7 @@ from synth.appearance.dressing import dress
 from synth.appearance.facewear import facewear
 from synth.appearance.markers import Markers, markers
 from synth.appearance.objects import held_objects, worn_objects
+from synth.appearance.posture import pull_on_cloth
 from synth.appearance.rest_body import RestBody
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.body.library import load_body
@@ -61,7 +62,8 @@ def pose_people(shot: Shot) -> tuple[PosedPerson, ...]:
 def _posed(person: Person) -> PosedPerson:
     avatar, (frames, keypoints) = person.avatar, skeleton(person)
     body, (parts, marked) = load_body(avatar.body), _dressed(avatar)
-    meshes = tuple(part.posed(body, avatar.shape, person.pose) for part in parts)
+    pull = pull_on_cloth(body, avatar.shape, person.past)
+    meshes = tuple(part.posed(body, avatar.shape, person.pose, pull) for part in parts)
     objects = held_objects(avatar.appearance, frames, keypoints, body.stature(avatar.shape))
     objects += worn_objects(avatar.appearance, frames, parts, meshes)
     if marked:
