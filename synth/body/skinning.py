@@ -63,13 +63,15 @@ def _shoulder_slides(body: Body, frames: Frames, joints: Points) -> Points:
 def _move(vertices: Points, blended: Array, slides: Points) -> None:
     """Poses the vertices in place, each by its blend of the rows of `_transforms`."""
     for index in range(len(vertices)):
-        at, row = triple(vertices[index]), blended[index]
+        at = triple(vertices[index])
+        row = blended[index]
         turned = kernels.dot(triple(row), at), kernels.dot(triple(row[3:]), at), kernels.dot(triple(row[6:]), at)
         axis, angle, moment, pitch = triple(row[12:]), row[15], triple(row[16:]), row[19]
         screw = cross(axis, add(add(cross(axis, at), at, angle), moment, 1.0))
         screwed = add(at, add(add(screw, moment, angle), axis, -pitch), 2 / (kernels.dot(axis, axis) + angle * angle))
         moved = mix(add(turned, triple(row[9:]), 1.0), screwed, 0.5)
         for side in range(2):
-            if (between := 4 * row[20 + side] * row[22]) > 0:
+            between = 4 * row[20 + side] * row[22]
+            if between > 0:
                 moved = add(moved, triple(slides[side]), between**0.75)
         store(vertices[index], moved)
