@@ -60,6 +60,8 @@ def ground_reactions(
     """
     outline, frames = Outline(motion, others), len(motion.valid)
     reactions, claims, total = np.full((frames, 2, 3, 3), np.nan), np.zeros((frames, 2), int), np.zeros(frames)
+    if not outline.known.any():
+        return reactions, ["No forces: the markers do not place both feet."]
     notes = []
     for plate in plates:
         corners = plate.corners @ motion.source_to_world[:3, :3].T + motion.source_to_world[:3, 3]

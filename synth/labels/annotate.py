@@ -48,7 +48,7 @@ def annotate(
             continue
         annotations.append(record := _person(shot, ray_caster, index, posed, masks[index], truth))
         if kinetics:
-            record.update(kinetic_fields(posed, kinetics(posed.person.source["trial"]), truth))  # type: ignore[typeddict-item]
+            record.update(kinetic_fields(posed, kinetics(posed.person.source["trial"]), truth))
         if "strain" in truth:
             strain = Strain(posed.body, posed.person.avatar.shape)
             of_faces = strain.stretches(posed.person.pose)
