@@ -19,7 +19,7 @@ lint: $(VENV)/.dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-BENCH ?= reading fitting joint_angles matching occlusion rendering endurance realism labels footage service downloads trainers transfer
+BENCH ?= reading fitting joint_angles matching occlusion rendering endurance realism labels footage service downloads trainers transfer strain silhouettes movenet
 bench: $(VENV)/.dev-installed
 	for name in $(BENCH); do PYTHONPATH=. $(BIN)/python benchmarks/$$name.py || exit; done
 

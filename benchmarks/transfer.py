@@ -19,7 +19,7 @@ import cv2
 import numpy as np
 import torch
 from common import HERE, data, python_with, show
-from transfer_lab import CLIPS, Clip, mediapipe
+from transfer_lab import CLIPS, Clip, judges
 from transfer_probe import Probe, half
 
 import synth
@@ -104,7 +104,7 @@ class Benchmark:
     def lab(self) -> None:
         rows = []
         for clip in self.clips:
-            found = {"MediaPipe": mediapipe(list(clip.pictures.values()))}
+            found = judges(list(clip.pictures.values()))
             found |= {"starting model": clip.found_by(self.networks["starting model"]), "ours": clip.predicted()}
             rows += [{"clip": clip.name, "model": name} | clip.score(limbs) for name, limbs in found.items()]
         show("Distance from the marker-based joints, mm", rows)
@@ -172,8 +172,10 @@ class Benchmark:
             for picture, item in zip(pictures, items, strict=True):
                 cv2.imwrite(str(picture), (255 * item["image"]).byte().flip(0).permute(1, 2, 0).numpy())
             back = np.array([item["to_image"] for item in items])
-            theirs[name] = pck(crops, mediapipe(pictures) @ back[:, :, :2].swapaxes(1, 2) + back[:, None, :, 2])
-        rows = [{"model": "MediaPipe"} | theirs]
+            for judge, limbs in judges(pictures).items():
+                in_image = limbs @ back[:, :, :2].swapaxes(1, 2) + back[:, None, :, 2]
+                theirs.setdefault(judge, {"model": judge})[name] = pck(crops, in_image)
+        rows = list(theirs.values())
         rows += [{"model": name} | self.scores(network) for name, network in self.networks.items()]
         real = [half(self.work, folder, 0) for folder in PHOTOGRAPHS.values()]
         for name, ours, files in ("rendered", True, []), ("real", False, real), ("both", True, real):

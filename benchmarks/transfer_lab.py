@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from common import HERE, data, python_with
+from movenet import movenet_limbs
 
 import synth
 from synth.evaluation.marker_alignment import LIMBS
@@ -19,6 +20,11 @@ from synth.vision.files import open_video, video_frames
 
 CLIPS = {"sit_to_stand": 5, "walk": 1}
 """With the step between the frames that are scored. Choices were settled on the first; the second is the test."""
+
+
+def judges(pictures: list[Path]) -> dict[str, Array]:
+    """The limb joints by each off-the-shelf model: MediaPipe, and MoveNet if SYNTH_MOVENET names its file."""
+    return {"MediaPipe": mediapipe(pictures)} | movenet_limbs(pictures)
 
 
 def mediapipe(pictures: list[Path]) -> Array:
