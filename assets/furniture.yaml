@@ -75,10 +75,10 @@ materials:
   display: {finish: photograph, glow: 0.7, gloss: glass}
   doors: {finish: cupboard, colours: ["f0f0ec", "c8a878", "8c6848", "a0a8b0", any], gloss: plastic}
   door: {finish: door, colours: ["f0f0ec", "b88c5c", "7c94b0", "7c5838"], gloss: plastic}
-  window: {finish: window, glow: 3}
+  window: {finish: window, glow: 4}
   curtain: {finish: curtain, colours: [any]}
   netting: {finish: netting, colours: ["909898", "305040", "e8e8e8"]}
-  light: {glow: 8}
+  light: {glow: 4.5}
 items:
   # Homes and offices
   chair: {at: free, hides: true, parts: [[block, paint, 0, 0, 0.45, 0.44, 0.44, 0.04], [block, paint, 0, -0.24, 0.74, 0.42, 0.03, 0.26, {turn: [10, 0, 0]}],

@@ -16,7 +16,7 @@ def test_no_camera_near_the_floor_sees_a_skirt(sources):
     shots = scene_sampler(sources["walk"], scene="default", hard_cases={"extreme_view": 0.7})
     worn = {True: set(), False: set()}
     for shot in map(shots.shot, range(150)):
-        worn[bool(shot.camera.eye[2] < 0.4)].add(shot.people[0].avatar.appearance.bottom.skirt)
+        worn[bool(shot.camera.eye[2] < 0.4)].add(shot.people[0].avatar.appearance.outfit.bottom.skirt)
     assert worn == {True: {False}, False: {False, True}}
 
 

@@ -140,7 +140,7 @@ def _things(kinds: list[list[Any]], shelf: Sequence[float], random: Random) -> I
 def _unpainted(name: str, layout: int) -> list[tuple[Mesh, dict[str, Any]]]:
     """One mesh for each of the item's materials, with that material's row."""
     groups = defaultdict(list)
-    for material, mesh in _parts(name, np.random.default_rng(layout)):
+    for material, mesh in _parts(name, np.random.default_rng([layout, *name.encode()])):
         groups[material].append(mesh)
     rows = ((merged(solids), table("furniture")["materials"][material]) for material, solids in groups.items())
     return [(replace(mesh, glow=row.get("glow", 0), material=GLOSSES[row.get("gloss", "")]), row) for mesh, row in rows]

@@ -47,12 +47,13 @@ def _retextured(mesh: Mesh, path: str) -> Mesh:
 
 
 def walls(setting: PlaceSettings, low: Array, high: Array, height: float, assets: Assets, random: Random) -> list[Mesh]:
-    """Four walls with a skirting board or a dado. One may differ from the others."""
-    usual, own = (_choice(setting.walls, random), random.integers(2**32)), _own_texture(assets, random)
+    """Four walls with a skirting board or a dado. Some may differ from the others."""
+    usual, odd = ((_choice(setting.walls, random), random.integers(2**32)) for _ in range(2))
+    own = _own_texture(assets, random)
     trim, trim_top = random.integers(2**32), random.choice([0.08, 0.12, 0.12, 1.0])
     meshes = []
     for side in range(4):
-        surface, seed = (_choice(setting.walls, random), side) if random.random() < 0.2 else usual
+        surface, seed = odd if random.random() < 0.2 else usual
         half, back = np.roll(high - low, side) / 2
         wall = _covering("sheet", [-half, -back, 0], [half, -back, height], surface, np.random.default_rng(seed))
         board = [-half, -back, 0], [half, 0.012 - back, trim_top]
