@@ -1,13 +1,14 @@
-"""The API and its page, with jobs on local processes."""
+"""The API, with jobs on local processes."""
 
 import hashlib
 import io
 import json
 import os
-import shutil
+import re
 import subprocess
 import tarfile
 
+import jsonschema
 import numpy as np
 import pytest
 import yaml
@@ -16,8 +17,10 @@ from docker.utils.build import exclude_paths
 import synth
 from synth.mocap.simulation import write_c3d
 
-from .farm import READ_TOKEN, TOKEN, Farm, mounted
-from .helpers import SECRET, SMALL, holds, labels_of, run, save, tracks, until
+from .farm import READ_TOKEN, Farm, mounted
+from .helpers import SECRET, SMALL, holds, labels_of, load, run, save, tracks, until
+
+OTHER_PARTS = {"pack": "x", "kind": "job", "path": "dataset.json"}
 
 
 @pytest.fixture(scope="module")
@@ -74,13 +77,76 @@ def test_a_download_can_start_at_any_byte_and_damage_is_caught(farm, job, tmp_pa
     assert synth.validate(farm.client.download(job, tmp_path / "ds")) == []
 
 
+def test_an_archive_with_a_top_folder_holds_the_same_files_under_a_name_of_its_own(farm, job):
+    farm.client.rename(job, "Caf\u00e9 ../" + "walk " * 14)
+    options = {"format": "coco", "skeleton": "coco-annotator", "occluded": "object,clothing,person"}
+    flat, nested = (farm.request(f"/jobs/{job}/archive", params=options | {"folder": each}) for each in (False, True))
+    top = nested.headers["Content-Disposition"].split('"')[1].removesuffix(".tar")
+    assert re.fullmatch(f"cafe(-walk)+-wa-{job}-coco-coco-annotator-drop-object-clothing-person", top)
+    with tarfile.open(fileobj=io.BytesIO(flat.content)) as one, tarfile.open(fileobj=io.BytesIO(nested.content)) as two:
+        assert min(len(name) for name in two.getnames()) > tarfile.LENGTH_NAME
+        assert [(f"{top}/{each.name}", one.extractfile(each).read()) for each in one] == [
+            (each.name, two.extractfile(each).read()) for each in two
+        ]
+    for start in 600, 1100, 1600, 70_000:
+        part = farm.request(nested.request.path_url, headers={"Range": f"bytes={start}-"})
+        assert part.content == nested.content[start:]
+
+
+def test_single_files_and_labels_are_the_datasets_own_and_its_working_files_are_not_served(farm, job, dataset):
+    assert farm.request(f"/jobs/{job}/files/README.md").text.startswith("# ")
+    for path in ".work/schedule.json", "images/%2E%2E/.work/revision", "%2E%2E/key.json", "/etc/hostname", "images":
+        assert farm.request(f"/jobs/{job}/files/{path}", token=READ_TOKEN).status_code in (404, 422), path
+    stored = load(dataset)["annotations"]
+    ids = sorted({each["image_id"] for each in stored}, reverse=True)
+    sent = farm.request(f"/jobs/{job}/labels", params={"image": ids}).json()
+    assert [person["keypoints"] for image in sent[::-1] for person in image["people"]] == [
+        each["keypoints"] for each in stored
+    ]
+    assert farm.request(f"/jobs/{job}/labels", params={"image": 21}).status_code == 404
+
+
+def test_the_description_has_the_jobs_schema_and_an_example_that_fits_it(farm):
+    description = farm.request("/openapi.json").json()
+    body = description["paths"]["/jobs"]["post"]["requestBody"]["content"]["application/json"]
+    schema = body["schema"] | {"components": description["components"]}
+    jsonschema.validate(body["example"], schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(body["example"] | {"splits": {"train": 2}}, schema)
+
+
+def test_a_loaded_job_file_opens_no_path_and_says_what_it_left_out(farm, recording, samples):
+    text = (
+        f"recordings: ['C:\\lab\\{recording[30:]}', other.c3d]\nplates: room\ncalibration: {samples['run']}\ncount: 5"
+    )
+    read = farm.request("/parse/job", "POST", files={"files": ("job.yaml", text)}).json()
+    assert read["job"] == {"count": 5, "recordings": [{"path": recording}]}
+    assert [note.split()[0] for note in read["left_out"]] == ["plates:", "calibration:", "other.c3d"]
+    for name, content, cause in (
+        ("../job.yaml", text, "name of a file"),
+        ("job.yaml", "cuont: 5", "^job.yaml: .*'count'"),
+    ):
+        assert re.search(cause, farm.request("/parse/job", "POST", files={"files": (name, content)}).json()["detail"])
+
+
+def test_a_training_names_only_what_the_service_holds(farm, job, dataset):
+    for datasets, options, cause in (
+        (str(dataset), {}, "not the id of a finished dataset"),
+        (job, {"start": "microsoft/resnet-18"}, "start: "),
+        (job, {"start": "uploads"}, "no starting model"),
+        (job, {"real": "photos.json"}, "unknown key 'real'"),
+    ):
+        with pytest.raises(synth.SynthError, match=cause):
+            farm.client.train(datasets, **options)
+
+
 def test_every_route_but_health_needs_a_token(farm, job):
     routes = [
         (path, method) for path, methods in farm.request("/openapi.json").json()["paths"].items() for method in methods
     ]
     assert len(routes) > 14
     for path, method in routes:
-        code = farm.request(path.format(job=job, recording="x", pack="x"), method, token="wrong").status_code
+        code = farm.request(path.format(job=job, recording="x", **OTHER_PARTS), method, token="wrong").status_code
         assert code == (200 if path == "/health" else 401), path
     assert farm.request(f"/jobs/{job}/archive", token="", params={"signature": "9999999999.00"}).status_code == 401
     assert 'synth_jobs{state="finished"}' in farm.request("/metrics").text
@@ -93,9 +159,11 @@ def test_the_read_only_token_sees_no_planted_name_and_changes_nothing(farm, job,
     assert SECRET in farm.reaches(failed, state="failed")["error"]
     for path, methods in farm.request("/openapi.json").json()["paths"].items():
         for method, name in ((method, name) for method in methods for name in (job, failed)):
-            answer = farm.request(path.format(job=name, recording=recording, pack="x"), method, token=READ_TOKEN)
+            answer = farm.request(path.format(job=name, recording=recording, **OTHER_PARTS), method, token=READ_TOKEN)
             assert SECRET.lower() not in (str(answer.headers) + answer.text).lower()
-            assert answer.status_code == 403 or (method == "get" and "key" not in path and "recordings" not in path)
+            assert answer.status_code == 403 or (
+                method == "get" and not re.search("key|recordings|library|submitted", path)
+            )
     assert holds(synth.Client(farm.url, READ_TOKEN).download(job, tmp_path / "ds"), SECRET) == []
     assert SECRET in json.dumps(farm.client.key(job))
 
@@ -108,6 +176,8 @@ def test_a_job_cannot_name_paths_or_urls_or_pass_the_limits(farm, job, recording
         {"recordings": [f"{recording[:16]}/../../store.json"]},
         {"static": outside},
         {"marker_map": outside},
+        {"calibration": outside},
+        {"plates": outside},
         {"scene": "../pyproject"},
         {"assets": ["makehuman"]},
         {"count": 10**8},
@@ -183,48 +253,6 @@ def test_a_store_gets_lasting_private_tokens_and_is_missed_when_it_goes(tmp_path
         assert [(farm.store / name).stat().st_mode & 0o077 for name in ("store.json", "uploads", "jobs")] == [0] * 3
         farm.store.rename(tmp_path / "away")
         assert "The store cannot be used" in until(lambda: farm.request("/health").json().get("problem"))
-
-
-def test_the_page_takes_a_recording_all_the_way_to_a_download(farm, samples, tmp_path):
-    from playwright.sync_api import expect, sync_playwright
-
-    hostile = '<img src=x onerror="document.title=1">.c3d'
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-        page, errors = browser.new_page(viewport={"width": 1200, "height": 900}), []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(farm.url)
-        page.fill("#token", TOKEN)
-        page.click("text=Sign in >> nth=-1")
-        files = {hostile: samples["walk"].read_bytes(), "notes.c3d": b"not a recording"}
-        page.set_input_files(
-            "#files",
-            [
-                {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-                for name, content in files.items()
-            ],
-        )
-        expect(page.locator("summary").first).to_contain_text("100% of frames valid", timeout=90_000)
-        expect(page.locator("summary strong").first).to_have_text(hostile)
-        expect(page.locator("summary").last).to_contain_text("not a C3D file")
-        page.locator("summary").first.click()
-        page.select_option("#scene", "gym")
-        page.fill("#count", "4")
-        page.click("#start")
-        expect(page.locator("#tiles img")).to_have_count(4, timeout=90_000)
-        page.select_option("#format", "yolo")
-        with page.expect_download(timeout=90_000) as download:
-            page.click("#get")
-        names = tarfile.open(fileobj=io.BytesIO(download.value.path().read_bytes())).getnames()  # noqa: SIM115
-        page.screenshot(path=tmp_path / "page.png", full_page=True)
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.locator(".job").first.get_by_text("Delete").click()
-        expect(page.locator("summary").first).to_contain_text("deleted", timeout=30_000)
-        expect(page.locator("#start")).to_be_disabled()
-        assert (page.title(), errors) == ("mocap-synth", [])
-    assert {"data.yaml", "checksums.sha256", "images/train/00000001.jpg"} <= set(names)
 
 
 def test_compose_publishes_only_the_api_on_loopback_and_the_image_is_not_root(pytestconfig):

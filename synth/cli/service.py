@@ -15,6 +15,7 @@ from synth.reporting.errors import SynthError
 
 app = typer.Typer()
 JobId = Annotated[str, typer.Argument(metavar="ID")]
+Name = Annotated[str | None, typer.Option(help="What the service calls it. Both tokens see the name.")]
 
 
 @app.command()
@@ -27,7 +28,7 @@ def serve(host: str = "127.0.0.1", port: int = 8000, workers: o.Workers = None, 
 
 @app.command()
 def worker(concurrency: o.Workers = None, device: o.Device = "auto") -> None:
-    """Fit and render for the service at SYNTH_BROKER and SYNTH_STORE."""
+    """Fit, render and train for the service at SYNTH_BROKER and SYNTH_STORE."""
     from synth.service.queue.celery_worker import run_worker
 
     run_worker(os.environ.get("SYNTH_BROKER", ""), concurrency, device)
@@ -39,6 +40,8 @@ def submit(
     count: o.Count = None,
     seed: o.Seed = None,
     scene: o.Scene = None,
+    calibration: o.Calibration = None,
+    plates: o.Plates = None,
     sequence: o.Sequence = None,
     quality: o.Quality = None,
     assets: o.Assets = None,
@@ -46,6 +49,7 @@ def submit(
     marker_map: o.MarkerMap = None,
     hip: o.Hip = None,
     body: o.Body = None,
+    name: Name = None,
     extend: Annotated[str | None, typer.Option(metavar="ID", help="Grow this job's dataset instead.")] = None,
 ) -> None:
     """Upload recordings, queue a job, and print its id."""
@@ -55,13 +59,33 @@ def submit(
     print(job)
 
 
+@app.command()
+def submit_training(
+    datasets: Annotated[list[str], typer.Argument(metavar="ID...", help="Finished dataset jobs.")],
+    start: Annotated[str | None, typer.Option(help="mediapipe, a finished training's id, or an added model.")] = None,
+    skeleton: Annotated[str | None, typer.Option(help="A skeleton's name; halpe26 by default.")] = None,
+    occluded: Annotated[str | None, typer.Option(help="keep or drop.")] = None,
+    minutes: float | None = None,
+    epochs: int | None = None,
+    batch: int | None = None,
+    seed: int | None = None,
+    different_people: Annotated[bool, typer.Option("--different-people")] = False,
+    name: Name = None,
+) -> None:
+    """Queue `synth train`, with its options, on the service's datasets, and print the job's id."""
+    arguments = dict(locals())
+    print(synth.Client().train(**arguments))
+
+
 def _line(status: dict[str, Any]) -> str:
-    pace = (
-        f", {status['images_per_second']:.2f}/s, {timedelta(seconds=round(status['seconds_left']))} left"
-        if status["seconds_left"]
-        else ""
-    )
-    return f"{status['id']}  {status['state']:<10}  {status['images_done']}/{status['images'] or '?'} images{pace}"
+    if status.get("kind") == "training":
+        parts = [f"{status['trained']:.0%} trained"]
+    else:
+        parts = [f"{status['images_done']}/{status['images'] or '?'} images"]
+        parts += [f"{status['images_per_second']:.2f}/s"] if status["seconds_left"] else []
+    parts += [f"{timedelta(seconds=round(status['seconds_left']))} left"] if status["seconds_left"] else []
+    name = "".join(filter(str.isprintable, status.get("name", "")))
+    return f"{status['id']}  {status['state']:<10}  {', '.join(parts)}  {name}".rstrip()
 
 
 def _listed(status: dict[str, Any]) -> str:
@@ -102,7 +126,10 @@ def uploads(as_json: o.AsJson = False) -> None:
 
 
 @app.command()
-def delete(ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Of jobs or of uploads.")]) -> None:
+def delete(
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Of jobs or of uploads.")],
+    keep_uploads: Annotated[bool, typer.Option("--keep-uploads", help="Leave a job's uploads in the library.")] = False,
+) -> None:
     """Remove jobs or uploads from the service.
 
     A job takes its dataset, its key and the uploads that no other job uses with it.
@@ -113,7 +140,7 @@ def delete(ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Of jo
     for name in set(ids) - known:
         raise SynthError(f"There is no such job or upload: {name}. `synth status` and `synth uploads` list them.")
     for name in dict.fromkeys(ids):
-        (client.delete if name in jobs else client.delete_upload)(name)
+        client.delete(name, keep_uploads) if name in jobs else client.delete_upload(name)
 
 
 @app.command()
@@ -125,7 +152,7 @@ def download(
     skeleton: o.Skeleton = "coco",
     occluded: o.Occluded = "keep",
 ) -> None:
-    """Download a job's dataset and check it. Run it again to resume."""
+    """Download a job's dataset or model and check it. Run it again to resume."""
     with progress.shown():
         synth.Client().download(job, out, wait, format, skeleton, occluded)
     print(f"Downloaded to {out}")

@@ -28,8 +28,8 @@ def render_template(name: str, /, **values: Any) -> str:
 
 
 def data_url(data: bytes, kind: str = "jpeg") -> str:
-    """An encoded image as a URL that holds it."""
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    """A file as a URL that holds it. `kind` is an image's format, or any media type."""
+    return f"data:{kind if '/' in kind else f'image/{kind}'};base64,{base64.b64encode(data).decode()}"
 
 
 @dataclass(frozen=True)

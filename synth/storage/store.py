@@ -135,8 +135,14 @@ class Store:
             self.copy_to(Store(str(path)))
         return path
 
-    def local_folder(self) -> Path:
-        """Like `local_path`, for a folder of files."""
-        for name in self.names():
-            (self / name).local_path()
-        return Path(self.url) if self.is_local else (self / "any").copy_path().parent
+    @contextlib.contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """The folder on this machine, for the block. From S3 it is a temporary copy, without hidden folders."""
+        if self.is_local:
+            yield Path(self.url)
+            return
+        with tempfile.TemporaryDirectory() as scratch:
+            paths = [path.removeprefix(f"{self.url.removeprefix('s3://')}/") for path in self._files.find(self.url)]
+            if wanted := [path for path in paths if not path.startswith(".")]:
+                self._files.get([(self / path).url for path in wanted], [f"{scratch}/{path}" for path in wanted])
+            yield Path(scratch)

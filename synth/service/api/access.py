@@ -32,11 +32,11 @@ HasFullToken = Annotated[bool, Depends(check_token)]
 async def require_full_token(full: HasFullToken) -> None:
     """Refuse the read-only token too."""
     if not full:
-        raise HTTPException(403, "The read-only token can only watch jobs and download datasets.")
+        raise HTTPException(403, "The read-only token can only watch jobs and download datasets and models.")
 
 
 def sign(service: Service, job: str, expires: int | None = None) -> str:
-    """A signature with which a plain link, which can carry no header, downloads one job's archives for a day."""
+    """A signature with which a plain link, which can carry no header, reads one job's archives and files for a day."""
     expires = expires or int(time.time()) + LINK_SECONDS
     return f"{expires}.{hmac.digest(service.read_token.encode(), f'{job}.{expires}'.encode(), 'sha256').hex()}"
 

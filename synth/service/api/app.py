@@ -3,22 +3,36 @@
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
 
+from synth.pipeline.job import Job
 from synth.processes.pool import usable_cores
 from synth.reporting.errors import SynthError
-from synth.service.api import dataset_routes, job_routes, upload_routes
+from synth.service.api import (
+    dataset_routes,
+    form_routes,
+    job_routes,
+    library_routes,
+    training_routes,
+    upload_routes,
+    viewer_routes,
+)
 from synth.service.api.service import Service
 from synth.service.queue.broker import Broker
 from synth.service.queue.celery_runner import CeleryRunner
 from synth.service.queue.dispatcher import store_fault
 from synth.service.queue.jobstore import JobStore
 from synth.service.queue.runners import LocalRunner, Runner
+
+ROUTES = upload_routes, library_routes, form_routes, job_routes, training_routes, viewer_routes, dataset_routes
 
 
 def create_app(service: Service) -> FastAPI:
@@ -29,7 +43,7 @@ def create_app(service: Service) -> FastAPI:
         yield
         service.close()
 
-    app = FastAPI(title="mocap-synth", version=version("mocap-synth"), lifespan=lifespan, redoc_url=None)
+    app = FastAPIOffline(title="mocap-synth", version=version("mocap-synth"), lifespan=lifespan, redoc_url=None)
     app.state.service = service
 
     @app.exception_handler(SynthError)
@@ -46,8 +60,19 @@ def create_app(service: Service) -> FastAPI:
         fault = service.dispatcher.fault
         return JSONResponse({"healthy": False, "problem": fault}, 503) if fault else JSONResponse({"healthy": True})
 
-    for routes in upload_routes, job_routes, dataset_routes:
+    for routes in ROUTES:
         app.include_router(routes.router)
+    described = app.openapi
+
+    @cache
+    def with_job() -> dict[str, Any]:
+        """The routes read a job themselves, so FastAPI does not know its schema."""
+        description, job = described(), Job.model_json_schema(ref_template="#/components/schemas/{model}")
+        description["components"]["schemas"] |= job.pop("$defs") | {"Job": job}
+        return description
+
+    app.openapi = with_job  # type: ignore[method-assign]
+    app.mount("/viewer", StaticFiles(packages=[("synth.assets", "viewer")]))
     app.mount("/", StaticFiles(packages=[(__package__ or "", "web")], html=True))
     return app
 

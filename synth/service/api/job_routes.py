@@ -1,51 +1,39 @@
 """Routes that submit, watch, stop and delete jobs."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Gauge, generate_latest
+from pydantic import Field
 
-from synth.anatomy.keypoints import KEYPOINT_SETS
-from synth.config import userfiles
-from synth.mocap.formats import suffixes
+from synth.config.userfiles import Strict
 from synth.pipeline.job import Job
-from synth.scene.presets import preset_names
 from synth.service.api.access import ANY_TOKEN, FULL_TOKEN, HasFullToken
-from synth.service.api.request_body import described_as, received
-from synth.service.api.service import TheJob, TheService
-from synth.service.api.uploads import MAX_JSON_BYTES, parse_job
-from synth.service.queue.jobstore import FullStatus, Status
+from synth.service.api.job_files import form_settings
+from synth.service.api.request_body import JOB_BODY, received_job
+from synth.service.api.service import TheDataset, TheJob, TheService
+from synth.service.queue.jobstore import FullStatus, Status, reaching_store
+from synth.service.queue.training import Training
 
 router = APIRouter(dependencies=ANY_TOKEN, tags=["jobs"])
+
+
+class Naming(Strict):
+    """What a job is called. Both tokens see it."""
+
+    name: Annotated[str, Field(max_length=80)]
+    description: Annotated[str, Field(max_length=2000)] = ""
 
 
 def _visible(status: FullStatus, full: bool) -> FullStatus | Status:
     return status if full else Status(**status.model_dump(include=set(Status.model_fields)))
 
 
-async def _received_job(request: Request) -> Job:
-    is_json = request.headers.get("Content-Type", "").startswith("application/json")
-    async with received(request, MAX_JSON_BYTES if is_json else userfiles.MAX_BYTES) as file:
-        return await run_in_threadpool(parse_job, file.read_bytes(), is_json)
-
-
-@router.get("/about")
-async def about(full: HasFullToken) -> dict[str, Any]:
-    """Whether this token may build datasets, and the scenes, skeletons and kinds of recording to choose from."""
-    return {"builder": full, "scenes": preset_names(), "skeletons": list(KEYPOINT_SETS), "suffixes": suffixes()}
-
-
-@router.get("/job-schema")
-def job_schema() -> dict[str, Any]:
-    """The JSON schema of a job."""
-    return Job.model_json_schema()
-
-
 @router.get("/jobs")
 async def list_jobs(service: TheService, full: HasFullToken) -> list[FullStatus | Status]:
     """The status of every job."""
-    return [_visible(service.dispatcher.status(job), full) for job in list(service.dispatcher.jobs.values())]
+    return [_visible(service.dispatcher.status(job), full) for job in service.jobs("dataset", "training")]
 
 
 @router.get("/jobs/{job}")
@@ -54,16 +42,23 @@ async def job_status(job: TheJob, service: TheService, full: HasFullToken) -> Fu
     return _visible(service.dispatcher.status(job), full)
 
 
-@router.post("/jobs", status_code=201, dependencies=FULL_TOKEN, openapi_extra=described_as("application/yaml"))
+@router.post("/jobs", status_code=201, dependencies=FULL_TOKEN, openapi_extra=JOB_BODY)
 async def submit_job(request: Request, service: TheService) -> FullStatus:
     """Submit a job as JSON or YAML (see /job-schema), with the ids of uploads in place of paths."""
-    return service.dispatcher.status(await run_in_threadpool(service.submit, await _received_job(request)))
+    return service.dispatcher.status(await run_in_threadpool(service.submit, await received_job(request)))
 
 
-@router.post("/jobs/{job}/extend", dependencies=FULL_TOKEN, openapi_extra=described_as("application/yaml"))
-async def extend_job(job: TheJob, request: Request, service: TheService) -> FullStatus:
+@router.post("/jobs/{job}/extend", dependencies=FULL_TOKEN, openapi_extra=JOB_BODY)
+async def extend_job(job: TheDataset, request: Request, service: TheService) -> FullStatus:
     """Grow the dataset of a job that has ended. The body is the whole job, with a higher count or more recordings."""
-    await run_in_threadpool(service.extend, job, await _received_job(request))
+    await run_in_threadpool(service.extend, job, await received_job(request))
+    return service.dispatcher.status(job)
+
+
+@router.patch("/jobs/{job}", dependencies=FULL_TOKEN)
+def rename_job(job: TheJob, naming: Naming, service: TheService) -> FullStatus:
+    """Replace a job's name and description."""
+    service.dispatcher.rename(job, naming.name, naming.description)
     return service.dispatcher.status(job)
 
 
@@ -82,13 +77,29 @@ def resume_job(job: TheJob, service: TheService) -> FullStatus:
 
 
 @router.delete("/jobs/{job}", status_code=204, dependencies=FULL_TOKEN)
-def delete_job(job: TheJob, service: TheService) -> None:
-    """Remove the job, its dataset and key, and the uploads that no other job uses."""
-    service.delete_job(job)
+def delete_job(job: TheJob, service: TheService, keep_uploads: bool = False) -> None:
+    """Remove the job, all that it has made and, unless they are kept, the uploads that no other job uses."""
+    service.delete_job(job, keep_uploads)
+
+
+@router.get("/jobs/{job}/settings")
+def job_settings(job: TheJob, service: TheService) -> dict[str, Any]:
+    """The settings that a dataset or a model is made with, without those that name files."""
+    if job.status.kind == "training":
+        return Training.read(service.store.training(job.status.id)).model_dump(exclude={"name", "description"})
+    settings = form_settings(Job(**submitted_job(job, service)))
+    return {key: value for key, value in settings.items() if key != "assets"}
+
+
+@router.get("/jobs/{job}/submitted", dependencies=FULL_TOKEN)
+def submitted_job(job: TheDataset, service: TheService) -> dict[str, Any]:
+    """The whole job as it was last submitted, which is what an extension starts from."""
+    with reaching_store():
+        return dict(service.store.submitted(job.status.id).read_json())
 
 
 @router.get("/jobs/{job}/key", dependencies=FULL_TOKEN)
-def job_key(job: TheJob, service: TheService) -> dict[str, Any]:
+def job_key(job: TheDataset, service: TheService) -> dict[str, Any]:
     """The job, and which trial and subject each recording became."""
     key = service.store.workspace(job.status.id).key
     if not key.exists():
@@ -103,7 +114,7 @@ async def metrics(service: TheService) -> Response:
     jobs = Gauge("synth_jobs", "Jobs, by state", ["state"], registry=registry)
     images = Gauge("synth_images", "Images made for the jobs that are in the store", registry=registry)
     tasks = Counter("synth_tasks", "Tasks that have ended since the start", ["step", "outcome"], registry=registry)
-    for job in list(service.dispatcher.jobs.values()):
+    for job in service.jobs("dataset", "training"):
         jobs.labels(job.status.state).inc()
         images.inc(job.status.images_done)
     for labels, count in list(service.dispatcher.outcomes.items()):

@@ -11,7 +11,7 @@ from synth.packs.library import INDEX
 from synth.packs.unpacking import MAX_PACK_BYTES
 from synth.service.api import uploads
 from synth.service.api.access import FULL_TOKEN
-from synth.service.api.request_body import described_as, received
+from synth.service.api.request_body import FILES_BODY, described_as, received, received_files
 from synth.service.api.service import Service, TheService
 from synth.service.queue.jobstore import FOLDER, PACK, RECORDING, is_pack, upload_name
 
@@ -78,6 +78,17 @@ async def upload_pack(
     """Upload a zip file of assets as the request's body. A job lists the returned id under `assets`."""
     async with received(request, MAX_PACK_BYTES, ".zip") as file:
         return dict(await run_in_threadpool(service.parser, uploads.store_pack, service.store, name, licence, file))
+
+
+@router.post("/plates", status_code=201, openapi_extra=FILES_BODY)
+async def upload_plates(request: Request, service: TheService) -> dict[str, Any]:
+    """Make a pack from a picture or video from each camera. Only the rooms are kept, with any people painted out.
+
+    The cameras are a further file: `calibration.json` with a job's `calibration` key, or `cameras.yaml`. A job lists
+    the returned `id` under `assets`, and takes the returned `calibration`.
+    """
+    async with received_files(request, MAX_PACK_BYTES) as folder:
+        return dict(await run_in_threadpool(service.exporter, uploads.store_plates, service.store, folder))
 
 
 @router.get("/packs")

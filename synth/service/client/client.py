@@ -1,6 +1,7 @@
 """The service from Python."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -18,7 +19,7 @@ Status = dict[str, Any]
 
 
 class Client:
-    """Submits jobs to a running `synth serve`, watches them and downloads their datasets. Failures raise SynthError.
+    """Submits jobs to a running `synth serve`, watches them and downloads what they make. Failures raise SynthError.
 
     Args:
         url: The service's address. By default SYNTH_URL, or else http://127.0.0.1:8000.
@@ -55,12 +56,35 @@ class Client:
             self.status(extend)  # a wrong id fails before anything is uploaded
         return submit_job(self._connection, job, f"/jobs/{quote(extend, safe='')}/extend" if extend else "/jobs")
 
+    def train(self, datasets: str | Sequence[str], **options: Any) -> str:
+        """Queue a training on the service's workers, and return its id. `download` then gets the model's folder.
+
+        Args:
+            datasets: The ids of finished dataset jobs.
+            options: `name`, `description`, and `skeleton`, `occluded`, `minutes`, `epochs`, `batch`, `seed` and
+                `different_people` as for `synth.train`. `start` is `mediapipe`, a finished training's id, or the name
+                of a model that the service's operator has added.
+
+        Example:
+            model = client.download(client.train(job, minutes=30), "model", wait=True)
+        """
+        content = {"datasets": [datasets] if isinstance(datasets, str) else list(datasets)}
+        content |= {key: value for key, value in options.items() if value is not None}
+        return str(self._request("POST", "/trainings", json=content).json()["id"])
+
+    def curves(self, job: str) -> dict[str, Any]:
+        """A training's mean `losses` and validation `errors` so far, with the crops seen by each (`round_crops`)."""
+        return dict(self._job("GET", job, "/curves").json())
+
     def jobs(self) -> list[Status]:
         """The `status` of every job."""
         return list(self._request("GET", "/jobs").json())
 
     def status(self, job: str) -> Status:
-        """A job's `state`, `images`, `images_done` and `seconds_left`, and for the full token its messages."""
+        """A job's `name`, `kind`, `state`, progress and `seconds_left`, and for the full token its messages.
+
+        A dataset's progress is `images_done` of `images`, and a training's is the share `trained`.
+        """
         return dict(self._job("GET", job).json())
 
     def cancel(self, job: str) -> Status:
@@ -71,9 +95,13 @@ class Client:
         """Go on with a cancelled or failed job."""
         return dict(self._job("POST", job, "/resume").json())
 
-    def delete(self, job: str) -> None:
-        """Remove a job, its dataset and key, and the uploads that no other job uses."""
-        self._job("DELETE", job)
+    def rename(self, job: str, name: str, description: str = "") -> Status:
+        """Replace a job's name and description, which both tokens see."""
+        return dict(self._job("PATCH", job, json={"name": name, "description": description}).json())
+
+    def delete(self, job: str, keep_uploads: bool = False) -> None:
+        """Remove a job, all that it has made and, unless they are kept, the uploads that no other job uses."""
+        self._job("DELETE", job, params={"keep_uploads": keep_uploads})
 
     def key(self, job: str) -> dict[str, Any]:
         """Which trial and subject each of a job's recordings became."""
@@ -82,6 +110,25 @@ class Client:
     def uploads(self) -> list[dict[str, Any]]:
         """Every recording and asset pack on the service: its `id`, its `name` and the `jobs` that use it."""
         return [upload for route in ("/recordings", "/packs") for upload in self._request("GET", route).json()]
+
+    def recordings(self) -> list[dict[str, Any]]:
+        """The library: each recording's `id`, `name`, `notes`, `static` trial, `verdict` and `warnings`.
+
+        It waits until every recording has been fitted.
+        """
+        while True:
+            found = list(self._request("GET", "/library").json())
+            if all(each["state"] == "ready" for each in found):
+                return found
+            time.sleep(4 * POLL_SECONDS)
+
+    def set_notes(self, recording: str, **notes: Any) -> None:
+        """Give a recording in the library a `subject`, `split`, `static` trial or `marker_map`. None removes one.
+
+        Example:
+            client.set_notes(client.recordings()[0]["id"], subject="anna", marker_map={"markers": {"Ball": "ignore"}})
+        """
+        self._request("PATCH", f"/library/{quote(recording)}", json=notes)
 
     def delete_upload(self, upload: str) -> None:
         """Remove the recording or asset pack with this id, if it is still there. No running job may be using it."""
@@ -111,10 +158,16 @@ class Client:
         status = checked(self.status(job))
         while status["state"] in ("reading", "fitting"):
             status = poll()
-        with progress.task("Rendering", status["images"], "images", status["images_done"]) as advance:
+        training = status.get("kind") == "training"
+        title, total, unit = ("Training", 100, "%") if training else ("Rendering", status["images"], "images")
+
+        def done(status: Status) -> int:
+            return int(100 * status["trained"] if training else status["images_done"])
+
+        with progress.task(title, total, unit, done(status)) as advance:
             while status["state"] != "finished":
                 before, status = status, poll()
-                advance(status["images_done"] - before["images_done"])
+                advance(done(status) - done(before))
         return status
 
     def download(
@@ -126,7 +179,7 @@ class Client:
         skeleton: str = "coco",
         occluded: str = "keep",
     ) -> Path:
-        """Download a job's dataset or an export of it, check it, and return `out`. Called again, it resumes.
+        """Download a job's dataset, an export of it or its model, check it, and return `out`. Called again, it resumes.
 
         Args:
             job: The job's id.

@@ -51,7 +51,9 @@ class Connection:
             return response
         failure = _FAILURES.get(response.status_code, SynthError)
         if response.headers.get("Content-Type") == "application/json":
-            raise failure(response.json()["detail"])
+            detail = response.json()["detail"]
+            faults = [] if isinstance(detail, str) else [f"{each['loc'][-1]}: {each['msg']}" for each in detail]
+            raise failure("\n".join(faults) or detail)
         raise failure(f"{self.url} answered {response.status_code} {response.reason}.")
 
 

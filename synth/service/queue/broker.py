@@ -16,6 +16,8 @@ from synth.service.queue.tasks import Task
 URGENT, QUEUE = "synth", "synth:1"
 """The lists in which Celery keeps the two priorities of its queue."""
 OUTCOMES, HEARTBEAT, PROBE = "synth:outcomes", "synth:heartbeat", "synth:probe"
+WORKERS = "synth:workers"
+"""Each running `synth worker` keeps a key that begins so, with how many tasks it runs at once."""
 TASK_NAME = "synth.step"
 OLDEST_VERSION = (6, 2)
 """The first whose LPOP takes a count."""

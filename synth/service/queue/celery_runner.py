@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 
 from synth.service.queue.broker import (
     BROKER_ERRORS,
@@ -10,6 +11,7 @@ from synth.service.queue.broker import (
     QUEUE,
     TASK_NAME,
     URGENT,
+    WORKERS,
     Broker,
     lease_key,
     stop_key,
@@ -47,6 +49,11 @@ class CeleryRunner:
         except BROKER_ERRORS as error:
             self._note(error)
         return 0 if self.fault else 2 + max(len(self._sent) - waiting, 0) // 2 - waiting
+
+    def workers(self) -> int:
+        with suppress(*BROKER_ERRORS):
+            return sum(int(self._redis.get(key) or 0) for key in set(self._redis.scan_iter(f"{WORKERS}:*", 1000)))
+        return 0
 
     def send(self, task: Task, urgent: bool) -> None:
         if time.monotonic() > self._failed + CHECK_SECONDS:  # so that many jobs do not each wait for a timeout

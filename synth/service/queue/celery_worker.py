@@ -1,6 +1,7 @@
 """The worker's side of Celery: runs each task under a lease, and reports its outcome."""
 
 import json
+import secrets
 import threading
 import time
 from collections.abc import Callable
@@ -9,10 +10,10 @@ from contextlib import suppress
 import redis
 from celery.signals import worker_ready
 
-from synth.pipeline.steps import device_name
 from synth.processes.pool import usable_cores
 from synth.processes.worker import WorkerProcess
-from synth.service.queue.broker import HEARTBEAT, OUTCOMES, TASK_NAME, Broker, lease_key, stop_key
+from synth.render.gpus import GpuPool
+from synth.service.queue.broker import HEARTBEAT, OUTCOMES, TASK_NAME, WORKERS, Broker, lease_key, stop_key
 from synth.service.queue.jobstore import JobStore
 from synth.service.queue.local_copies import LocalCopies
 from synth.service.queue.tasks import Outcome, Task, perform
@@ -23,14 +24,14 @@ Work = Callable[[Task, Callable[[], bool]], Outcome]
 
 
 def run_worker(url: str, concurrency: int | None, device: str) -> None:
-    """Fit and render for the service until a signal ends it."""
+    """Fit, render and train for the service until a signal ends it."""
     broker, store = Broker(url), JobStore.from_environment()
     copies = LocalCopies(store)
-    with WorkerProcess() as probe:
-        print(f"Rendering on {probe.call(device_name, device)}, into {store.root}.", flush=True)
     worker_ready.connect(lambda **_: copies.watch(), weak=False)
     worker = WorkerProcess()  # not started before the pool forks, so each of its processes gets its own
-    consume(broker, concurrency or usable_cores(), lambda task, stop: perform(worker, store, task, device, stop))
+    with GpuPool(device) as gpus:
+        print(f"Rendering on {gpus.describe()}, into {store.root}.", flush=True)
+        consume(broker, concurrency or usable_cores(), lambda task, stop: perform(worker, store, task, gpus.link, stop))
 
 
 def consume(broker: Broker, concurrency: int, work: Work) -> None:
@@ -55,9 +56,10 @@ def consume(broker: Broker, concurrency: int, work: Work) -> None:
             client.pipeline().rpush(OUTCOMES, json.dumps(outcome)).delete(lease).execute()
 
     def beat() -> None:
+        own = f"{WORKERS}:{secrets.token_hex(8)}"
         while True:
             with suppress(redis.RedisError):  # Celery logs it
-                client.set(HEARTBEAT, 1, ex=LEASE_SECONDS)
+                client.pipeline().set(HEARTBEAT, 1, ex=LEASE_SECONDS).set(own, concurrency, ex=LEASE_SECONDS).execute()
             time.sleep(LEASE_SECONDS / 4)
 
     worker_ready.connect(lambda **_: threading.Thread(target=beat, daemon=True).start(), weak=False)

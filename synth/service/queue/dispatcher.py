@@ -1,14 +1,13 @@
 """Keeps every unfinished job supplied with tasks, fairly."""
 
-import secrets
 import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from synth.pipeline.job import Job
 from synth.reporting.problems import log
+from synth.service.queue.job_kinds import job_state
 from synth.service.queue.job_state import JobState
 from synth.service.queue.jobstore import ENDED, FullStatus, JobStore
 from synth.service.queue.runners import Runner
@@ -25,7 +24,7 @@ class Dispatcher:
     def __init__(self, store: JobStore, runner: Runner) -> None:
         self.store, self._runner = store, runner
         statuses = sorted(store.statuses(), key=lambda status: status.created)
-        self.jobs = {status.id: JobState(store, status) for status in statuses}
+        self.jobs = {status.id: job_state(store, status) for status in statuses}
         self.outcomes: Counter[tuple[str, str]] = Counter()
         """How many tasks have ended, by step and kind of outcome."""
         self.fault: str | None = None
@@ -44,14 +43,23 @@ class Dispatcher:
         stalled = self.fault or self._unreachable.get(job.status.id) or (not self._runner.has_workers and NO_WORKER)
         return job.status.model_copy(update={"stalled": stalled if stalled and job.status.state not in ENDED else None})
 
-    def submit(self, content: Job) -> JobState:
-        """Store a job under a new id, and start it."""
-        status = FullStatus(id=secrets.token_hex(6), created=time.time())
-        self.store.save_job(status.id, content.model_dump(mode="json"))
+    def workers(self) -> int:
+        """How many tasks can run at once."""
+        return self._runner.workers()
+
+    def submit(self, status: FullStatus) -> JobState:
+        """Start a new job, whose settings are in the store."""
         self.store.save(status)
         with self._lock:
-            job = self.jobs[status.id] = JobState(self.store, status)
+            job = self.jobs[status.id] = job_state(self.store, status)
         return job
+
+    def rename(self, job: JobState, name: str, description: str) -> None:
+        """Change what a job is called."""
+        with self._lock:
+            if job.status.id in self.jobs:
+                job.status.name, job.status.description = name, description
+                self.store.save(job.status)
 
     def cancel(self, job: JobState) -> None:
         """Stop a job's tasks, and keep what it has made."""
@@ -137,6 +145,8 @@ class Dispatcher:
                     job.receive(outcome)
                     if job.status.state == "failed":
                         self._runner.set_stopped(job.status.id, True)
+            for job in self.jobs.values():
+                job.read_progress()
             self._send_tasks()
             self._save_statuses()
 

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,7 +21,8 @@ from synth.storage.files import private_folder
 from synth.storage.store import Store
 
 FORMAT_VERSION = 1
-State = Literal["reading", "fitting", "rendering", "assembling", "finished", "failed", "cancelled"]
+Kind = Literal["dataset", "sample", "training"]
+State = Literal["reading", "fitting", "rendering", "assembling", "training", "finished", "failed", "cancelled"]
 ENDED = ("finished", "failed", "cancelled")
 FOLDER = r"[0-9a-f]{16}"
 RECORDING = rf"{FOLDER}/[0-9a-f]{{12}}_[\w.-]{{1,60}}"
@@ -33,6 +35,9 @@ class Status(BaseModel):
 
     id: str
     created: float
+    kind: Kind = "dataset"
+    name: str = ""
+    description: str = ""
     state: State = "reading"
     images: int | None = None
     images_done: int = 0
@@ -40,6 +45,13 @@ class Status(BaseModel):
     trials_done: int = 0
     images_per_second: float | None = None
     seconds_left: float | None = None
+    datasets: list[str] = Field(default=[], description="Of a training: the jobs whose datasets it learns from.")
+    trained: float | None = Field(default=None, description="Of a training: the share that is done, from 0 to 1.")
+
+    @property
+    def title(self) -> str:
+        """How messages refer to it."""
+        return f"{self.id} ({self.name})" if self.name else self.id
 
 
 class FullStatus(Status):
@@ -52,6 +64,11 @@ class FullStatus(Status):
     skipped: list[str] = []
     notes: list[str] = []
     retries: list[str] = []
+
+
+def new_status(kind: Kind, name: str, description: str) -> FullStatus:
+    """The status of a job that begins now, with a new id."""
+    return FullStatus(id=secrets.token_hex(6), created=time.time(), kind=kind, name=name, description=description)
 
 
 @contextmanager
@@ -84,6 +101,39 @@ def named_uploads(job: dict[str, Any]) -> set[str]:
     """The ids of the recordings, static trials and packs in a job's JSON."""
     recordings = {entry.get(key) for entry in job["recordings"] for key in ("path", "static")}
     return (recordings - {None}) | set(job.get("assets", ()))
+
+
+@dataclass(frozen=True)
+class TrainingFiles:
+    """The layout of a training job's folder."""
+
+    root: Store
+
+    @property
+    def settings(self) -> Store:
+        return self.root / "training.json"
+
+    @property
+    def unfinished(self) -> Store:
+        """The model's folder as it last was, from which any worker can go on."""
+        return self.root / "unfinished"
+
+    @property
+    def model(self) -> Store:
+        return self.root / "model"
+
+    @property
+    def manifest(self) -> Store:
+        """The model's files and their sizes. It is written last."""
+        return self.root / "manifest.jsonl"
+
+    def curves(self) -> dict[str, Any]:
+        """The latest `curves.json`. Its lists are empty until the first round has ended."""
+        with reaching_store():
+            for folder in self.unfinished, self.model:
+                with suppress(FileNotFoundError):
+                    return dict((folder / "curves.json").read_json())
+        return {"finished": 0, "crops": 0, "round_crops": [], "losses": [], "errors": []}
 
 
 @dataclass(frozen=True)
@@ -138,6 +188,14 @@ class JobStore:
 
     def workspace(self, job: str) -> Workspace:
         return Workspace(self.folder(job) / "dataset", self.folder(job) / "key.json", self.uploads)
+
+    def training(self, job: str) -> TrainingFiles:
+        return TrainingFiles(self.folder(job))
+
+    @property
+    def starting_models(self) -> Store:
+        """A folder for each further model that the service's operator lets trainings start from."""
+        return self.root / "starting-models"
 
     def pack(self, upload: str) -> Store:
         return self.uploads / upload / "pack"

@@ -7,12 +7,13 @@ from contextlib import suppress
 from typing import Protocol
 
 from synth.processes.worker import WorkerProcess
+from synth.render.gpus import GpuPool
 from synth.service.queue.jobstore import JobStore
 from synth.service.queue.tasks import Outcome, Task, perform
 
 
 class Runner(Protocol):
-    """Runs tasks somewhere. The dispatcher's thread calls it; `set_stopped` may come from any."""
+    """Runs tasks somewhere. The dispatcher's thread calls it; `set_stopped` and `workers` may come from any."""
 
     fault: str | None
     """Why no task can be sent or collected for now."""
@@ -20,6 +21,9 @@ class Runner(Protocol):
 
     def room(self) -> int:
         """How many more tasks to send now. Queues stay short, so that a new job's turn comes soon."""
+
+    def workers(self) -> int:
+        """How many tasks can run at once."""
 
     def send(self, task: Task, urgent: bool) -> None:
         """Urgent tasks go to the head of the queue."""
@@ -40,7 +44,7 @@ class LocalRunner:
     has_workers = True
 
     def __init__(self, store: JobStore, workers: int, device: str) -> None:
-        self._store, self._device, self._open = store, device, 0
+        self._store, self._gpus, self._open = store, GpuPool(device), 0
         self._tasks: queue.PriorityQueue[tuple[bool, float, Task | None]] = queue.PriorityQueue()
         self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
         self._stopped: set[str] = set()
@@ -53,11 +57,16 @@ class LocalRunner:
         with WorkerProcess() as worker:
             while task := self._tasks.get()[2]:
                 self._outcomes.put(
-                    perform(worker, self._store, task, self._device, lambda: self._closing or task.job in self._stopped)
+                    perform(
+                        worker, self._store, task, self._gpus.link, lambda: self._closing or task.job in self._stopped
+                    )
                 )
 
     def room(self) -> int:
         return len(self._threads) + 1 - self._open
+
+    def workers(self) -> int:
+        return len(self._threads)
 
     def send(self, task: Task, urgent: bool) -> None:
         self._open += 1
@@ -79,3 +88,4 @@ class LocalRunner:
             self._tasks.put((False, 0, None))
         for thread in self._threads:
             thread.join()
+        self._gpus.close()
