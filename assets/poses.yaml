@@ -25,6 +25,7 @@ arms:
 # flat: those of them whose sole or palm lies flat.
 # balanced: the body's weight is brought over the middle of what it rests on.
 # seat: a seat is put under the pelvis, at whatever height that has.
+# in_the_air: in place of rests_on, how far the lowest point is above the floor, in metres.
 # couch: the share of these poses that are on a couch.
 postures:
   sitting:
@@ -111,3 +112,44 @@ postures:
        joints: {pelvis: {y: [115, 130]}, abdomen: {y: [0, 15]}, thorax: *straight,
        upper_arm: {x: [10, 30], y: [-165, -145]}, forearm: {y: [-15, -3]}, radius: *palm_down, hand: {x: [40, 60]},
        thigh: {x: [2, 14], y: [-100, -80]}, shank: {y: [0, 25]}, foot: {y: [-28, -15]}, toes: {y: [-25, 0]}}}
+  sport:
+    lunge:
+      {rests_on: [left_foot, right_toes], flat: [left_foot],
+       joints: {pelvis: {y: [0, 35]}, left_thigh: {x: [0, 25], y: [-105, -45]}, left_shank: {y: [30, 95]},
+       right_thigh: {x: [0, 25], y: [-10, 14]}, right_shank: {y: [10, 70]}, right_foot: {y: [-20, 10]},
+       right_toes: {y: [-55, -25]}}}
+    wide_stance:
+      {rests_on: [foot], flat: [foot], balanced: true,
+       joints: {pelvis: {x: [-10, 10], y: [5, 40]}, thigh: {x: [10, 40], y: [-75, -15], z: [0, 25]}, shank: {y: [10, 80]},
+       foot: {y: [-20, 0]}}}
+    standing_at_ease:
+      {rests_on: [foot], flat: [left_foot], balanced: true,
+       joints: {pelvis: {x: [-6, 6], y: [-3, 10]}, thigh: {x: [-3, 16], y: [-22, 8], z: [0, 20]}, shank: {y: [0, 25]}}}
+    on_one_leg:
+      {rests_on: [right_foot], flat: [right_foot],
+       joints: {pelvis: {x: [-5, 25], y: [-20, 20]}, left_thigh: {x: [-5, 45], y: [-115, -15], z: [-10, 30]},
+       left_shank: {y: [0, 120]}, left_foot: {y: [0, 40]}, right_thigh: {x: [0, 20], y: [-25, 10]}, right_shank: {y: [0, 35]}}}
+    leg_behind:
+      {rests_on: [right_foot], flat: [right_foot],
+       joints: {pelvis: {y: [15, 80]}, abdomen: {y: [-20, 10], z: [-15, 15]}, left_thigh: {x: [0, 30], y: [-5, 14]},
+       left_shank: {y: [5, 110]}, left_foot: {y: [10, 45]}, right_thigh: {x: [0, 15], y: [-95, -30]}, right_shank: {y: [5, 45]}}}
+    bent_over:
+      {rests_on: [foot], flat: [foot], balanced: true,
+       joints: {pelvis: {y: [35, 75]}, abdomen: {y: [5, 30], z: [-12, 12]}, thigh: {x: [2, 25], y: [-110, -55]},
+       shank: {y: [5, 60]}}}
+  airborne:
+    jump:
+      {in_the_air: [0.1, 0.6], joints: {pelvis: {x: [-15, 15], y: [-15, 30]}, thigh: {x: [0, 35], y: [-90, 10]},
+       shank: {y: [0, 120]}, foot: &pointed {y: [5, 45]}}}
+    stride:
+      {in_the_air: [0.03, 0.4], joints: {pelvis: {x: [-12, 12], y: [0, 35]}, left_thigh: {x: [0, 15], y: [-120, -45]},
+       left_shank: {y: [5, 110]}, right_thigh: {x: [0, 25], y: [-5, 14]}, right_shank: {y: [10, 115]}, foot: *pointed}}
+    tuck:
+      {in_the_air: [0.3, 0.9], joints: {pelvis: &any_way {x: [-20, 20], y: [-180, 180]}, abdomen: {y: [5, 30]},
+       thigh: {x: [4, 25], y: [-120, -65]}, shank: {y: [70, 135]}, foot: *pointed}}
+    stretched:
+      {in_the_air: [0.1, 0.7], joints: {pelvis: *any_way, abdomen: {x: [-10, 10], y: [-25, 10]},
+       thorax: {y: [-20, 5], z: [-20, 20]}, thigh: {x: [1, 14], y: [-45, 14]}, shank: {y: [0, 55]}, foot: *pointed}}
+    legs_apart:
+      {in_the_air: [0.1, 0.6], joints: {pelvis: {x: [-180, 180], y: [-30, 30]}, thigh: {x: [10, 45], y: [-90, 10]},
+       shank: {y: [0, 70]}, foot: *pointed}}

@@ -38,7 +38,7 @@ class _Drawn:
     """True for each segment that is not where it was recorded."""
     furniture: tuple[Mesh, ...] = ()
     level: float = 0.0
-    """The height of what the feet rest on, in metres."""
+    """The height of what the feet rest on, in metres; NaN in the air."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,11 @@ def _posture(surface: BodySurface, postures: list[dict[str, Any]], random: Rando
         )
         start = Pose(_draw_angles(posture["joints"], random)[None], np.zeros((1, 3)))
         angles = (mirror_pose(start) if other_way else start).angles[0]
-        pose = surface.settled(angles, rests_on, flat, posture.get("balanced", False))
+        if heights := posture.get("in_the_air"):
+            lift = random.uniform(*heights) - surface.posed(replace(start, angles=angles[None]))[:, 2].min()
+            pose: Pose | None = Pose(angles[None], np.array([[0, 0, lift]]))
+        else:
+            pose = surface.settled(angles, rests_on, flat, posture.get("balanced", False))
         if pose is None or surface.intersects_itself(points := surface.posed(pose), _EVERY_SEGMENT):
             continue
         if posture.get("seat"):
@@ -115,7 +119,7 @@ def _posture(surface: BodySurface, postures: list[dict[str, Any]], random: Rando
             raised = Pose(pose.angles, pose.position + np.array([0, 0, height]))
             return _Drawn(raised, _EVERY_SEGMENT, platform(corners, height, random), height)
         else:
-            return _Drawn(pose, _EVERY_SEGMENT)
+            return _Drawn(pose, _EVERY_SEGMENT, level=np.nan if heights else 0.0)
     return None
 
 
