@@ -13,6 +13,7 @@ import synth
 from synth.anatomy.angles import planar_angle
 from synth.anatomy.keypoints import KEYPOINT_SETS
 from synth.dataset.layout import Dataset
+from synth.dataset.records import camera_of
 from synth.evaluation.agreement import Moments, bland_altman, repeated_correlation, similarity
 from synth.evaluation.precision import AveragePrecision
 from synth.evaluation.predictions import Detection, Predictions
@@ -288,3 +289,46 @@ def test_the_subject_is_followed_past_a_bystander_and_smoothed_without_lag():
     noisy = truth + np.random.default_rng(0).normal(0, 2, truth.shape)
     noisy[100:105] = np.nan
     assert np.std(smooth(noisy, 100, 200) - truth) < 1.1
+
+
+def test_estimators_of_different_skeletons_are_compared_in_mm_and_in_angles(sequences, tmp_path, monkeypatch):
+    monkeypatch.setattr("synth.evaluation.report.gait_sections", lambda gait: [])  # the plots take seconds
+    content = load(sequences)
+    cameras = {image["id"]: camera_of(image) for image in content["images"]}
+
+    def knees_20_mm_right(points, person):
+        camera, moved = cameras[person["image_id"]], np.array(person["keypoints_3d"])
+        moved[13:15] += 0.02 * camera.R[0]
+        return camera.project(moved)[0]
+
+    for name in "ours", "theirs":
+        (tmp_path / name).mkdir()
+    halpe = load(synth.export(sequences, tmp_path / "halpe", skeleton="halpe26"))
+    files = (
+        predictions(tmp_path / "ours/p.json", halpe),
+        predictions(tmp_path / "theirs/p.json", content, knees_20_mm_right),
+    )
+    report = synth.evaluate(sequences, files, tmp_path / "out")
+    ours, theirs = report["comparison"]
+    assert (ours["model"], ours["error_mm"], theirs["model"]) == ("ours-p", 0, "theirs-p")
+    assert (theirs["knee_mm"], theirs["hip_mm"], theirs["error_mm"]) == pytest.approx((20, 0, 20 / 6), abs=0.05)
+    strides, frames = (
+        {(row["view"], row["joint"]): row["bias"] for row in report["models"]["theirs-p"]["gait"][key]}
+        for key in ("angles", "every_frame")
+    )
+    assert frames["occluded_side", "hip"] == pytest.approx(strides["occluded_side", "hip"], abs=0.5)
+    assert frames["camera_side", "knee"] == pytest.approx(np.degrees(2 * 0.02 / 0.42), abs=1)  # the knee is ahead
+    assert (tmp_path / "out/theirs-p/report.html").exists()
+    assert (tmp_path / "out/report.html").read_text().count("<td>theirs-p</td>") == 1 + len(strides) + len(frames)
+
+
+def test_a_detection_in_a_crowd_region_is_not_a_false_one():
+    points = np.c_[np.linspace((0, 0), (50, 100), 17), np.full(17, 2)]
+    person = {"image_id": 1, "category_id": 1, "iscrowd": 0, "area": 2500, "bbox": [0, 0, 50, 100]}
+    person |= {"keypoints": points.ravel().tolist(), "num_keypoints": 17}
+    for crowds, expected in ([], 0.5), ([{"bbox": [300, 0, 50, 100], "area": 5000}], 1):
+        scorer = AveragePrecision(KEYPOINT_SETS["coco"])
+        scorer.add(
+            [({"id": 1, "crowds": crowds}, [person])], {1: [Detection(points + (300, 0, 0), 1), Detection(points, 0.5)]}
+        )
+        assert scorer.result()["ap"] == pytest.approx(expected)

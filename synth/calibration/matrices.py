@@ -68,7 +68,7 @@ def _numbers(fields: Mapping[str, Any], field: str, *sizes: int) -> Array:
     value = fields[field]
     numbers = np.array(value.get("data") if isinstance(value, dict) else value, float).ravel()
     if len(numbers) not in sizes or not np.isfinite(numbers).all():
-        raise ValueError(f"its {field} must be {' or '.join(map(str, sizes))} numbers")
+        raise ValueError(f"its {field} must be {' or '.join(map(str, sizes))} finite numbers")
     return numbers
 
 

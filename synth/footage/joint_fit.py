@@ -18,6 +18,7 @@ from synth.fitting import ground
 from synth.fitting.fit import rms_mm
 from synth.fitting.gait import gait_events
 from synth.fitting.solver import KinematicModel, solve, solve_afresh
+from synth.fitting.verdict import FEW_VALID, FEWEST_VALID
 from synth.footage.joint_table import NEEDED, read_joint_table
 from synth.geometry.arrays import UP, Points, length, median, present
 from synth.mocap.axes import METRES, Z_UP
@@ -56,7 +57,7 @@ def fit_joints(path: Path) -> tuple[Motion, Points, dict[str, Any]]:
     errors = length(model.points(pose) - given)
     valid = present(np.stack([tracks[name] for name in NEEDED])).all(0)
     valid[valid] = np.nanmean(errors[valid], 1) < WORST_FIT
-    if valid.mean() < 0.25:
+    if valid.mean() < FEWEST_VALID:
         raise SynthError(
             f"A body can take the pose in only {valid.mean():.0%} of the rows of {path}. Check that its axes are "
             "right-handed, and that left and right are the person's own."
@@ -69,9 +70,10 @@ def fit_joints(path: Path) -> tuple[Motion, Points, dict[str, Any]]:
     motion = Motion(body.name, shape, pose, valid, measured, support, rate, to_world)
     keypoints = motion.keypoints()
     keypoints[:, rows] = np.where((present(given) & valid[:, None])[..., None], given - floor * UP, keypoints[:, rows])
-    warnings = [f"Only {valid.mean():.0%} of its rows hold a whole pose that a body can take."] * (valid.mean() < 0.8)
+    share = float(valid.mean())
+    warnings = [f"Only {share:.0%} of its rows hold a whole pose that a body can take."] * (share < FEW_VALID)
     report = {"marker_set": "table of joint centres", "frames": len(pose), "rate": round(rate, 3), "notes": []}
-    report |= {"marker_rms_mm": rms_mm(errors[valid]), "valid_share": round(float(valid.mean()), 4)}
+    report |= {"marker_rms_mm": rms_mm(errors[valid]), "valid_share": round(share, 4)}
     report |= {"rejected_share": 0.0, "joint_centres": dict.fromkeys(tracks, "as given")}
     report |= {"verdict": "check" if warnings else "good", "warnings": warnings}
     return replace(motion, events=gait_events(motion, ())), keypoints, report

@@ -44,9 +44,11 @@ def read_joint_table(path: Path) -> tuple[dict[str, Points], float]:
             raise SynthError(f"{path} has more than one column named {name}. Remove one.")
         values = _rows(table, [header.index(name) for name in wanted], len(header))
     times, points = values[:, 0], values[:, 1:].reshape(len(values), len(names), 3)
-    if len(times) < 3 or not (np.diff(times) > 0).all():
-        raise SynthError(f"{path} needs at least three rows, each with a later time than the row before.")
+    if len(times) < 3:
+        raise SynthError(f"{path} needs at least three rows below its header.")
     steps = np.diff(times)
+    for row in np.flatnonzero(~(np.isfinite(times) & np.r_[True, steps > 0])):
+        raise SynthError(f"{path}, row {row + 1} below the header: it needs a time, later than the row before.")
     frames = np.r_[0, np.rint(steps / np.median(steps)).clip(1, MAX_FRAMES).cumsum()].astype(int)
     rate = frames[-1] / np.ptp(times)
     if not RATES[0] <= rate <= RATES[1] or frames[-1] >= MAX_FRAMES:
