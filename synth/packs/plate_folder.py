@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import Field, RootModel
 
 from synth.config.userfiles import Strict, read_yaml, validate
-from synth.geometry.arrays import Array
 from synth.geometry.camera import Camera
 from synth.packs.importing import add_assets
 from synth.packs.library import INDEX, Assets, packs_folder
@@ -73,17 +72,15 @@ def add_plates(folder: Path, cameras: list[dict[str, Any]]) -> tuple[str, list[d
 
 def make_plate(file: Path, camera: str, size: list[int]) -> Plate:
     """The plate of a picture or video, at the camera's width and height, with every person that is found removed."""
-    from synth.vision.detector import possible_people  # torch takes seconds to import
-
-    def people_in(frame: Array) -> Array:
-        return empty_room.covered(frame.shape, possible_people(frame))
+    from synth.vision.detector import detect_people, possible_people  # torch takes seconds to import
 
     frames = [to_camera_size(frame, size, file) for frame in empty_room.evenly_spaced(frames_of(file))]
     if max(empty_room.camera_shift(frames[0], frame) for frame in frames) > MOST_SHAKE * max(size):
         raise SynthError(f"The camera moves in {file}. Give a video from a fixed camera, or one picture.")
-    room, hole = empty_room.median_outside(frames, [people_in(frame) for frame in frames])
+    people = [empty_room.covered(frame.shape, possible_people(frame)) for frame in frames]
+    room, hole = empty_room.median_outside(frames, people)
     if hole.mean() <= MOST_CROWDED and (hole.any() or len(frames) > 1):
-        hole |= people_in(empty_room.painted_over(room, hole))
+        hole |= empty_room.covered(hole.shape, detect_people(empty_room.painted_over(room, hole)))
     if hole.mean() > MOST_CROWDED:
         raise SynthError(f"People hide most of the room in {file}. Give a picture or video of the empty room.")
     room = empty_room.painted_over(room, hole)

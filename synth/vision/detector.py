@@ -69,10 +69,12 @@ def detect_people(image: Array, least_score: float = LEAST_SCORE) -> Array:
 
 
 def possible_people(image: Array) -> Array:
-    """As `detect_people`, but it would sooner find too many than miss one. The boxes overlap.
+    """As `detect_people`, but it would sooner find too many than miss one.
 
     DETR now and then misses even a large person, and then usually finds them in the mirror image.
     """
     mirrored = detect_people(cv2.flip(image, 1), DOUBTFUL_SCORE)
     mirrored[:, 0] = image.shape[1] - mirrored[:, 0] - mirrored[:, 2]
-    return np.r_[detect_people(image, DOUBTFUL_SCORE), mirrored]
+    boxes = np.r_[detect_people(image, DOUBTFUL_SCORE), mirrored]
+    larger_first = (boxes[:, 2] * boxes[:, 3]).tolist()
+    return boxes[list(cv2.dnn.NMSBoxes(boxes.tolist(), larger_first, 0, 0.7))]

@@ -11,7 +11,7 @@ from synth.geometry.arrays import Array, single, spread
 
 FRAMES, FIRST_FRAMES = 9, 1800
 """So many of a video's frames are used, from among its first so many."""
-MARGIN = 0.06
+MARGIN = 0.04
 """A person's box grows by this share of its longer side, for the fingers and feet that a detector cuts off."""
 DIFFERENT = 25
 """Pixels that differ by more, out of 255, show different things."""
@@ -63,7 +63,11 @@ def painted_over(image: Array, hole: Array) -> Array:
         return image
     nearest = ndimage.distance_transform_edt(hole, (3, 1), return_distances=False, return_indices=True)
     mirrored = np.clip(2 * nearest - np.indices(hole.shape), 0, np.reshape(hole.shape, (2, 1, 1)) - 1)
-    return image[*np.where(hole[*mirrored], nearest, mirrored)]
+    filled = image[*np.where(hole[*mirrored], nearest, mirrored)]
+    jumps = cv2.morphologyEx(single(nearest.sum(0)), cv2.MORPH_GRADIENT, np.ones((3, 3))) > 12  # where two sides meet
+    width = max(hole.shape) / 100
+    soft = np.minimum(cv2.GaussianBlur(single(jumps), (0, 0), width) * 2 * width, 1) * hole
+    return cv2.blendLinear(cv2.GaussianBlur(filled, (0, 0), width), filled, single(soft), single(1 - soft))
 
 
 def camera_shift(frame: Array, other: Array) -> float:
