@@ -61,7 +61,7 @@ def plate_place(paths: tuple[str, ...], cameras: list[Camera], centre: Points, r
     around = cv2.GaussianBlur(single(total / views), (0, 0), 2)
     brighter = np.mean((around @ LUMINANCE)[..., None] * rays, (0, 1)) / around.mean()
     toward = unit(np.r_[6 * brighter[:2] + random.normal(0, 0.45, 2), 1])
-    strength, share = 2 ** random.normal(0, 0.15), random.uniform(0.45, 0.65)
+    strength, share = 2 ** random.normal(0.4, 0.25), random.uniform(0.45, 0.65)
     ambient = single(around * (1.7 * strength * (1 - share) / around[: len(around) // 2].mean()))
     lamp = Lamp(True, toward, random.uniform(0.3, 0.7), np.full(3, 2.4 * np.pi * strength * share))
     floor = solid("box", np.array([0, 0, -0.5]), np.array([200, 200, 1]), "paint")
