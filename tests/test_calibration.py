@@ -16,7 +16,7 @@ from synth.calibration.reading import read_calibration
 from synth.geometry.camera import Camera
 from synth.pipeline.job import Job, load_job
 from synth.scene.camera_placement import calibrated_camera
-from synth.scene.common_view import place_in_view, why_move
+from synth.scene.common_view import into_view, place_in_view, why_move
 from synth.scene.settings import RenderSettings
 
 TARGET = np.array([0.3, -0.2, 0.9])
@@ -213,3 +213,13 @@ def test_a_recording_with_another_axis_up_is_stood_on_the_cameras_floor(sources)
         cameras = [calibrated_camera(camera, place) for camera in settings.scene.calibration]
         assert [camera.eye[2] for camera in cameras] == pytest.approx(EYES[:, 2])
         assert min(camera.project(motion.keypoints().reshape(-1, 3))[1].mean() for camera in cameras) > 0.9
+
+
+def test_a_recording_stays_where_it_is_seen_and_is_moved_from_the_pictures_edge(sources):
+    motion = sources["squat"].motion
+    pelvis, results = motion.pose.position.mean(0), []
+    for aside in 0, 2.2:
+        camera = Camera.aimed("c", (640, 480), pelvis + (3, aside, 0.3), pelvis + (0, aside, 0), 420)
+        entry = {key: getattr(camera, key).tolist() for key in "KRt"} | {"name": "c", "size": (640, 480), "units": "m"}
+        results.append(into_view(motion, RenderSettings(calibration=[entry])))
+    assert (results[0], results[1][1]) == (None, "they hardly ever all see the whole person")

@@ -101,7 +101,7 @@ def _read(file: Path) -> list[LabCamera]:
 
 def _opencv_yaml(file: Path) -> dict[str, Any]:
     """OpenCV's first line and its tag for matrices are not standard YAML."""
-    return parse_yaml(re.sub(r"^%YAML.*|!!opencv-matrix", "", _text(file)).encode(), file)
+    return parse_yaml(re.sub(r"(?m)^%YAML.*|!!opencv-matrix", "", _text(file)).encode(), file)
 
 
 def _checked(camera: Camera) -> Camera:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from synth.anatomy.keypoints import KeypointSet
-from synth.dataset.preview import conditions_of
+from synth.dataset.conditions import conditions_of
 from synth.dataset.records import CAUSES, OUTSIDE, VISIBLE, AnnotatedImage, Annotation, ImageRecord, camera_of
 from synth.evaluation.predictions import Detection, Detections
 from synth.geometry.arrays import Array, length, spread

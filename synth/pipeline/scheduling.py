@@ -1,12 +1,8 @@
 """Decides which images a run adds to a dataset, and stores that before any of them is made."""
 
 import io
-import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from math import ceil
-
-import numpy as np
 
 from synth.body.motion import Motion
 from synth.pipeline.plan import Plan
@@ -16,7 +12,7 @@ from synth.pipeline.stored_schedule import LoadTrial, ScheduledTrial, StoredSche
 from synth.pipeline.workspace import Workspace
 from synth.reporting.errors import SynthError
 from synth.scene.clip import FittedTrial
-from synth.scene.common_view import place_in_view, why_move
+from synth.scene.common_view import into_view
 from synth.scene.schedule import Block, Pool, Schedule
 from synth.scene.sequences import apportion
 from synth.scene.settings import DEFAULT_COUNT, MAX_IMAGES, RenderSettings
@@ -82,14 +78,9 @@ def _bring_into_view(workspace: Workspace, settings: RenderSettings, name: str) 
     Raises SynthError if they see it nowhere.
     """
     motion = Motion.load(io.BytesIO(workspace.motion(name).read()))
-    if cause := why_move(motion, settings):
-        points = motion.keypoints()[motion.valid]
-        random = np.random.default_rng(zlib.crc32(points.round(2).tobytes()))
-        motion = replace(motion, source_to_world=place_in_view(points, settings, random))
-        if remaining := why_move(motion, settings):
-            raise SynthError(f"Wherever it is put on their floor, {remaining}.")
-        workspace.write_report(name, workspace.report(name) | {"moved": cause})
-        workspace.motion(name).write(motion.to_bytes())
+    if moved := into_view(motion, settings):
+        workspace.write_report(name, workspace.report(name) | {"moved": moved[1]})
+        workspace.motion(name).write(moved[0].to_bytes())
 
 
 def _grow(

@@ -1,5 +1,8 @@
 """Moves a recording that a job's calibrated cameras would not see to where they do."""
 
+import zlib
+from dataclasses import replace
+
 import numpy as np
 
 from synth.body.motion import Motion
@@ -14,6 +17,8 @@ from synth.scene.settings import RenderSettings, lab_cameras
 
 SAME_FLOOR = 0.15
 """A recording whose floor is within this many metres of the calibration's can be of the same room."""
+SEEN_WHOLE = 0.1
+"""A recording that all the cameras see whole in a smaller share of its frames is moved, if that helps."""
 REACH, GRID = 10.0, 0.25
 """The floor is searched so far around the cameras, in steps of this size, in metres."""
 SPOTS, TURNS = 12, 12
@@ -36,6 +41,29 @@ def why_move(motion: Motion, settings: RenderSettings) -> str | None:
     if blind and (not settings.sequence or not seen.any()):
         return f"the person is never in view of {', '.join(blind)}"
     return None
+
+
+def into_view(motion: Motion, settings: RenderSettings) -> tuple[Motion, str] | None:
+    """The motion placed where the calibrated cameras see it, and why it had to be; or None if it can stay.
+
+    Only its `source_to_world` changes. Raises SynthError if the cameras see it nowhere.
+    """
+    cause, points = why_move(motion, settings), motion.keypoints()[motion.valid]
+    if not cause and (not settings.floor or _share_seen_whole(motion, settings) >= SEEN_WHOLE):
+        return None
+    random = np.random.default_rng(zlib.crc32(points.round(2).tobytes()))
+    moved = replace(motion, source_to_world=place_in_view(points, settings, random))
+    remaining = why_move(moved, settings)
+    if cause and remaining:
+        raise SynthError(f"Wherever it is put on their floor, {remaining}.")
+    if not cause and (remaining or _share_seen_whole(moved, settings) < 2 * SEEN_WHOLE):
+        return None  # the cameras cover different parts of the room, or only part of a person
+    return moved, cause or "they hardly ever all see the whole person"
+
+
+def _share_seen_whole(motion: Motion, settings: RenderSettings) -> float:
+    cameras = [calibrated_camera(camera, motion.source_to_world) for camera in settings.scene.calibration]
+    return float((_seen(cameras, motion.keypoints()[spread(np.flatnonzero(motion.valid), 200)]) > 0.97).mean())
 
 
 def calibration_to_world(clip: Clip, scale: float, settings: RenderSettings, random: np.random.Generator) -> Array:

@@ -12,6 +12,7 @@ from synth.config.choices import QualityName
 from synth.config.userfiles import Strict
 from synth.geometry.camera import Camera
 from synth.scene.people import People
+from synth.scene.pose_shares import USUAL_POSES, Poses
 from synth.scene.presets import CalibratedCamera, HardCases, Name, Pixels, Rate, Scene, Stature, load_preset
 
 MAX_IMAGES = 10_000_000
@@ -53,41 +54,6 @@ class Splits(Strict):
         return {split: share for split, share in self.model_dump().items() if share}
 
 
-class Poses(Strict):
-    """The share of stills that are mirrored, and that get each kind of pose in place of the recorded one."""
-
-    mirror: Rate = 0.0
-    """The share with left and right exchanged."""
-    upper_body: Rate = 0.0
-    """The share whose arms, trunk and head are posed anew."""
-    sitting: Rate = 0.0
-    """The share who sit."""
-    lying: Rate = 0.0
-    """The share who lie down."""
-    crouching: Rate = 0.0
-    """The share who crouch or kneel."""
-    upside_down: Rate = 0.0
-    """The share who are upside down."""
-    even: bool = False
-    """Draw recorded frames by the rarity of their pose alone, however few recordings then get most of the images."""
-
-    @model_validator(mode="after")
-    def _at_most_all(self) -> "Poses":
-        if sum(self.kinds.values()) > 1.011:
-            raise ValueError(f"the shares of {', '.join(self.kinds)} must add up to 1 or less")
-        return self
-
-    @property
-    def kinds(self) -> dict[str, float]:
-        """The share of each kind of varied pose."""
-        return self.model_dump(exclude={"mirror", "even"})
-
-    @property
-    def beyond_recordings(self) -> bool:
-        """Whether any still is mirrored or varied."""
-        return bool(self.mirror or any(self.kinds.values()))
-
-
 class RenderSettings(Strict):
     """How many images to make, and how they look."""
 
@@ -119,8 +85,8 @@ class RenderSettings(Strict):
     """Rates that replace the scene's own."""
     people: People = People()
     """Who the images show: age, sex, build, outfits, markers and aids."""
-    poses: Poses = Poses()
-    """Mirrored and varied poses, for stills."""
+    poses: Poses = USUAL_POSES
+    """Mirrored and varied poses, for stills. Sequences, fixed cameras, forces and EMG keep to the recorded ones."""
     group_size: tuple[Annotated[int, Field(ge=2, le=8)], Annotated[int, Field(ge=2, le=8)]] = (2, 3)
     """The fewest and most people in a group."""
     stature: Stature | None = None
@@ -168,6 +134,9 @@ class RenderSettings(Strict):
 
     @model_validator(mode="after")
     def _consistent(self) -> "RenderSettings":
+        as_recorded = self.sequence or self.scene.rig or self.scene.calibration or {"forces", "emg"} & {*self.truth}
+        if as_recorded and self.poses == USUAL_POSES:
+            self.__dict__.update(poses=Poses())
         if self.floor and not self.scene.calibration:
             raise ValueError("floor needs a calibration")
         if (self.video or self.frame_rate) and not self.sequence:
