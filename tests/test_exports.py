@@ -133,7 +133,7 @@ def test_a_damaged_image_fails_the_checksums_of_an_export_too(dataset, tmp_path)
 def test_previews_can_be_filtered(dataset, tmp_path):
     _, gallery = synth.preview(dataset, tmp_path / "sheet", ["occluder", "split=train"])
     assert (
-        gallery.read_text().count("<figure>")
+        gallery.read_text().count("data:image/jpeg")
         == sum(image["conditions"]["occluder"] for image in load(dataset)["images"])
         > 0
     )

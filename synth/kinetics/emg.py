@@ -20,7 +20,7 @@ DROPOUT_SECONDS, GATED_SHARE = 0.05, 1 / 3
 """Recorders write a constant where they lose samples. A signal that is constant so often has its noise gated out."""
 LEAST_CONTRAST = {"raw": 4, "rectified": 2}
 """An envelope whose peak is not so many times its resting level is noise, which normalising would pass off as work."""
-MOST_NAMED = 40
+MOST_NAMED = 128
 _ADVICE = "Name them in the job's emg_map."
 
 
