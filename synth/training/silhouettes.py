@@ -34,9 +34,9 @@ class Background:
                 f"A silhouette needs at least {FEWEST_FRAMES} frames from one fixed camera, and {name} has "
                 f"{len(kept)}. Give a video, a folder of its frames, or a dataset of sequences."
             )
-        self._model = cv2.createBackgroundSubtractorMOG2(varThreshold=16)
+        self._model = cv2.createBackgroundSubtractorMOG2(varThreshold=32)
         self._model.setBackgroundRatio(0.5)  # a person lingers too long for the usual 0.9
-        self._model.setShadowThreshold(0.6)
+        self._model.setShadowThreshold(0.75)
         for seen, row in enumerate(np.random.default_rng(0).permutation(len(kept)), 1):
             self._model.apply(kept[row], learningRate=1 / seen)
 
@@ -44,6 +44,8 @@ class Background:
         """A mask (height, width) for each moving thing that is at least a third of the size of the largest."""
         moving = (self._model.apply(_reduced(frame), learningRate=0) == 255).astype(np.uint8)  # shadows are 127
         moving = cv2.morphologyEx(cv2.medianBlur(moving, 3), cv2.MORPH_CLOSE, np.ones((5, 5)))
+        outlines = cv2.findContours(moving, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        cv2.drawContours(moving, outlines, -1, 1, cv2.FILLED)
         joined = cv2.dilate(moving, np.ones((max(moving.shape) // 20 | 1, 5)))  # clothes can match the background
         blobs = cv2.connectedComponents(joined)[1] * moving
         areas = np.bincount(blobs.ravel())[1:]
