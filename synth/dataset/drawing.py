@@ -74,17 +74,24 @@ def labelled(
     return image
 
 
+def force_arrows(annotation: Mapping[str, Any], record: ImageRecord) -> dict[str, Array]:
+    """For each side, the pixels (2, 2) of an arrow from the centre of pressure, as far as it is in view."""
+    arrows = {}
+    for side, reaction in annotation.get("ground_reaction", {}).items():
+        if reaction:
+            along = np.linspace(0, np.divide(reaction["force"], NEWTONS_A_METRE), 50)
+            pixels, inside = camera_of(record).project(reaction["centre"] + along)
+            if inside.any():
+                arrows[side] = pixels[inside][[0, -1]]
+    return arrows
+
+
 def _draw_forces(image: Array, annotations: Sequence[Mapping[str, Any]], record: ImageRecord, scale: float) -> None:
-    """An arrow from each centre of pressure, as far as it is in view."""
     for annotation in annotations:
-        for side, reaction in annotation.get("ground_reaction", {}).items():
-            if reaction:
-                along = np.linspace(0, np.divide(reaction["force"], NEWTONS_A_METRE), 50)
-                pixels, inside = camera_of(record).project(reaction["centre"] + along)
-                if inside.any():
-                    start, end = map(_fixed, (pixels[inside][[0, -1]] + 0.5) * scale - 0.5)
-                    for colour, width in (INK, 4), (COLOURS[side], 2):
-                        cv2.arrowedLine(image, start, end, colour, width, cv2.LINE_AA, _SHIFT, 0.12)
+        for side, ends in force_arrows(annotation, record).items():
+            start, end = map(_fixed, (ends + 0.5) * scale - 0.5)
+            for colour, width in (INK, 4), (COLOURS[side], 2):
+                cv2.arrowedLine(image, start, end, colour, width, cv2.LINE_AA, _SHIFT, 0.12)
 
 
 def draw_people(image: Array, annotations: Sequence[Mapping[str, Any]], points: KeypointSet, scale: float = 1) -> None:
