@@ -21,8 +21,9 @@ COARSE = 8
 def meter(image: Array, alpha: Array) -> float:
     """The gain that a camera would choose: for the whole frame, unless that burns people out or leaves them dark."""
     luminance = image[::4, ::4] @ LUMINANCE + 1e-4
-    luminance = np.minimum(luminance, 8 * np.median(luminance))  # lamps and windows are left to burn out
-    gain = 1.1 * MIDDLE_GREY / np.mean(np.sqrt(luminance)) ** 2
+    middle, highlights = np.percentile(luminance[::2, ::2], [50, 98])
+    gain = MIDDLE_GREY / np.mean(np.sqrt(np.minimum(luminance, 8 * middle))) ** 2  # lamps and windows may burn out
+    gain *= max(1, 0.9 / (gain * highlights)) ** 0.4  # a white room is not turned grey
     people = image[::2, ::2][alpha[::2, ::2] > 0.5]
     if len(people):
         bright = np.percentile(people.max(1), 96) + 1e-4

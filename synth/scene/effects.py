@@ -41,11 +41,11 @@ def draw_effects(low_light: bool, random: np.random.Generator) -> Effects:
 
     phone = random.random() < 0.6
     return Effects(
-        exposure=round(random.normal(0.05, 0.25) - low_light * random.uniform(0.7, 1.6), 3),
+        exposure=round(random.normal(0, 0.25) - low_light * random.uniform(0.7, 1.6), 3),
         warmth=round(random.normal(0.01, 0.04) + low_light * random.normal(0.05, 0.1), 3),
         tint=round(random.normal(0, 0.02), 3),
         saturation=sometimes(1, 0.95, 1.25) if phone else sometimes(0.93, 0.75, 1.1),
-        contrast=sometimes(1, 0.92, 1.3),
+        contrast=sometimes(1, 0.98, 1.35),
         shadow_lift=sometimes(0.7 * phone, 0.1, 0.35),
         glare=sometimes(0.4, 0.01, 0.06),
         noise=sometimes(1, 0.015, 0.035) if low_light else sometimes(1, 0.002, 0.008 if phone else 0.016),
