@@ -1,68 +1,59 @@
-"""How near our people, and the plain script's, come to a reference, and how many samples make the two equal."""
+"""How near our images, and the plain script's, come to a reference, and how many samples make the two equal."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import cv2
 import numpy as np
-from plain import PlainCycles
+from plain import plain_frame
 
 from synth.geometry.arrays import Array
 from synth.render import sensor
+from synth.render.cycles import CyclesFrame, blender_scene, path_trace
 from synth.render.renderer import Renderer
-from synth.render.tiles import tiles
-from synth.scene.posing import PosedPerson, pose_people
+from synth.scene.posing import pose_people
 from synth.scene.shot import Shot
 
 REFERENCE_SAMPLES = 256
-SIDE, CONTEXT = 128, 12
-"""A patch's size in pixels, and how much more the plain script's denoiser sees around it."""
+LADDER = (1, 2, 4, 8, 16, 32, 64)
+CONTEXT = {True: 4, False: 12}
+"""How many more pixels the denoiser sees around a patch, in the reference and in the plain script."""
 NEAR = 8
 """Pixels within this distance of a person's outline are just inside or just outside it."""
 
 
 @dataclass(frozen=True)
 class Patch:
-    """A square of one of our images, about a pixel of a person that is chosen at random. Colours are as displayed."""
+    """A square of one of our images, as displayed. Only the pixels of `counted` are scored."""
 
-    shot: Shot
-    people: tuple[PosedPerson, ...]
+    frame: CyclesFrame
     left: int
     top: int
     gain: np.float32
     ours: Array
-    person: Array
-    seams: Array
-    """The pixels beside a border between two of the tiles that Cycles rendered."""
+    counted: Array
 
-    @classmethod
-    def of(cls, shot: Shot, renderer: Renderer, quality: str) -> "Patch":
-        shot = replace(shot, camera=shot.camera.pinhole)
-        people = pose_people(shot)
-        image, alpha = renderer.radiance(shot, people, quality)
-        centre = np.random.default_rng(shot.seed).choice(np.argwhere(alpha > 0.5))
-        top, left = (centre - SIDE // 2).clip(0, np.subtract(alpha.shape, SIDE)).tolist()
-        area, gain = np.s_[top : top + SIDE, left : left + SIDE], np.float32(sensor.meter(image, alpha))
-        numbers = np.zeros(alpha.shape, np.uint8)
-        for number, tile in enumerate(tiles(shot.camera, [mesh for each in people for mesh in each.meshes])):
-            numbers[tile] = number + 1
-        seams = cv2.morphologyEx(numbers, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
-        return cls(shot, people, left, top, gain, sensor.tone(gain * image[area]), alpha[area] > 0.5, seams[area])
-
-    def by(self, plain: PlainCycles, samples: int) -> Array:
-        view = self.shot.camera.window(self.left - CONTEXT, self.top - CONTEXT, *[SIDE + 2 * CONTEXT] * 2)
-        image = plain.render(self.shot, self.people, samples, view)
-        return sensor.tone(self.gain * image[CONTEXT:-CONTEXT, CONTEXT:-CONTEXT])
-
-    @cached_property
-    def regions(self) -> dict[str, Array]:
-        shape = np.ones((2 * NEAR + 1,) * 2, np.uint8)
-        near = cv2.morphologyEx(self.person.view(np.uint8), cv2.MORPH_GRADIENT, shape) > 0
-        return {"inside": near & self.person, "outside": near & ~self.person, "on seams": self.seams & self.person}
+    def by_cycles(self, samples: int) -> Array:
+        reference = samples == REFERENCE_SAMPLES
+        margin, side = CONTEXT[reference], len(self.ours)
+        view = self.frame.camera.window(self.left - margin, self.top - margin, *[side + 2 * margin] * 2)
+        image = path_trace(replace(self.frame, camera=view, samples=samples, seed=self.frame.seed + reference))
+        return sensor.tone(self.gain * image[margin:-margin, margin:-margin])
 
 
-def _decibels(image: Array, truth: Array, mask: Array) -> float:
-    return float(-10 * np.log10(np.mean((image - truth)[mask] ** 2)))
+def patches(shot: Shot, quality: str, side: int) -> tuple[Patch, Patch]:
+    """One about a random pixel of a person, which counts the people's pixels, and one anywhere, which counts all."""
+    shot = replace(shot, camera=shot.camera.pinhole)
+    people, random = pose_people(shot), np.random.default_rng(shot.seed)
+    image, alpha = Renderer().radiance(shot, people, quality)
+    frame, gain = plain_frame(shot, people, 1), np.float32(sensor.meter(image, alpha))
+
+    def patch(counted: Array) -> Patch:
+        centre = random.choice(np.argwhere(counted))
+        top, left = (centre - side // 2).clip(0, np.subtract(alpha.shape, side)).tolist()
+        area = np.s_[top : top + side, left : left + side]
+        return Patch(frame, left, top, gain, sensor.tone(gain * image[area]), counted[area])
+
+    return patch(alpha > 0.5), patch(alpha > -1)
 
 
 def _detail(image: Array, mask: Array) -> float:
@@ -71,27 +62,39 @@ def _detail(image: Array, mask: Array) -> float:
 
 
 class Comparison:
-    def __init__(self, shots: list[Shot], quality: str) -> None:
-        renderer = Renderer("cpu")
-        self._patches = [Patch.of(shot, renderer, quality) for shot in shots]
-        plain = PlainCycles()
-        self._truths = [patch.by(plain, REFERENCE_SAMPLES) for patch in self._patches]
-        self.decibels = self._score([patch.ours for patch in self._patches])
+    """Scores are (shots, 2): on people, and over the whole frame."""
 
-    def _score(self, images: list[Array]) -> Array:
-        rows = zip(images, self._truths, self._patches, strict=True)
-        return np.array([_decibels(image, truth, patch.person) for image, truth, patch in rows])
+    def __init__(self, shots: list[Shot], quality: str, side: int) -> None:
+        self.patches = [patch for shot in shots for patch in patches(shot, quality, side)]
+        self.truths = [patch.by_cycles(REFERENCE_SAMPLES) for patch in self.patches]
+        self.errors = self.squared_errors([patch.ours for patch in self.patches])
 
-    def plain_samples(self) -> float:
-        """At which the plain script's mean equals ours, between two whole numbers; at least 1."""
-        plain = PlainCycles()  # afresh, since Cycles lays out its noise for the most samples that it has yet taken
-        reached: list[float] = []
-        while not reached or reached[-1] < self.decibels.mean():
-            reached.append(self._score([patch.by(plain, len(reached) + 1) for patch in self._patches]).mean())
-        return float(np.interp(self.decibels.mean(), np.maximum.accumulate(reached), np.arange(len(reached)) + 1))
+    def squared_errors(self, images: list[Array]) -> Array:
+        rows = zip(images, self.truths, self.patches, strict=True)
+        return np.reshape([np.mean((image - truth)[patch.counted] ** 2) for image, truth, patch in rows], (-1, 2))
 
-    def detail(self, region: str) -> float:
-        """Ours as a multiple of the reference's: the median over the patches."""
-        rows = ((patch, truth, patch.regions[region]) for patch, truth in zip(self._patches, self._truths, strict=True))
-        ratios = [_detail(patch.ours, mask) / _detail(truth, mask) for patch, truth, mask in rows if mask.sum() > 30]
+    @staticmethod
+    def decibels(errors: Array) -> Array:
+        """The mean of the people's scores, and the score of the other squares together, as if they were one frame."""
+        return -10 * np.array([np.log10(errors[:, 0]).mean(), np.log10(errors[:, 1].mean())])
+
+    def plain_samples(self) -> tuple[float, float]:
+        """At which the plain script equals our scores on people and over the frame; at least 1."""
+        blender_scene.cache_clear()  # Cycles lays out its noise for the most samples that it has yet taken
+        ours, reached = self.decibels(self.errors), []
+        for samples in LADDER:
+            reached.append(self.decibels(self.squared_errors([patch.by_cycles(samples) for patch in self.patches])))
+            if (reached[-1] >= ours).all():
+                break
+        rungs, rising = np.log(LADDER[: len(reached)]), np.maximum.accumulate(reached)
+        people, frame = (float(np.exp(np.interp(ours[k], rising[:, k], rungs))) for k in range(2))
+        return people, frame
+
+    def detail(self, inside: bool) -> float:
+        """Just inside or outside people's outlines, ours as a multiple of the reference's: the patches' median."""
+        ratios = []
+        for patch, truth in zip(self.patches[::2], self.truths[::2], strict=True):
+            near = cv2.morphologyEx(patch.counted.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((2 * NEAR + 1,) * 2)) > 0
+            if (mask := near & (patch.counted == inside)).sum() > 30:
+                ratios.append(_detail(patch.ours, mask) / _detail(truth, mask))
         return float(np.median(ratios or [np.nan]))

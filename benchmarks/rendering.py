@@ -1,21 +1,19 @@
-"""Images per second, end to end, against the plain Cycles script at equal quality. Arguments choose the cases."""
+"""CPU time for an image, end to end, against the plain Cycles script at equal quality.
+
+Arguments choose the cases. With `small`, the cases that have a target run on few shots, in about 6 minutes.
+"""
 
 import json
-import os
-import signal
+import resource
 import subprocess
 import sys
 import tempfile
-import time
-from collections import defaultdict
-from contextlib import suppress
-from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from common import HERE, SYNTH, command, recordings, show, silenced, timed
-from plain import PlainCycles
+from common import HERE, command, data, recordings, show, silenced
+from plain import bare_frame, cpu_seconds, plain_frame
 from quality import Comparison
 
 from synth.dataset.layout import Dataset
@@ -23,86 +21,70 @@ from synth.geometry.arrays import spread
 from synth.labels.annotate import annotate
 from synth.pipeline import steps
 from synth.pipeline.workspace import Workspace
-from synth.processes.pool import usable_cores
 from synth.scene.posing import pose_people
-from synth.scene.sampler import SceneSampler
-from synth.scene.shot import Shot
 
-CASES: dict[str, tuple[int, dict[str, Any]]] = {
-    "default": (40, {"count": 1000}),
-    "sequence": (10, {"count": 300, "sequence": True, "scene": "gait-lab", "recordings": "cmu__02_01_walk"}),
-    "1280x720": (10, {"count": 120, "size": [1280, 720]}),
-    "1920x1080": (8, {"count": 60, "size": [1920, 1080]}),
-    "four-people": (12, {"count": 150, "hard_cases": {"group": 1}, "group_size": [4, 4]}),
-    "draft": (12, {"count": 400, "quality": "draft"}),
-    "high": (6, {"count": 80, "quality": "high"}),
+WALK = "cmu__02_01_walk"
+
+
+class Case(NamedTuple):
+    """A job, and how many images are made, scored against the reference, and timed by the plain script."""
+
+    job: dict[str, Any]
+    full: tuple[int, int, int]
+    small: tuple[int, int, int] | None = None
+
+
+CASES = {
+    "default": Case({}, (1000, 40, 20), (240, 12, 4)),
+    "four-people": Case({"hard_cases": {"group": 1}, "group_size": [4, 4]}, (300, 12, 8), (40, 5, 2)),
+    "sequence": Case({"sequence": True, "scene": "gait-lab", "recordings": WALK}, (600, 10, 6), (150, 4, 2)),
+    "plates": Case({"plates": "lab/four_cameras", "recordings": WALK}, (300, 8, 2), (48, 4, 1)),
+    "1280x720": Case({"size": [1280, 720]}, (300, 10, 4)),
+    "1920x1080": Case({"size": [1920, 1080]}, (150, 8, 2)),
+    "draft": Case({"quality": "draft"}, (1000, 12, 8)),
+    "high": Case({"quality": "high"}, (8, 4, 2)),
 }
-"""How many of its shots are compared, and the job."""
-WORKER_IMAGES = 400
-TURN_SECONDS = 5
+WORKER_IMAGES = 600
 
 
-def generating(out: Path, settings: dict[str, Any]) -> list[object]:
-    """The command's arguments."""
-    files = [str(path) for path in recordings(settings.get("recordings", "cmu__*"))]
-    job = out.with_suffix(".json")
-    job.write_text(json.dumps(settings | {"recordings": files, "splits": {"train": 1}}))
-    return ["generate", job, "--out", out]
+def generate(out: Path, job: dict[str, Any], count: int, *options: object) -> tuple[float, float]:
+    """The whole command's seconds, on the clock and of CPU."""
+    job = job | {"recordings": [str(path) for path in recordings(job.get("recordings", "cmu__*"))]}
+    if "plates" in job:
+        job |= {"plates": str(data() / job["plates"]), "calibration": str(data() / job["plates"] / "Calib.toml")}
+    out.with_suffix(".json").write_text(json.dumps(job | {"count": count, "splits": {"train": 1}}))
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    seconds = command("generate", out.with_suffix(".json"), "--out", out, "--device", "cpu", *options)[0]
+    return seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def sampler_for(folder: Path, settings: dict[str, Any]) -> SceneSampler:
-    """From a run of two images. That also caches the fits, which a long job hardly notices."""
-    command(*generating(folder, settings | {"count": 2}))
-    return steps.trial_run(Workspace.local(folder), settings["count"])
-
-
-def race(arguments: list[object], shots: list[Shot], samples: float) -> tuple[float, float]:
-    """Seconds for our whole command, and for one of the plain script's frames.
-
-    Ours is suspended every few seconds for a frame of theirs, so that a shared machine's changing pace is the same for
-    both. Their materials are made beforehand, and posing, labels and writing cost them nothing.
-    """
-    plain, posed = PlainCycles(), [(shot, pose_people(shot)) for shot in shots]
-    for shot, people in posed:
-        plain.render(shot, people, 1, shot.camera.pinhole.window(0, 0, 4, 4))
-    counts = np.diff(np.round(samples * np.arange(len(shots) + 1))).astype(int).tolist()  # whole, with that mean
-    ours, theirs = 0.0, defaultdict(list)
-
-    def their_turn(index: int) -> None:
-        theirs[index].append(timed(lambda: plain.render(*posed[index], counts[index]))[0])
-
-    with subprocess.Popen([SYNTH, *map(str, arguments)], stderr=subprocess.DEVNULL, start_new_session=True) as process:
-        for index in cycle(range(len(shots))):
-            start = time.perf_counter()
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(TURN_SECONDS)
-            ours += time.perf_counter() - start
-            if process.returncode is not None:
-                break
-            os.killpg(process.pid, signal.SIGSTOP)
-            try:
-                their_turn(index)
-            finally:
-                os.killpg(process.pid, signal.SIGCONT)
-    if process.returncode:
-        sys.exit(f"synth {arguments} failed.")
-    for index in range(len(theirs), len(shots)):
-        their_turn(index)
-    return ours, float(np.mean([np.mean(seconds) for seconds in theirs.values()]))
-
-
-def compare(out: Path, settings: dict[str, Any], compared: int) -> dict[str, Any]:
-    scene_sampler = sampler_for(out.with_name(f"{out.name}-short"), settings)
-    spaced = (scene_sampler.shot(int(index)) for index in spread(np.arange(settings["count"]), compared))
-    shots = [shot for shot in spaced if annotate(shot, pose_people(shot)).annotations]
+def compare(out: Path, name: str, small: bool) -> dict[str, Any]:
+    case = CASES[name]
+    count, scored, timed = case.small if small and case.small else case.full
+    generate(out.with_name(f"{name}-short"), case.job, 4)  # caches the fits and plates, as a long job hardly notices
+    ours = generate(out, case.job, count, *["--workers", 1] * small)[1] / count
+    sampler = steps.scene_sampler(Workspace.local(out))
+    spaced = (sampler.shot(int(index)) for index in spread(np.arange(count), scored))
+    shots = [
+        shot for shot in spaced if any(not each["iscrowd"] for each in annotate(shot, pose_people(shot)).annotations)
+    ]
+    posed = [(shots[index], pose_people(shots[index])) for index in spread(np.arange(len(shots)), timed)]
     with silenced():
-        comparison = Comparison(shots, scene_sampler.settings.quality)
-        samples = comparison.plain_samples()
-        ours, theirs = race(generating(out, settings), shots, samples)
-    rate = settings["count"] / ours
-    row = {"images/s": rate, "dB": comparison.decibels.mean(), "worst dB": comparison.decibels.min()}
-    row |= {"plain samples": samples, "plain images/s": 1 / theirs, "ratio": rate * theirs}
-    return row | {f"detail {region}": comparison.detail(region) for region in ("inside", "outside", "on seams")}
+        comparison = Comparison(shots, sampler.settings.quality, 64 if small else 128)
+        samples, frame_samples = comparison.plain_samples()
+        counts = np.diff(np.round(samples * np.arange(len(posed) + 1))).astype(int).tolist()  # whole, with that mean
+        frames = [plain_frame(*each, taken) for each, taken in zip(posed, counts, strict=True)]
+        theirs = np.mean([cpu_seconds(frame, not sampler.settings.sequence) for frame in frames])
+        bare = np.mean([cpu_seconds(bare_frame(*each), False) for each in posed]) if name == "default" else None
+    people, frame = comparison.decibels(comparison.errors)
+    return {
+        "case": name, "images": count, "shots scored": len(shots), "our ms": 1000 * ours,
+        "dB on people": people, "worst": -10 * np.log10(comparison.errors[:, 0].max()), "dB on the frame": frame,
+        "plain samples to equal people": samples, "to equal the frame": frame_samples,
+        "plain ms": 1000 * theirs, "ratio": theirs / ours,
+        "bare ms": bare and 1000 * bare, "ratio to bare": bare and bare / ours,
+        "detail inside": comparison.detail(True), "outside": comparison.detail(False),
+    }  # fmt: skip
 
 
 def variety(out: Path) -> dict[str, Any]:
@@ -115,30 +97,37 @@ def variety(out: Path) -> dict[str, Any]:
     rows = Dataset(out).read("train", "coco")
     heights = np.percentile([each["bbox"][3] / image["height"] for image, own in rows for each in own], (10, 50, 90))
     sizes = {"people's height in the frame: 10%, median, 90%": ", ".join(f"{value:.2f}" for value in heights)}
-    return {"people": len(people), "places": len(places), "cameras": len(cameras)} | sizes
+    counts = {"people": len(people), "places": len(places), "cameras": len(cameras)}
+    return {"images": scene_sampler.schedule.total} | counts | sizes
+
+
+def one_image(folder: Path) -> None:
+    runs = [generate(folder / f"one{run}", {"recordings": WALK}, 1) for run in range(4)][1:]
+    clock, cpu = np.min(runs, 0)
+    show("One image from a cached fit, the best of three", [{"seconds": clock, "CPU seconds": cpu}])
 
 
 def workers(folder: Path) -> None:
-    settings = {"count": WORKER_IMAGES}
-    sampler_for(folder / "short", settings)
-    one, two = (WORKER_IMAGES / command(*generating(folder / f"by{n}", settings), "--workers", n)[0] for n in (1, 2))
+    one, two = (WORKER_IMAGES / generate(folder / f"by{n}", {}, WORKER_IMAGES, "--workers", n)[0] for n in (1, 2))
     show(f"Workers, images/s on {WORKER_IMAGES} images", [{"one": one, "two": two, "ratio": two / one}])
 
 
-def case(folder: Path, name: str) -> None:
-    out, (compared, settings) = folder / name, CASES[name]
-    row = compare(out, settings, compared)
-    show(f"Rendering: {name}", [row])
-    if name == "default":
-        show(f"Distinct in {settings['count']} images", [variety(out)])
-        cpu_seconds = usable_cores() / row["plain images/s"]
-        subprocess.run([sys.executable, HERE / "breakdown.py", out, str(cpu_seconds)], check=True)
+def main(folder: Path, names: list[str], small: bool) -> None:
+    usual = (
+        [name for name, case in CASES.items() if case.small or not small] + ["one-image"] + ["workers"] * (not small)
+    )
+    for name in names or usual:
+        if name in CASES:
+            show(f"Rendering: {name}", [compare(folder / name, name, small)])
+        else:
+            {"one-image": one_image, "workers": workers}[name](folder)
+        if name == "default":
+            show("Distinct in the default case", [variety(folder / name)])
+            subprocess.run(
+                [sys.executable, HERE / "breakdown.py", folder / name, str(20 if small else 100)], check=True
+            )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for name in sys.argv[1:] or [*CASES, "workers"]:
-            if name == "workers":
-                workers(Path(scratch))
-            else:
-                case(Path(scratch), name)
+        main(Path(scratch), [name for name in sys.argv[1:] if name != "small"], "small" in sys.argv)
