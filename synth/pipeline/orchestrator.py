@@ -6,12 +6,13 @@ import tempfile
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Literal
 
 from synth.pipeline import steps
 from synth.pipeline.job import Job
 from synth.pipeline.stored_schedule import ShardIndex
 from synth.pipeline.workspace import Workspace
+from synth.render.gpus import GpuLink
 from synth.reporting.errors import SynthError
 
 Step = Literal["plan", "fit", "schedule", "shard", "assemble", "finished"]
@@ -36,7 +37,7 @@ def run_step(
     step: str,
     part: str,
     job: Job | None = None,
-    gpus: Any = None,
+    gpus: GpuLink | None = None,
     tick: steps.Tick = lambda: None,
 ) -> steps.StepResult:
     """Run one part of a step: a trial's id for `fit`, a number for `shard`, and "" otherwise. `plan` needs the job."""

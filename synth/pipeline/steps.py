@@ -182,11 +182,6 @@ def renderer(gpus: GpuLink | None = None) -> "Renderer":
     return Renderer(gpus)
 
 
-def device_name(device: str) -> str:
-    """What the service renders on."""
-    return "CPU"
-
-
 def warm_up(body: str) -> None:
     """Load what this process will need for its first image."""
     renderer()

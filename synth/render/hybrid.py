@@ -8,17 +8,15 @@ import numpy as np
 
 from synth.geometry.arrays import Array, length
 from synth.geometry.camera import Camera
+from synth.render.contact import darken_contacts
 from synth.render.light import CHANNELS, Rays, disc_spots, trace_light
 from synth.render.probes import Grid, place_probes
-from synth.render.raster import View, rasterise
-from synth.render.shading import shade
+from synth.render.raster import rasterise
+from synth.render.shading import SPLATS, shade
 from synth.render.world import World
 from synth.scene import sky
 from synth.scene.shot import Place
 from synth.surfaces.rays import MeshIntersector
-
-SOFTNESS = 0.39
-"""A blur, in pixels, that makes the image as sharp as one by Cycles."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +32,31 @@ class Detail:
 
 
 DETAILS = {
-    "draft": Detail(5000, Rays(2, 1, 3), 0.035, Rays(4, 1, 3)),
-    "standard": Detail(19200, Rays(2, 2, 4), 0.018, Rays(8, 2, 6)),
+    "draft": Detail(3000, Rays(2, 1, 2), 0.03, Rays(3, 1, 2)),
+    "standard": Detail(12500, Rays(2, 1, 4), 0.012, Rays(5, 2, 6)),
 }
+
+
+class _Canvas:
+    """An image in the making. Its camera sees one pixel more all round, since each pixel takes from its neighbours."""
+
+    def __init__(self, world: World, camera: Camera, faces: int | None = None) -> None:
+        self.camera = camera.window(-1, -1, camera.width + 2, camera.height + 2)
+        self.view = rasterise(world, self.camera, faces)
+        self.open_share = np.ones((self.camera.height, self.camera.width), np.float32)
+        self.edges, self.whole = np.zeros((2, camera.height + 4, camera.width + 4, 4), np.float32)
+
+    def image(self) -> Array:
+        """What has been drawn, in premultiplied linear RGBA."""
+        return _filtered(self.edges, self.whole)
+
+    def alpha(self) -> Array:
+        """The share of each pixel that has been drawn."""
+        return _filtered(cv2.extractChannel(self.edges, 3), cv2.extractChannel(self.whole, 3))
+
+
+def _filtered(edges: Array, whole: Array) -> Array:
+    return cv2.add(edges, cv2.filter2D(whole, -1, SPLATS[-1]))[2:-2, 2:-2]
 
 
 class Frame:
@@ -51,54 +71,69 @@ class Frame:
 
     def whole(self, camera: Camera) -> tuple[Array, Array]:
         """The image in linear RGB, and the share of each pixel that the figures fill."""
-        view = rasterise(self._world, camera)
-        image, alpha = self._draw_figures(view, camera)
-        open_sky = 1 - alpha - self._draw_ground(view, camera, image)
-        left, top, width, height = box = cv2.boundingRect((open_sky > 1e-3).view(np.uint8))
-        if self._place.panorama and width:
-            area = np.s_[top : top + height, left : left + width]
-            panorama = sky.look_up(self._place.panorama, self._place.panorama_turn, camera.rays(box))
-            image[area] += cv2.merge([open_sky[area].clip(0)] * 3) * panorama
-        return _filtered(image), _filtered(alpha)
+        canvas = _Canvas(self._world, camera)
+        self._draw_figures(canvas)
+        alpha = canvas.alpha()
+        self._draw_ground(canvas)
+        drawn = canvas.image()
+        image = cv2.cvtColor(drawn, cv2.COLOR_RGBA2RGB)
+        if self._place.panorama:
+            open_sky = np.maximum(1 - drawn[..., 3], 0)
+            left, top, width, height = box = cv2.boundingRect((open_sky > 1e-3).view(np.uint8))
+            if width:
+                area = np.s_[top : top + height, left : left + width]
+                panorama = sky.look_up(self._place.panorama, self._place.panorama_turn, camera.rays(box))
+                image[area] += cv2.merge([open_sky[area]] * 3) * panorama
+        return image, alpha
 
-    def figures(self, camera: Camera) -> tuple[Array, Array]:
-        """The figures alone, in premultiplied linear RGB, and their alpha."""
-        image, alpha = self._draw_figures(rasterise(self._world, camera), camera)
-        return _filtered(image), _filtered(alpha)
+    def figures(self, camera: Camera) -> Array:
+        """The figures alone, in premultiplied linear RGBA."""
+        canvas = _Canvas(self._world, camera)
+        self._draw_figures(canvas)
+        return canvas.image()
 
     def ground(self, camera: Camera) -> Array:
         """The ground alone in linear RGB, with the figures' shadows."""
-        image = np.zeros((camera.height, camera.width, 3), np.float32)
-        self._draw_ground(rasterise(self._world, camera, self._starts[0]), camera, image)
-        return image
+        canvas = _Canvas(self._world, camera, self._starts[0])
+        self._draw_ground(canvas)
+        return canvas.image()[..., :3]
 
-    def _draw_ground(self, view: View, camera: Camera, image: Array) -> Array:
-        cover, box = np.zeros(image.shape[:2], np.float32), (0, 0, camera.width, camera.height)
-        cell = np.sqrt(cover.size / self._detail.place_cells)
-        self._draw(view, _grid(box, cell, 0, self._starts[0]), self._detail.place_rays, image, cover)
-        return cover
+    def _draw_ground(self, canvas: _Canvas) -> None:
+        width, height = canvas.camera.width, canvas.camera.height
+        surfaces, spots = self._world.surfaces, disc_spots(self._seed)
+        for figure in self._figures:
+            darken_contacts(surfaces, canvas.view, canvas.camera, figure, self._starts[0], spots, canvas.open_share)
+        cell = max(np.sqrt(width * height / self._detail.place_cells), 2)
+        self._draw(canvas, _grid((0, 0, width, height), cell, 0, self._starts[0]), self._detail.place_rays)
 
-    def _draw_figures(self, view: View, camera: Camera) -> tuple[Array, Array]:
-        size = camera.height, camera.width
-        image, alpha = np.zeros((*size, 3), np.float32), np.zeros(size, np.float32)
+    def _draw_figures(self, canvas: _Canvas) -> None:
+        camera = canvas.camera
         for figure, start, stop in zip(self._figures, self._starts, self._starts[1:], strict=False):
-            box, distance = camera.bounds(figure.vertices, 2), length(figure.vertices[::16].mean(0) - camera.eye)
-            cell = min(self._detail.person_cell * view.focal / float(distance), max(size) / 60)
-            self._draw(view, _grid(box, cell, start, stop), self._detail.person_rays, image, alpha)
-        return image, alpha
+            distance = float(length(figure.vertices[::16].mean(0) - camera.eye))
+            cell = min(self._detail.person_cell * canvas.view.focal / distance, max(camera.width, camera.height) / 120)
+            self._draw(canvas, _grid(camera.bounds(figure.vertices, 2), cell, start, stop), self._detail.person_rays)
 
-    def _draw(self, view: View, grid: Grid, rays: Rays, image: Array, cover: Array) -> None:
+    def _draw(self, canvas: _Canvas, grid: Grid, rays: Rays) -> None:
         surfaces, lights, (near, far) = self._world.surfaces, self._world.lights, map(float, self._place.horizon)
+        view, spots, local = canvas.view, disc_spots(self._seed), np.zeros(CHANNELS, np.float32)
         probes = place_probes(surfaces, view, grid)
         if len(probes.points):
-            light, local = trace_light(surfaces, lights, probes, view.eye, rays, self._seed), np.zeros(CHANNELS, "f4")
-            shade(surfaces, lights, view, probes, light, disc_spots(self._seed), (near, far), local, image, cover)
+            light = trace_light(surfaces, lights, probes, view.eye, rays, spots)
+            shade(
+                surfaces,
+                lights,
+                view,
+                probes,
+                light,
+                spots,
+                (near, far),
+                canvas.open_share,
+                local,
+                canvas.edges,
+                canvas.whole,
+            )
 
 
 def _grid(box: tuple[int, int, int, int], cell: float, start: int, stop: int) -> Grid:
     (left, top, width, height), side = box, max(round(cell), 1)
     return Grid(left, top, -(-width // side), -(-height // side), side, start, stop)
-
-
-def _filtered(image: Array) -> Array:
-    return cv2.GaussianBlur(image, (3, 3), SOFTNESS)

@@ -19,7 +19,7 @@ changes as the normal tilts. NEARNESS is the mean of one over the distance to ot
 share of each that is in sight."""
 LUMINANCE = (0.2126, 0.7152, 0.0722)
 SPOTS = 4096
-RAYS_TO_A_PATH = 10
+RAYS_TO_A_PATH = 16
 """Of the rays that end in one patch of surface, one in so many is followed further, and the others share its light."""
 BOUNCE = np.dtype([("probe", "u4"), ("patch", "u4"), ("colour", "3f4"), ("tilt", "3f4"), ("mirrored", "?")], align=True)
 PATCH = np.dtype([("key", "i8"), ("light", "3f4"), ("rays", "u4")])
@@ -33,19 +33,22 @@ class Rays(NamedTuple):
     shadow: int
 
 
-def trace_light(surfaces: Surfaces, lights: Lights, probes: Probes, eye: Triple, rays: Rays, seed: int) -> Array:
+def trace_light(surfaces: Surfaces, lights: Lights, probes: Probes, eye: Triple, rays: Rays, spots: Array) -> Array:
     """(probes, CHANNELS), with the noise smoothed away."""
-    spots, count = disc_spots(seed), len(probes.points)
-    lonely = np.clip(6 / probes.likeness.sum(1), 1, 2.5)  # a probe with few neighbours to share with casts more
-    counts = np.c_[rays.ambient * lonely, rays.mirrored * (probes.points["gloss"] > 0)].round().astype(np.int64)
+    count = len(probes.points)
+    company = probes.likeness @ np.full(9, 1 / 9, np.float32)  # a probe with few neighbours like it casts more rays
+    wanted = np.c_[np.full(count, rays.ambient), rays.mirrored * (probes.points["gloss"] > 0)]
+    counts = (wanted * np.clip((0.6, 1.2) / company[:, None], 1, (2.5, 3))).round().astype(np.int64)
     bounces, light = np.empty(counts.sum(), BOUNCE), np.zeros((count, LAMPS), np.float32)
-    patches = np.zeros(1 << len(bounces).bit_length() + 1, PATCH)
+    patches = np.zeros(1 << (len(bounces) + 1).bit_length(), PATCH)
     _gather(surfaces, lights, probes.points, eye, counts, spots, bounces, patches, light)
-    light = smoothed(probes, light)
-    ambient = np.ascontiguousarray(light[:, :REFLECTION])
+    ambient, mirrored = (np.ascontiguousarray(part) for part in np.hsplit(light, [REFLECTION]))
+    ambient = smoothed(probes, ambient)
     for stride in 2, 4:
-        ambient = smoothed(probes, ambient, stride, 1.5 * ambient[:, NEARNESS])
-    return np.concatenate([ambient, light[:, REFLECTION:], _in_sight(lights, probes, rays.shadow, spots)], 1)
+        ambient = smoothed(probes, ambient, stride, 2.5 * ambient[:, NEARNESS])
+    for stride in 1, 2:  # a reflection changes quickly where a surface bends or ends
+        mirrored = smoothed(probes, mirrored, stride, 4 * (1.1 - company))
+    return np.concatenate([ambient, mirrored, _in_sight(lights, probes, rays.shadow, spots)], 1)
 
 
 @lru_cache(maxsize=1)
@@ -64,8 +67,8 @@ def _in_sight(lights: Lights, probes: Probes, rays: int, spots: Array) -> Array:
     more = np.where(sharpness > 0.2 * (whole - lit), np.int32(rays), np.int32(rays // 2))
     _shadows(lights, probes.points, more * ((lit > 0.02 * whole) & (lit < 0.98 * whole)), spots, sums)
     narrowness = sharpness @ np.ones(MOST_LAMPS, "f4") / ((whole - lit) @ np.ones(MOST_LAMPS, "f4") + 1e-6)
-    sums = smoothed(probes, np.ascontiguousarray(sums[:, : 2 * MOST_LAMPS]), 1, 1.5 * narrowness)
-    lit, whole = np.hsplit(smoothed(probes, sums, 2, np.where(narrowness > 0, 4 * narrowness, np.float32(0.5))), 2)
+    sums = smoothed(probes, np.ascontiguousarray(sums[:, : 2 * MOST_LAMPS]), 1, 3 * narrowness)
+    lit, whole = np.hsplit(smoothed(probes, sums, 2, np.where(narrowness > 0, 8 * narrowness, np.float32(0.5))), 2)
     return lit / (whole + 1e-20)
 
 
@@ -111,11 +114,8 @@ def _gather(
             spot = spots[_first_spot(probe.column, probe.row, rays) + ray - mirrored * diffuse]
             aside = around(normal, spot)
             direction = add(aside, normal, 1.0 * spot[2])
-            if mirrored:  # about a facet of a GGX surface
-                facet = unit(add(scale(aside, probe.gloss**2.0), normal, 1.0 * spot[2]))
-                away = unit(add(point, eye, -1.0))
-                direction = add(away, facet, -2 * dot(away, facet))
-                direction = add(direction, normal, -2 * min(dot(direction, normal), 0.0))
+            if mirrored:
+                direction = _mirrored(unit(add(eye, point, -1.0)), normal, probe.gloss**2.0, spot)
             bounce, used = bounces[used], used + 1
             bounce.probe, bounce.mirrored, bounce.patch = index, mirrored, 0
             store(bounce.tilt, scale(aside, 1 / max(spot[2], 0.25)))
@@ -126,11 +126,13 @@ def _gather(
             colour = scale(_mean_colour(surfaces, face), 1 / rays)
             store(bounce.colour, colour)
             if mirrored:
-                _add(own, REFLECTION, scale(colour, surfaces.materials[surfaces.mesh_of_face[face]].glow))
+                glow = surfaces.materials[surfaces.mesh_of_face[face]].glow  # a rare bright hit would be a speck
+                _add(own, REFLECTION, scale(colour, min(glow, 0.5 / probe.gloss**2)))
             else:
                 own[NEARNESS] += probe.size / max(hit.far, probe.size) / rays
             distance, (there, facing) = max(hit.far, 2.0 * probe.size), _landing(lights, point, direction)
-            bounce.patch = _patch(patches, there, facing, distance * (0.25 if mirrored else 1.0))
+            blur = min(0.1 + 2.0 * probe.gloss, 1.0) if mirrored else 1.0
+            bounce.patch = _patch(patches, there, facing, distance * blur)
             patch = patches[bounce.patch]
             if patch.rays % RAYS_TO_A_PATH == 0:
                 _add(patch.light, 0, _path(surfaces, lights, there, facing, spots, 5 * bounce.patch + patch.rays))
@@ -142,6 +144,17 @@ def _gather(
         _add(own, REFLECTION if bounce.mirrored else AMBIENT, radiance)
         if not bounce.mirrored:
             _add(own, GRADIENT, scale(triple(bounce.tilt), dot(radiance, LUMINANCE)))
+
+
+@inlined
+def _mirrored(to_eye: Triple, normal: Triple, spread: float, spot: Array) -> Triple:
+    """The eye's ray, reflected by one of the facets that it sees on a GGX surface (after Heitz 2018)."""
+    stretched = unit(add(scale(to_eye, spread), normal, (1 - spread) * abs(dot(to_eye, normal))))
+    facet = add(around(stretched, spot), stretched, 1.0 * spot[2])
+    upright = dot(facet, normal)
+    facet = unit(add(scale(facet, spread), normal, abs(upright) - spread * upright))
+    direction = add(scale(facet, 2 * dot(to_eye, facet)), to_eye, -1.0)
+    return add(direction, normal, -2 * min(dot(direction, normal), 0.0))
 
 
 @inlined
@@ -169,7 +182,7 @@ def _landing(lights: Lights, origin: Triple, direction: Triple) -> tuple[Triple,
 def _patch(patches: Array, point: Triple, normal: Triple, distance: float) -> int:
     """The row, in a hash table, of the patch of surface at a point. Patches are larger the farther off they are."""
     key, size = 1, 0.02
-    while size < 0.35 * distance:
+    while size < 0.5 * distance:
         key, size = key + 1, 2 * size
     for axis in range(3):
         key = (key * 1048573 + math.floor(point[axis] / size + 0.37)) * 3 + int(1.5 + 0.9 * normal[axis])

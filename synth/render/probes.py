@@ -20,7 +20,7 @@ PROBE = np.dtype(
 MOST_IN_A_CELL = 5
 ALIKE = 0.3
 """A surface needs no probe of its own if it is this like one that its cell has."""
-ROUGHEST_MIRROR = 0.4
+ROUGHEST_MIRROR = 0.6
 LIFT = 4e-4
 """Rays start this many metres off a surface."""
 

@@ -39,7 +39,7 @@ class Renderer:
     """Renders shots on this process's core, or on the cards behind a link."""
 
     def __init__(self, gpus: GpuLink | None = None) -> None:
-        self._gpus = gpus if isinstance(gpus, GpuLink) else None
+        self._gpus = gpus
 
     @property
     def blender_scene(self) -> "BlenderScene":
@@ -53,7 +53,7 @@ class Renderer:
         if image is None:
             image, alpha = Frame(shot.place, surroundings(shot.place), figures, DETAILS[quality], seed).whole(canvas)
         else:
-            alpha = Frame(shot.place, surroundings(shot.place), figures, DETAILS["draft"], seed).figures(canvas)[1]
+            alpha = Frame(shot.place, surroundings(shot.place), figures, DETAILS["draft"], seed).figures(canvas)[..., 3]
         return shot.camera.from_pinhole(image), shot.camera.from_pinhole(alpha)
 
     def layers(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> Layers:
@@ -66,7 +66,7 @@ class Renderer:
         left, top, width, height = box = canvas.bounds(np.concatenate([each.vertices for each in figures]), 4)
         if width and height:
             drawn = self._by_cycles(replace(place, plates={}), figures, canvas.window(*box), quality, seed, True)
-            drawn = np.dstack(frame.figures(canvas.window(*box))) if drawn is None else drawn
+            drawn = frame.figures(canvas.window(*box)) if drawn is None else drawn
             layer[top : top + height, left : left + width] = drawn
         factor = max(round(np.sqrt(canvas.width * canvas.height / SHADOW_PIXELS)), 1)
         shaded, bare = (each.ground(canvas.shrunk(factor)) + 1e-6 for each in (frame, empty))

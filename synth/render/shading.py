@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from synth.geometry.arrays import Array
-from synth.render.lamps import UNSHADED, incidence, seen_from, shadow_ray
-from synth.render.light import AMBIENT, CHANNELS, GRADIENT, LAMPS, LUMINANCE, REFLECTION
+from synth.geometry.arrays import Array, single
+from synth.render.lamps import UNSHADED, seen_from, shadow_ray
+from synth.render.light import CHANNELS, LAMPS
 from synth.render.probes import LIFT, Probes, gloss_of, most_alike
 from synth.render.raster import SUBPIXELS, View, interpolate, locate, smooth_normal
+from synth.render.reflectance import reflected
 from synth.render.world import Lights, Surfaces
 from synth.surfaces.colour import BYTE_TO_LINEAR
 from synth.surfaces.kernels import (
@@ -21,33 +22,45 @@ from synth.surfaces.kernels import (
     dot,
     inlined,
     kernel,
-    mix,
     scale,
     signed,
+    store,
     times,
     triple,
     unit,
     unsigned,
 )
-from synth.surfaces.material import SHEEN_PALENESS
 from synth.surfaces.mipmaps import look_up
 from synth.surfaces.rays import texture_coordinates
 
 SHARP = 0.03
-"""At the edge of the shadow of a lamp that is narrower than this, every pixel casts its own ray."""
-WHITE = (1.0, 1.0, 1.0)
+"""A narrower lamp gets rays from every pixel of a figure, and from every pixel at the edge of a shadow."""
+FILTER_WIDTH = 0.41
+"""The standard deviation, in pixels, of Cycles' pixel filter."""
+
+
+def _splats() -> Array:
+    """(sets of subpixels, 3, 3) what the subpixels whose bits are set add to the pixels around their own."""
+    x, y = np.meshgrid((-1, 0, 1), (-1, 0, 1))
+    each = np.array([np.exp(-((x - dx) ** 2 + (y - dy) ** 2) / (2 * FILTER_WIDTH**2)) for dx, dy in SUBPIXELS])
+    return single(np.tensordot(np.arange(16)[:, None] >> np.arange(4) & 1, each / each.sum(), 1))
+
+
+SPLATS = _splats()
 
 
 @kernel
 def shade(
     surfaces: Surfaces, lights: Lights, view: View, probes: Probes, light: Array, spots: Array,
-    horizon: tuple[float, float], local: Array, image: Array, cover: Array,
+    horizon: tuple[float, float], open_share: Array, local: Array, image: Array, whole: Array,
 ) -> None:  # fmt: skip
-    """Adds the linear RGB of the probes' faces to `image`, and to `cover` the share of each pixel that they fill.
+    """Adds the probes' faces to `image`, which is premultiplied linear RGBA with a margin of one pixel.
 
+    A pixel that one face fills goes to `whole` instead, which is quicker to filter afterwards, by the last of SPLATS.
     Each face is shaded once in a pixel, at the middle of the subpixels that see it. `local` holds CHANNELS values.
+    The light on the ground, whose faces come first, is multiplied by `open_share`.
     """
-    grid, seen, (height, samples, width) = probes.grid, view.seen, view.seen.shape
+    grid, seen, (height, _, width) = probes.grid, view.seen, view.seen.shape
     for y in range(unsigned(grid.top), unsigned(min(grid.top + grid.rows * grid.cell, height))):
         for x in range(unsigned(grid.left), unsigned(min(grid.left + grid.columns * grid.cell, width))):
             faces, done = (seen[y, 0, x], seen[y, 1, x], seen[y, 2, x], seen[y, 3, x]), 0
@@ -55,29 +68,50 @@ def shade(
                 face = faces[sample]
                 if done >> sample & 1 or face < grid.start or face >= grid.stop:
                     continue
-                count, across, down = 0, 0.0, 0.0
+                count, bits, across, down = 0, 0, 0.0, 0.0
                 for other in range(4):
                     same = faces[other] == face
-                    done, count = done | same << other, count + same
+                    bits, count = bits | same << other, count + same
                     across, down = across + same * SUBPIXELS[other, 0], down + same * SUBPIXELS[other, 1]
                 across, down, at = x + across / count, y + down / count, unsigned(face)
+                done |= bits
                 weights, depth = locate(view, at, across, down)
-                material, share = surfaces.materials[surfaces.mesh_of_face[at]], count / samples
+                material, share = surfaces.materials[surfaces.mesh_of_face[at]], 1.0
                 if material.fades:
                     far = clamp((depth - horizon[0]) / (horizon[1] - horizon[0]), 0.0, 1.0)
-                    share *= 1 - far * far * (3 - 2 * far)
+                    share = 1 - far * far * (3 - 2 * far)
                 point = interpolate(surfaces.positions, surfaces.faces[at], weights)
                 normal = smooth_normal(surfaces, view, at, weights)
                 _between_probes(probes, light, across, down, point, normal, gloss_of(material), local)
+                if not grid.start and open_share[y, x] < 1:
+                    for channel in range(CHANNELS):
+                        local[channel] *= open_share[y, x]
                 for number in range(len(lights.lamps)):
                     lamp = lights.lamps[number]
-                    if 0.01 < local[LAMPS + number] < 0.99 and seen_from(lamp, point)[1] < SHARP:
+                    unsure = 0.01 < local[LAMPS + number] < 0.99 or (grid.start > 0 and local[LAMPS + number] > 0)
+                    if unsure and seen_from(lamp, point)[1] < SHARP:
                         local[LAMPS + number] = _sunlit(surfaces, lights, view, lamp, at, x, y, normal, spots)
                 colour, normal, roughness = _textured(surfaces, view, at, weights, depth, normal)
-                colour = _lit(lights.lamps, material, colour, roughness, point, normal, view.eye, local)
-                cover[y, x] += share
-                for channel in range(3):
-                    image[y, x, channel] += share * colour[channel]
+                colour = reflected(lights.lamps, material, colour, roughness, point, normal, view.eye, local)
+                if bits == 15:
+                    store(whole[y + 1, x + 1], scale(colour, share))
+                    whole[y + 1, x + 1, 3] = share
+                else:
+                    _splat(image, x, y, SPLATS[bits], colour, share)
+
+
+@inlined
+def _splat(image: Array, x: int, y: int, weights: Array, colour: Triple, alpha: float) -> None:
+    red, green, blue = scale(colour, alpha)
+    values = np.float32(red), np.float32(green), np.float32(blue), np.float32(alpha)
+    for row in range(3):
+        line = image[unsigned(y + row)]
+        for column in range(3):
+            pixel, weight = line[unsigned(x + column)], weights[row, column]
+            pixel[0] += weight * values[0]
+            pixel[1] += weight * values[1]
+            pixel[2] += weight * values[2]
+            pixel[3] += weight * values[3]
 
 
 @inlined
@@ -148,57 +182,3 @@ def _textured(
         bent = strength * (red - 127.5), strength * (green - 127.5), 127.5 + min(strength, 1.0) * (blue - 255)
         normal = unit(blend(along_u, along_v, normal, bent))
     return colour, normal, roughness
-
-
-@inlined
-def _lit(
-    lamps: Array, material: Any, colour: Triple, roughness: float, point: Triple, normal: Triple, eye: Triple,
-    local: Array,
-) -> Triple:  # fmt: skip
-    """The radiance toward the eye, close to that of Cycles' Principled BSDF."""
-    diffuse = triple(local[AMBIENT:])
-    tilt = dot(triple(local[GRADIENT:]), normal) / (dot(diffuse, LUMINANCE) + 1e-9)
-    diffuse = scale(diffuse, clamp(1 + tilt, 0.3, 2.0))
-    glowing, shiny = scale(colour, material.glow), material.specular + material.metallic > 0
-    to_eye, facing, head_on, mirrored = normal, 1.0, WHITE, WHITE
-    if shiny or material.sheen:
-        to_eye = unit(add(eye, point, -1.0))
-        facing = clamp(abs(dot(to_eye, normal)), 0.02, 1.0)
-        colour = mix(colour, WHITE, SHEEN_PALENESS * material.sheen * (1 - facing) ** 3)
-        head_on = mix(scale(WHITE, material.specular), colour, material.metallic)
-        mirrored = mix(head_on, WHITE, (1 - facing) ** 5 * (1 - roughness**2) ** 5)
-    gloss = times(mirrored, triple(local[REFLECTION:]) if gloss_of(material) else diffuse)
-    for number in range(len(lamps)):
-        if local[LAMPS + number]:
-            toward, width, falloff = seen_from(lamps[number], point)
-            cosine = incidence(dot(toward, normal), width)
-            arriving = scale(triple(lamps[number].colour), falloff * cosine * local[LAMPS + number])
-            diffuse = add(diffuse, arriving, 1.0)
-            if shiny:
-                strength, grazing = _highlight(normal, to_eye, toward, width, facing, cosine, roughness)
-                gloss = add(gloss, times(mix(head_on, WHITE, grazing), arriving), strength)
-    if shiny:
-        return add(add(glowing, gloss, 1.0), times(colour, diffuse), (1 - material.metallic) * (1 - mirrored[1]))
-    return add(glowing, times(colour, diffuse), 1.0)
-
-
-@inlined
-def _highlight(
-    normal: Triple, to_eye: Triple, toward: Triple, width: float, facing: float, cosine: float, roughness: float
-) -> tuple[float, float]:
-    """GGX's reflection of a lamp, over that of a white matt surface, and Schlick's Fresnel term.
-
-    A lamp that is wider than the gloss's lobe shows as a disc: its light comes from the point nearest the mirror's ray.
-    """
-    spread = max(roughness**4, 1e-6)
-    masking = cosine * math.sqrt(spread + (1 - spread) * facing**2)
-    masking += facing * math.sqrt(spread + (1 - spread) * cosine**2)
-    lobe = 2 * math.sqrt(spread * facing)
-    core = width * width / (width + 2 * lobe)
-    spread = min(spread + (width - core) ** 2 / 8, 1.0)
-    miss = add(add(scale(normal, 2 * facing), to_eye, -1.0), toward, -1.0)
-    nearest = unit(add(toward, miss, min(core / math.sqrt(dot(miss, miss) + 1e-12), 1.0)))
-    half, lobe = unit(add(nearest, to_eye, 1.0)), 2 * math.sqrt(spread * facing)
-    facets = spread / (1 + (spread - 1) * dot(half, normal) ** 2) ** 2
-    widened = lobe * lobe / (core * core + 1.57 * core * lobe + lobe * lobe)
-    return 0.5 * facets * widened / (masking + 1e-9), (1 - dot(half, to_eye)) ** 5
