@@ -216,7 +216,7 @@ items:
   lamp_post: {at: free, hides: true, parts: [[tube, metal, 0.1, [0, 0, 0], [0, 0, 4.2], [0.1, 0, 4.6], [0.5, 0, 4.75]], [bottle, metal, 0, 0, 0.5, 0.2, 0.2, 1], [dome, white, 0.6, 0, 4.72, 0.55, 0.3, 0.14]]}
   sign: {at: free, hides: true, parts: [[tube, steel, 0.055, [0, 0, 0], [0, 0, 1]], [box, lettering, 0, 0, 1.2, 0.5, 0.03, 0.45]]}
   road_sign: {at: free, parts: [[tube, steel, 0.06, [0, 0, 0], [0, 0, 2.7]], [wheel, bright, 0, 0.04, 2.5, 0.55, 0.02, 0.55], [wheel, white, 0, 0.045, 2.5, 0.38, 0.02, 0.38], [box, lettering, 0, 0.04, 2.02, 0.55, 0.02, 0.3]]}
-  bollard: {at: free, hides: true, parts: [[bottle, metal, 0, 0, 0.43, 0.16, 0.16, 0.86], [ball, metal, 0, 0, 0.88, 0.13, 0.13, 0.13]]}
+  bollard: {at: free, hides: true, parts: [[rod, metal, 0, 0, 0.43, 0.14, 0.14, 0.86], [dome, metal, 0, 0, 0.89, 0.17, 0.17, 0.07], [rod, white, 0, 0, 0.72, 0.146, 0.146, 0.06]]}
   bench: {at: free, hides: true, parts: [[box, wood, 0, -0.15, 0.44, 1.6, 0.08, 0.035, {row: [4, 0, 0.1, 0]}], [box, wood, 0, -0.23, 0.58, 1.6, 0.03, 0.08, {row: [3, 0, -0.02, 0.11]}],
     [tube, dark, 0.045, [0.7, 0.22, 0], [0.7, 0.19, 0.6], [0.7, 0.1, 0.64], [0.7, -0.26, 0.62], x2], [tube, dark, 0.045, [0.7, -0.3, 0], [0.7, -0.22, 0.42], [0.7, -0.31, 0.85], x2]]}
   parasol: {at: free, parts: [[dome, curtain, 0, 0, 2.25, 2.2, 2.2, 0.4], [tube, white, 0.04, [0, 0, 0], [0, 0, 2.3]], [rod, white, 0, 0, 0.72, 0.8, 0.8, 0.03], [item, chair, 0, -0.7, 0, {ring: 3}]]}

@@ -11,8 +11,8 @@ from synth.surfaces.colour import LUMINANCE
 
 MIDDLE_GREY, SHOWN_GREY = 0.18, 0.47
 """The linear value that a camera exposes for, and how bright it is shown."""
-WHITE_POINT = 3.0
-BRIGHTEST_PERSON, DARKEST_PERSON = 1.0, 0.2
+WHITE_POINT = 2.0
+BRIGHTEST_PERSON, DARKEST_PERSON = 0.85, 0.25
 """The limits on the bright parts of people, after the gain."""
 COARSE = 8
 """How many pixels across share one value of the glare and of the local exposure."""
@@ -33,7 +33,7 @@ def meter(image: Array, alpha: Array) -> float:
 
 def _curve(contrast: float) -> tuple[float, float, float]:
     """The power p, knee k and scale s of the tone curve, s xᵖ / (xᵖ + k)."""
-    power = 0.78 * contrast
+    power = 0.82 * contrast
     grey, white = MIDDLE_GREY**power, WHITE_POINT**power
     knee = grey * (1 - SHOWN_GREY) / (SHOWN_GREY - grey / white)
     return power, knee, 1 + knee / white

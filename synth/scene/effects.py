@@ -46,7 +46,7 @@ def draw_effects(low_light: bool, random: np.random.Generator) -> Effects:
         tint=round(random.normal(0, 0.02), 3),
         saturation=sometimes(1, 0.95, 1.25) if phone else sometimes(0.93, 0.75, 1.1),
         contrast=sometimes(1, 0.98, 1.35),
-        shadow_lift=sometimes(0.7 * phone, 0.1, 0.35),
+        shadow_lift=sometimes(0.5 * phone, 0.1, 0.3),
         glare=sometimes(0.4, 0.01, 0.06),
         noise=sometimes(1, 0.015, 0.035) if low_light else sometimes(1, 0.002, 0.008 if phone else 0.016),
         sharpening=sometimes(1, 0.5, 1.5) if phone else sometimes(0.5, 0.2, 0.9),

@@ -111,9 +111,15 @@ def furnish(
 
 
 def occluder(
-    setting: PlaceSettings, plan: FloorPlan, people: Points, eye: Points, assets: Assets, random: np.random.Generator
+    setting: PlaceSettings,
+    plan: FloorPlan,
+    people: Points,
+    shown: Array,
+    eye: Points,
+    assets: Assets,
+    random: np.random.Generator,
 ) -> list[Mesh]:
-    """Something that hides a part of the people, but not most of them.
+    """Something that hides a part of the people, but not most of the keypoints that are `shown` in the image.
 
     It stands on the floor. If nothing there will do, as from overhead, it is a ball in the air.
     """
@@ -121,7 +127,7 @@ def occluder(
         flying, own = attempt >= 40, assets.props and random.random() < ASSET_CHANCE
         name = "ball" if flying else random.choice(occluder_names(list(setting.furniture) if attempt < 20 else []))
         piece = _prop(random.choice(assets.props)) if own and not flying else draw_furniture(name, random)
-        target = people[random.integers(len(people))]
+        target = random.choice(people[shown])
         position = (
             target
             + random.uniform(0.5, max(0.6 * float(length(eye - target)), 1)) * unit(eye - target)
@@ -131,7 +137,7 @@ def occluder(
         position[2] = position[2] - piece.bounds[1, 2] / 2 if flying else 0
         turn = np.arctan2(eye[1], eye[0]) + np.pi / 2 + random.normal(0, 0.6)
         meshes = piece.moved(turn, position)
-        hidden = np.mean(MeshIntersector(meshes).cast(eye, people - eye).distance < 1)
+        hidden = np.mean(MeshIntersector(meshes).cast(eye, people[shown] - eye).distance < 1)
         if 0.03 < hidden < 0.55 and (clear if flying else plan.claim(piece, turn, position, in_view=True)):
             return meshes
     return []

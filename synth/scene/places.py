@@ -35,7 +35,8 @@ def build_place(
     present = np.concatenate([bodies, eyes])
     margins = random.uniform(*setting.margin, (2, 2)) + setting.corridor * random.uniform((2, 0), (9, 0), (2, 2))
     plan = FloorPlan.around(bodies, eyes, margins)
-    hiding = occluder(setting, plan, bodies, eyes[0], assets, random) if occlude else []
+    shown = cameras[0].project(people)[1]
+    hiding = occluder(setting, plan, bodies, shown, eyes[0], assets, random) if occlude and shown.any() else []
     if assets.plates:
         room = plate_place(assets.plates, cameras, centre, random)
         return replace(room, meshes=(*room.meshes, *Furniture("", "", tuple(hiding)).moved(turn, centre))), bool(hiding)
