@@ -6,6 +6,7 @@ The dataset is of sequences, with a train and a test split. Without a model, one
 """
 
 import argparse
+import json
 import tempfile
 import time
 from collections import Counter, defaultdict
@@ -16,6 +17,7 @@ from common import recordings, show
 from pycocotools import mask as coco_mask
 
 import synth
+from synth.anatomy.keypoints import COCO
 from synth.dataset.layout import Dataset
 from synth.training.silhouette_model import posture
 
@@ -55,8 +57,10 @@ def compare(dataset: Path, model: Path, work: Path) -> None:
     rows = []
     for name, source in ("silhouette", "silhouette"), ("trained, given the boxes", model):
         began = time.process_time()
-        results = synth.predict(source, dataset, work / "results.json", detect=False)
+        results = synth.predict(source, dataset, detect=False)
         seconds = time.process_time() - began
+        in_coco = [result | {"keypoints": result["keypoints"][: 3 * len(COCO.names)]} for result in results]
+        (work / "results.json").write_text(json.dumps(in_coco))
         report = synth.evaluate(dataset, work / "results.json", work / "report")
         rows.append({"model": name, "AP": report["ap"], **report["overall"]})
         rows[-1]["CPU ms an image"] = 1000 * seconds / report["images"]

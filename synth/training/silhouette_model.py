@@ -33,6 +33,7 @@ NOISE = 0.05
 """The variance that is added to each whitened feature, since a subtracted silhouette is rougher than a true mask."""
 TOLERANCE = 0.1
 """A keypoint's confidence is the chance that it is within this share of the silhouette's size."""
+_View = Callable[[Frame], tuple[str, Hashable]]
 
 
 def posture(points: Points) -> str:
@@ -62,7 +63,7 @@ class SilhouetteModel:
         features, keypoints, postures = map(np.array, zip(*examples, strict=True))
         size = min(DIMENSIONS, len(examples) // 4)
         self._reduce = make_pipeline(StandardScaler(), PCA(size, whiten=True, svd_solver="full")).fit(features)
-        joint = np.c_[self._reduce.transform(features), keypoints / TOLERANCE]
+        joint = np.c_[self._reduce.transform(features), keypoints / TOLERANCE, postures[:, None] == POSTURES]
         components = int(np.clip(len(examples) // PEOPLE_FOR_A_COMPONENT, 1, MOST_COMPONENTS))
         mixture = GaussianMixture(components, reg_covar=NOISE, random_state=0).fit(joint)
         (self._given, self._mean), spread = np.hsplit(mixture.means_, [size]), mixture.covariances_
@@ -71,8 +72,6 @@ class SilhouetteModel:
         self._slopes = np.linalg.solve(spread[:, :size, :size], spread[:, :size, size:])
         left = spread[:, size:, size:] - spread[:, size:, :size] @ self._slopes
         self._variances = np.diagonal(left, axis1=1, axis2=2)
-        members = mixture.predict_proba(joint)
-        self._postures = members.T @ (postures[:, None] == POSTURES) / members.sum(0).clip(1e-9)[:, None]
 
     def __call__(self, mask: Array) -> tuple[Array, str]:
         """A silhouette's keypoints (17, 3), as x and y in pixels and a confidence, and its posture."""
@@ -80,10 +79,10 @@ class SilhouetteModel:
         given = self._reduce.transform(silhouette.features[None])[0]
         shares = softmax(np.log(self._weights) + [density.logpdf(given) for density in self._densities])
         means = self._mean + np.einsum("cf,cfk->ck", given - self._given, self._slopes)
-        mean = shares @ means
-        variance = (shares @ (self._variances + (means - mean) ** 2)).reshape(-1, 2).mean(1)
+        mean, chances = np.split(shares @ means, [-len(POSTURES)])
+        variance = (shares @ (self._variances + (means - shares @ means) ** 2))[: len(mean)].reshape(-1, 2).mean(1)
         pixels = silhouette.centroid + TOLERANCE * silhouette.size * mean.reshape(-1, 2)
-        return np.c_[pixels, 1 - np.exp(-0.5 / variance)], POSTURES[np.argmax(shares @ self._postures)]
+        return np.c_[pixels, 1 - np.exp(-0.5 / variance)], POSTURES[chances.argmax()]
 
 
 def _examples(dataset: Dataset) -> Iterator[tuple[Array, Array, str]]:
@@ -112,9 +111,12 @@ def predict_silhouettes(paths: list[Path], split: str | None, fit: str | Path | 
     view = _views(dataset)
     if dataset and dataset.root == fitted_on.root and (split == "train" or dataset.splits == ["train"]):
         log.warning("The silhouette model is fitted on the images that it predicts, so its scores will be too good.")
-    model = SilhouetteModel(fitted_on)
-    to_learn, to_predict = (groupby(read_frames(paths, split)[1], view) for _ in range(2))
-    for (_, first_pass), (name, frames) in zip(to_learn, to_predict, strict=True):
+    return _predictions(SilhouetteModel(fitted_on), lambda: read_frames(paths, split)[1], view)
+
+
+def _predictions(model: SilhouetteModel, read: Callable[[], Iterator[Frame]], view: _View) -> Iterator[Prediction]:
+    """Each view is read twice, so that its first frame has the background of all of them."""
+    for (_, first_pass), (name, frames) in zip(groupby(read(), view), groupby(read(), view), strict=True):
         background = Background((frame.pixels for frame in first_pass), name[0])
         for frame in frames:
             masks = background.silhouettes(frame.pixels)
@@ -125,7 +127,7 @@ def predict_silhouettes(paths: list[Path], split: str | None, fit: str | Path | 
             yield frame, np.reshape([points for points, _ in found], (-1, len(COCO.names), 3)), more
 
 
-def _views(dataset: Dataset | None) -> Callable[[Frame], tuple[str, Hashable]]:
+def _views(dataset: Dataset | None) -> _View:
     """A function that is equal for the frames of one fixed view: a sequence, a video, or a folder's pictures."""
     if dataset is None:
         return lambda frame: (

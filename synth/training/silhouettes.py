@@ -36,7 +36,6 @@ class Background:
             )
         self._model = cv2.createBackgroundSubtractorMOG2(varThreshold=32)
         self._model.setBackgroundRatio(0.5)  # a person lingers too long for the usual 0.9
-        self._model.setShadowThreshold(0.75)
         for seen, row in enumerate(np.random.default_rng(0).permutation(len(kept)), 1):
             self._model.apply(kept[row], learningRate=1 / seen)
 
