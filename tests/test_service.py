@@ -95,7 +95,13 @@ def test_an_archive_with_a_top_folder_holds_the_same_files_under_a_name_of_its_o
 
 def test_single_files_and_labels_are_the_datasets_own_and_its_working_files_are_not_served(farm, job, dataset):
     assert farm.request(f"/jobs/{job}/files/README.md").text.startswith("# ")
-    for path in ".work/schedule.json", "images/%2E%2E/.work/revision", "%2E%2E/key.json", "/etc/hostname", "images":
+    for path in (
+        ".work/schedule.json",
+        "images/%2E%2E/.work/revision",
+        "%2E%2E/key.json",
+        farm.store / "store.json",
+        "images",
+    ):
         assert farm.request(f"/jobs/{job}/files/{path}", token=READ_TOKEN).status_code in (404, 422), path
     stored = load(dataset)["annotations"]
     ids = sorted({each["image_id"] for each in stored}, reverse=True)
