@@ -115,7 +115,7 @@ def test_the_library_keeps_recordings_and_pairs_a_static_trial_that_comes_later(
     expect(row(page, WALK).locator(".badge")).to_have_text("good")
 
     markers, rate = tracks(samples["walk"])
-    standing = {label.rpartition(":")[2]: np.repeat(track[:1], 20, 0) for label, track in markers.items()}
+    standing = {label: np.repeat(track[:1], 20, 0) for label, track in markers.items()}
     choose(page, "Choose files", {STATIC: save(tmp_path / "static.c3d", standing, rate).read_bytes()})
     expect(row(page, WALK)).to_contain_text(f"static trial {STATIC}")
     press(page, "Assign a subject")
@@ -213,7 +213,8 @@ def test_a_dataset_is_cancelled_resumed_extended_viewed_and_downloaded(farm, pag
     expect(page.get_by_text("Too many exports.")).to_be_hidden()
     top = download.suggested_filename.removesuffix(".tar")
     with tarfile.open(download.path()) as archive:
-        assert {f"{top}/data.yaml", f"{top}/images/train/00000001.jpg"} <= set(archive.getnames())
+        assert f"{top}/data.yaml" in archive.getnames()
+        assert sum(name.startswith(f"{top}/images/") for name in archive.getnames()) == 8
     assert top.endswith(f"{dataset_job(farm)['id']}-yolo-coco-keep")
 
 
@@ -287,7 +288,7 @@ def test_the_viewers_filters_and_marks_agree_with_the_annotations(offline, datas
         offline.get_by_label("Joint").select_option(names[joint])
         offline.get_by_label("Subject").select_option(label="any")
         count = len({each["image_id"] for each in hidden})
-        offline.get_by_label("Hidden by").select_option(label=f"{cause.replace('visible', 'nothing')} ({count})")
+        offline.get_by_label("Cause").select_option(label=f"{cause} ({count})")
         ids = sorted({each["image_id"] for each in hidden if each["source"]["subject"] == subject})
         offline.get_by_label("Subject").select_option(label=f"{subject} ({len(ids)})")
         expect(offline.locator(".tile span")).to_have_text([re.compile(f"^Image {each} ") for each in ids])
@@ -307,7 +308,7 @@ def test_the_viewers_filters_and_marks_agree_with_the_annotations(offline, datas
         np.testing.assert_array_equal(drawn, coco_mask.decode(person["segmentation"]))
         cells = large.locator("table").nth(place).locator("td").all_inner_texts()
         assert [int(text[0]) for text in cells[1::4]] == person["keypoints"][2::3]
-        assert [text.replace("–", "visible") for text in cells[2::4]] == person["occlusion"]
+        assert cells[2::4] == person["occlusion"]
         np.testing.assert_allclose(
             [int(text[:-1]) / 100 for text in cells[3::4]], person["visible_fraction"], atol=0.0051
         )

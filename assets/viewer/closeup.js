@@ -9,7 +9,7 @@ const LONGEST_PAUSE = 0.5;
 
 const describe = (person, row) => [
   FLAGS[person.keypoints[3 * row + 2]],
-  person.occlusion[row] === "visible" ? "–" : person.occlusion[row],
+  person.occlusion[row],
   `${Math.round(100 * person.visible_fraction[row])}%`,
 ];
 
@@ -91,7 +91,7 @@ export function closeup(view, controls) {
       h(
         ".stack",
         {},
-        table(["Keypoint", "Flag", "Hidden by", "Seen"], rows),
+        table(["Keypoint", "Flag", "Cause", "Seen"], rows),
         person.measured.includes(false) && h("small.quiet", {}, "* Right for the picture, but no marker measured it."),
         facts({ ...person.source, ...person.appearance }),
       ),
@@ -112,7 +112,10 @@ export function closeup(view, controls) {
     ];
     if (!person || row < 0) return fill(readout);
     const [flag, cause, seen] = describe(person, row);
-    fill(readout, `${title(picked.name)} · flag ${flag}${cause === "–" ? "" : ` · hidden by ${cause}`} · ${seen} seen`);
+    fill(
+      readout,
+      `${title(picked.name)} · flag ${flag}${cause === "visible" ? "" : ` · cause: ${cause}`} · ${seen} seen`,
+    );
   }
 
   /** Every call takes a turn, so that a slow answer cannot replace a later one, and playing stops. */

@@ -7,7 +7,7 @@ const FIRST = ["split", "subject", "scene", "light", "camera"];
 /** `changed` gets the matching images' positions and the chosen joint: at once, and after every choice. */
 export function filters(index, changed) {
   const joints = Object.keys(index.joints);
-  const cause = { name: "hidden by", values: index.causes.map((name) => (name === "visible" ? "nothing" : name)) };
+  const cause = { name: "cause", values: index.causes };
   const facets = [cause, ...index.facets].map((facet) => ({
     ...facet,
     select: h(

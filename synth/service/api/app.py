@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
@@ -33,6 +33,15 @@ from synth.service.queue.jobstore import JobStore
 from synth.service.queue.runners import LocalRunner, Runner
 
 ROUTES = upload_routes, library_routes, form_routes, job_routes, training_routes, viewer_routes, dataset_routes
+
+
+class PageFiles(StaticFiles):
+    """Browsers ask whether each file has changed, so that they never mix the modules of two releases."""
+
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
 
 
 def create_app(service: Service) -> FastAPI:
@@ -72,8 +81,8 @@ def create_app(service: Service) -> FastAPI:
         return description
 
     app.openapi = with_job  # type: ignore[method-assign]
-    app.mount("/viewer", StaticFiles(packages=[("synth.assets", "viewer")]))
-    app.mount("/", StaticFiles(packages=[(__package__ or "", "web")], html=True))
+    app.mount("/viewer", PageFiles(packages=[("synth.assets", "viewer")]))
+    app.mount("/", PageFiles(packages=[(__package__ or "", "web")], html=True))
     return app
 
 

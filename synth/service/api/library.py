@@ -217,5 +217,8 @@ class Library:
                 except (OSError, Stopped) as error:  # the next request queues it again
                     log.debug("A recording cannot be examined for now: %s", error)
                     self._closing.wait(2)
+                except Exception:
+                    log.exception("The library will try again.")
+                    self._closing.wait(WATCHED_SECONDS)
                 if not watched:
                     self._process.close()

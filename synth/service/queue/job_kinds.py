@@ -39,7 +39,9 @@ class DatasetState(JobState):
 
     def _advance(self) -> None:
         self._steps.advance()
-        if self._steps.step in ("shard", "assemble"):
+        if self.status.kind == "sample" and self._steps.step == "assemble":
+            self._steps.step, self._steps.due = "finished", deque()  # only its images are looked at
+        if self._steps.step in ("shard", "assemble", "finished"):
             self.status.images, self.status.images_done = self._steps.images, self._steps.images_done
             self._pace.append((time.monotonic(), self._steps.images_done))
         self._follow()

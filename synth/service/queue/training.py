@@ -86,6 +86,8 @@ def run_training(store: JobStore, job: str, tick: Callable[[], None]) -> None:
                 thread.submit(_mirror, out, files.unfinished, ended, tick)
                 try:
                     train(datasets, out, **options)
+                except SynthError as error:
+                    raise SynthError(str(error).replace(str(out), "The training")) from None
                 finally:
                     ended.set()
             _publish(out, files)

@@ -21,6 +21,8 @@ const PAGES = [
   [/^models\/new(?:\/(\w+))?$/, trainingForm, true],
   [/^(?:datasets|models)\/(\w+)(?:\/\w+)?$/, jobPage],
 ];
+/** The error of an outage that was too short for the banner stays long enough to be read. */
+const SHORT_OUTAGE_SECONDS = 10;
 let shown = null;
 
 async function route() {
@@ -79,12 +81,12 @@ async function watchHealth() {
   const health = await fetch("health")
     .then((answer) => answer.json())
     .catch(() => ({ problem: UNREACHABLE }));
+  if (!health.problem) clearPassing($("outage").textContent ? 0 : SHORT_OUTAGE_SECONDS);
   report(
     $("outage"),
     health.problem && { message: `${health.problem} This page goes on by itself when that is over.` },
   );
-  if (!health.problem) clearPassing();
-  if (!health.problem && !session.about && sessionStorage.getItem("token")) await signIn().catch(() => {});
+  if (!session.about && sessionStorage.getItem("token")) await signIn().catch(() => {});
   else if (!health.problem && shown?.failed && !main.hidden) await route();
   await sleep(2);
   watchHealth();

@@ -10,6 +10,7 @@ import { counted, errorPlace, fill, h } from "./viewer/dom.js";
 
 /** What was typed before the user went to another page. */
 let draft = null;
+const notesOf = (id) => JSON.stringify(library.recordings.get(id)?.notes ?? null);
 const newSeed = () => crypto.getRandomValues(new Uint32Array(1))[0] % 1_000_000;
 
 function describeSelection() {
@@ -37,9 +38,10 @@ export async function jobForm(signal) {
     fill(first, fields.sections[0]);
     fill(others, fields.sections.slice(1));
   }
+  const statedInFile = (id) => fromFile.get(id)?.notes === notesOf(id) && fromFile.get(id).entry;
   const job = () => ({
     ...fields.read(),
-    recordings: selection().map((each) => ({ ...entryOf(each), ...fromFile.get(each.id) })),
+    recordings: selection().map((each) => ({ ...entryOf(each), ...statedInFile(each.id) })),
   });
   function checkedJob() {
     if (form.querySelector(".section [aria-busy=true]"))
@@ -52,18 +54,26 @@ export async function jobForm(signal) {
     const [{ job: loaded, left_out: leftOut }, packs] = await Promise.all([
       sendFiles("parse/job", files),
       api("packs"),
+      refresh(),
     ]);
     const idOf = (name) => packs.find((pack) => pack.name === name)?.id;
     const missing = (loaded.assets ?? [])
       .filter((name) => !idOf(name))
       .map((name) => `The asset pack ${name} is not on the service. Add it here.`);
     show({ seed: 0, ...loaded, assets: loaded.assets?.map(idOf) }, packs);
-    fromFile = new Map(loaded.recordings.map((entry) => [entry.path, entry]));
+    fromFile = new Map(loaded.recordings.map((entry) => [entry.path, { entry, notes: notesOf(entry.path) }]));
+    const stated = loaded.recordings.filter((entry) => Object.keys(entry).length > 1).length;
     if (fromFile.size) library.selected.clear();
     select(fromFile.keys(), true);
     fill(
       fileNotes,
-      h("p.notice", {}, `Loaded ${files[0].name}.`),
+      h(
+        "p.notice",
+        {},
+        `Loaded ${files[0].name}.`,
+        stated > 0 &&
+          ` What it says about ${counted(stated, "recording")}, such as a subject or a static trial, is used in place of the library's notes until you change those.`,
+      ),
       [...leftOut, ...missing].map((text) => h("p.notice.check", {}, text)),
     );
   }

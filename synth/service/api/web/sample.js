@@ -45,7 +45,7 @@ export function samplePanel(signal) {
     const path = `jobs/${status.id}`;
     const discard = () => remove(path).catch(() => {}); // the service drops old samples too
     try {
-      while (!hasEnded(status) && status.state !== "assembling" && !signal.aborted) {
+      while (!hasEnded(status) && !signal.aborted) {
         fill(
           state,
           progressBar(status),
@@ -55,7 +55,7 @@ export function samplePanel(signal) {
         status = await api(path);
       }
       if (signal.aborted) return;
-      if (!status.images_done || status.error)
+      if (status.state !== "finished")
         throw new Error([status.error ?? "The sample was stopped.", ...status.skipped].join("\n"));
       fill(images, (await api(`${path}/previews?count=8`)).map(thumbnail));
       made = { pace: await api(`${path}/pace`), look: look(job) };

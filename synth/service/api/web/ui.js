@@ -4,11 +4,15 @@ import { errorPlace, fill, h, number } from "./viewer/dom.js";
 /** Shows an error, or with none, clears the place. `clearPassing` removes it once its cause is over. */
 export function report(place, error) {
   if (place.textContent !== (error?.message ?? "")) fill(place, error?.message);
-  place.toggleAttribute("data-passing", Boolean(error?.passing));
+  if (error?.passing) place.dataset.passing = Date.now();
+  else delete place.dataset.passing;
 }
 
-export function clearPassing() {
-  for (const place of document.querySelectorAll("[data-passing]")) report(place);
+/** Removes the errors of an outage that have been shown for at least so many seconds. */
+export function clearPassing(seconds = 0) {
+  for (const place of document.querySelectorAll("[data-passing]")) {
+    if (Date.now() - place.dataset.passing >= 1000 * seconds) report(place);
+  }
 }
 
 /** Runs `work` unless the control is busy already, so a double click does it once, and reports how it went. */
