@@ -130,6 +130,7 @@ def test_the_library_keeps_recordings_and_pairs_a_static_trial_that_comes_later(
     press(page, "Save")
     expect(page.locator("dialog .notice.bad:visible")).to_contain_text("names no known place")
     page.get_by_label("Place of LFHD").fill("ignore")
+    page.locator("dialog").get_by_label("Split").select_option("train")
     press(page, "Save")
     expect(page.locator("dialog tr", has_text="LFHD")).to_contain_text("ignored")
     page.reload()

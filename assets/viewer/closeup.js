@@ -93,7 +93,7 @@ export function closeup(view, controls) {
         {},
         table(["Keypoint", "Flag", "Cause", "Seen"], rows),
         person.measured.includes(false) && h("small.quiet", {}, "* Right for the picture, but no marker measured it."),
-        facts({ ...person.source, ...person.appearance }),
+        facts({ ...person.source, ...person.details }),
       ),
     );
   }

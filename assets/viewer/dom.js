@@ -45,14 +45,18 @@ export function plain(value) {
   return given.map(([key, each]) => `${words(key)} ${plain(each)}`).join("; ") || "none";
 }
 
-export const facts = (values) =>
-  h(
+const isObject = (value) => value?.constructor === Object;
+
+/** Values under their names. Those that hold objects get a list of their own. */
+export function facts(values) {
+  const shown = (value) => (isObject(value) && Object.values(value).some(isObject) ? facts(value) : plain(value));
+  const given = Object.entries(values).filter(([, value]) => value !== null);
+  return h(
     "dl.facts",
     {},
-    Object.entries(values).map(
-      ([key, value]) => value !== null && [h("dt", {}, title(key)), h("dd", {}, plain(value))],
-    ),
+    given.map(([key, value]) => [h("dt", {}, title(key)), h("dd", {}, shown(value))]),
   );
+}
 
 export const table = (headings, rows) =>
   h(

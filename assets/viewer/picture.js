@@ -57,7 +57,17 @@ function mask({ size: [height], counts }, kind) {
 
 const box = ([x, y, width, height]) => svg("rect", { class: "box", x: x - 0.5, y: y - 0.5, width, height });
 
-function skeletonOf({ keypoints }, person, { names, edges }) {
+/** A ground reaction force, from its centre of pressure. */
+function arrow([foot, [[x1, y1], [x2, y2]]]) {
+  const [back, across] = [
+    [0.12 * (x1 - x2), 0.12 * (y1 - y2)],
+    [0.05 * (y1 - y2), 0.05 * (x2 - x1)],
+  ];
+  const barb = (sign) => `${x2 + back[0] + sign * across[0]} ${y2 + back[1] + sign * across[1]}`;
+  return svg("path", { class: `force ${foot}`, d: `M${x1} ${y1}L${x2} ${y2}M${barb(1)}L${x2} ${y2}L${barb(-1)}` });
+}
+
+function skeletonOf({ keypoints, arrows }, person, { names, edges }) {
   const points = names.map((name, row) => [...keypoints.slice(3 * row, 3 * row + 3), name]);
   const bones = edges.map((pair) => {
     const [[x1, y1, v1, from], [x2, y2, v2, to]] = pair.map((row) => points[row]);
@@ -71,7 +81,7 @@ function skeletonOf({ keypoints }, person, { names, edges }) {
         Object.assign(node.dataset, { person, name });
         return node;
       });
-  return [bones, marks(1), marks(2)];
+  return [Object.entries(arrows).map(arrow), bones, marks(1), marks(2)];
 }
 
 export const wholeView = ({ width, height }) => [-0.5, -0.5, width, height];

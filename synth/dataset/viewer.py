@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from synth.anatomy.keypoints import KeypointSet
 from synth.dataset.conditions import appearance_of, conditions_of
+from synth.dataset.drawing import force_arrows
 from synth.dataset.layout import image_path
 from synth.dataset.records import CAUSES, Annotation, ImageRecord
 from synth.geometry.arrays import Array
@@ -120,10 +121,16 @@ def image_labels(split: str, image: ImageRecord, annotations: Sequence[Annotatio
     return {key: value for key, value in image.items() if key in _OF_IMAGES} | {
         "path": image_path(split, image),
         "conditions": {"split": split} | conditions_of(image, []),
-        "people": [
-            {key: value for key, value in person.items() if key in _OF_PEOPLE} | {"appearance": appearance_of(person)}
-            for person in annotations
-        ],
+        "people": [_person(person, image) for person in annotations],
+    }
+
+
+def _person(person: Annotation, image: ImageRecord) -> dict[str, Any]:
+    reactions = person.get("ground_reaction", {}).items()
+    forces = {f"{side}_force": f"{np.linalg.norm(each['force']):.0f} N" for side, each in reactions if each}
+    return {key: value for key, value in person.items() if key in _OF_PEOPLE} | {
+        "details": appearance_of(person) | forces | ({"EMG": person["emg"]} if person.get("emg") else {}),
+        "arrows": {side: ends.tolist() for side, ends in force_arrows(person, image).items()},
     }
 
 

@@ -1,8 +1,17 @@
 // The top of a dataset's or a model's page: what it is, how far it has come, and what can be done with it.
 import { patch, post, remove, session } from "./api.js";
-import { addressOf, hasEnded, nameOf, nounOf, progressBar, progressText, stateBadge } from "./job_status.js";
+import {
+  addressOf,
+  hasEnded,
+  nameOf,
+  nounOf,
+  progressBar,
+  progressText,
+  stateBadge,
+  warningsOf,
+} from "./job_status.js";
 import { action, ask, date } from "./ui.js";
-import { errorPlace, field, fill, h, tick } from "./viewer/dom.js";
+import { counted, errorPlace, field, fill, h, tick } from "./viewer/dom.js";
 
 function askName(job, changed) {
   const name = h("input", { value: job.name, maxlength: 80 });
@@ -29,6 +38,12 @@ function askToDelete(job) {
   );
 }
 
+function warningLine(job) {
+  const { length } = warningsOf(job);
+  const link = h("a", { href: `${addressOf(job)}/messages` }, counted(length, "warning"));
+  return length > 0 && h("p.notice.check", {}, "Read its ", link, " before you train on it.");
+}
+
 /** `changed` gets the status that an action leads to. */
 export function jobHeader(changed) {
   let job;
@@ -52,7 +67,7 @@ export function jobHeader(changed) {
       h("p.quiet", {}, [date(job.created), progressText(job), job.name && job.id].filter(Boolean).join(" · ")),
     );
     const problems = [job.error, job.stalled].filter(Boolean).map((text) => h("p.notice.bad", {}, text));
-    fill(below, job.description && h("p.prose", {}, job.description), progressBar(job), problems);
+    fill(below, job.description && h("p.prose", {}, job.description), progressBar(job), problems, warningLine(job));
     const [finished, isDataset] = [job.state === "finished", job.kind !== "training"];
     const offered = {
       resume: hasEnded(job) && !finished,

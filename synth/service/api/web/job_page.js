@@ -5,15 +5,21 @@ import { jobHeader } from "./job_header.js";
 import { addressOf, hasEnded, nameOf } from "./job_status.js";
 import { messageCount, TABS } from "./job_tabs.js";
 import { card, poll, report } from "./ui.js";
-import { errorPlace, facts, fill, h, title } from "./viewer/dom.js";
+import { errorPlace, facts, fill, h, number, title } from "./viewer/dom.js";
 
-function datasetFacts({ scene, calibration, size, quality, sequence, splits, seed }) {
+/** The splits that a dataset has may differ from the shares that were asked for. */
+async function splitSizes(job) {
+  const { counts } = await api(`jobs/${job.id}/files/dataset.json`);
+  return Object.entries(counts.splits).map(([name, { images }]) => `${name} ${number(images)}`);
+}
+
+async function datasetFacts(job, { scene, calibration, size, quality, sequence, splits, seed }) {
   const cameras = calibration ?? scene.calibration ?? [];
   const frames = cameras.length ? `from ${cameras.map(({ name }) => name).join(", ")}` : `of ${size.join(" × ")}`;
   return facts({
     scene: scene.places ?? scene,
     images: `${sequence ? "sequences" : "stills"} ${frames}, ${quality} quality`,
-    splits,
+    splits: job.state === "finished" ? await splitSizes(job) : splits,
     seed,
   });
 }
@@ -32,15 +38,15 @@ async function modelFacts({ datasets, start, skeleton, minutes, epochs }) {
   return list;
 }
 
+async function downloads(job) {
+  if (job.state !== "finished") return card("Download", h("p.quiet", {}, "It can be downloaded when it has finished."));
+  return job.kind === "training" ? modelDownloads(job, await linksOf(job.id)) : datasetDownloads(job);
+}
+
 async function overview(job) {
-  const [settings, isModel] = [await api(`jobs/${job.id}/settings`, { exact: true }), job.kind === "training"];
-  const downloads =
-    job.state !== "finished"
-      ? card("Download", h("p.quiet", {}, "It can be downloaded when it has finished."))
-      : isModel
-        ? modelDownloads(job, await linksOf(job.id))
-        : datasetDownloads(job);
-  return [card("Settings", isModel ? await modelFacts(settings) : datasetFacts(settings)), downloads];
+  const settings = await api(`jobs/${job.id}/settings`, { exact: true });
+  const listed = await (job.kind === "training" ? modelFacts(settings) : datasetFacts(job, settings));
+  return [card("Settings", listed), await downloads(job)];
 }
 
 /** An area that is filled again whenever its version changes, or has failed for a passing cause. */

@@ -25,3 +25,9 @@ export function progressBar(job) {
   const share = job.kind === "training" ? job.trained : job.images_done / job.images;
   return !hasEnded(job) && h("progress", { "aria-label": "Progress", ...(share > 0 && { value: share }) });
 }
+
+/** The messages that call for a look: all but those that say how a file was read, or why it is not rendered. */
+export const warningsOf = ({ skipped = [], notes = [] }) => [
+  ...skipped,
+  ...notes.filter((text) => !/^(Note on|Not rendered)/.test(text)),
+];

@@ -1,7 +1,7 @@
 // The tabs of a dataset's and a model's page. Each gets the job's status, and gives its content.
 import { api, linksOf } from "./api.js";
 import { curves } from "./curves.js";
-import { hasEnded } from "./job_status.js";
+import { hasEnded, warningsOf } from "./job_status.js";
 import { card } from "./ui.js";
 import { facts, h, number } from "./viewer/dom.js";
 import { viewer } from "./viewer/viewer.js";
@@ -45,8 +45,8 @@ async function readme(job) {
 async function messages(job) {
   const kinds = { Skipped: job.skipped, Notes: job.notes, "Tasks that were tried again": job.retries };
   const cards = Object.entries(kinds).filter(([, texts]) => texts.length);
-  const notice = (text) =>
-    h(text.startsWith("Note on") || text.startsWith("Not rendered") ? "p.notice" : "p.notice.check", {}, text);
+  const warnings = warningsOf(job);
+  const notice = (text) => h(warnings.includes(text) ? "p.notice.check" : "p.notice", {}, text);
   return cards.length
     ? cards.map(([name, texts]) => card(name, texts.map(notice)))
     : h("p.card.empty", {}, "There is nothing to report.");

@@ -1,6 +1,6 @@
 // A few images of a job before it is started, and how long the whole would take.
 import { api, post, remove } from "./api.js";
-import { hasEnded, progressBar, progressText } from "./job_status.js";
+import { hasEnded, progressBar, progressText, warningsOf } from "./job_status.js";
 import { duration, openDialog, sleep } from "./ui.js";
 import { counted, fill, h } from "./viewer/dom.js";
 
@@ -60,7 +60,7 @@ export function samplePanel(signal) {
       fill(images, (await api(`${path}/previews?count=8`)).map(thumbnail));
       made = { pace: await api(`${path}/pace`), look: look(job) };
     } finally {
-      fill(state, status.error ? [] : status.skipped.map((text) => h("p.notice.check", {}, text.split("\n")[0])));
+      fill(state, status.error ? [] : warningsOf(status).map((text) => h("p.notice.check", {}, text.split("\n")[0])));
       discard();
     }
   }
