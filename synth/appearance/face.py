@@ -40,6 +40,7 @@ def _shapes(body: Body) -> _Shapes:
     lasting = dict(zip(FACE_TYPES, types - types.mean(0), strict=True))
     lasting |= {f"{name}-{end}": target(f"{name}-{end}") for name, *ends, _ in looks["features"] for end in ends}
     lasting["female"] = (target("macrodetails/*an-female-young") - target("macrodetails/*an-male-young")) / 3
+    lasting["child"] = (target("macrodetails/*an-*-child") - target("macrodetails/*an-*-young")) / 6
     lasting["open"] = target("eyes/*-eye-height2-incr") + 0.5 * target("eyes/*-eye-height[13]-incr")
     lasting |= {"old": target("head/head-age-incr"), "young": target("head/head-age-decr")}
     units = {"eyeLookDown", *(unit for row in looks["expressions"].values() for unit in row["units"])}
@@ -71,7 +72,8 @@ def shape_face(rest_body: RestBody, appearance: Appearance) -> Points:
         amount = np.clip(random.normal(0, spread), -0.8, 0.8) * np.interp(appearance.age, (4, 18), (0.4, 1))
         weights[f"{name}-{more if amount > 0 else less}"] = abs(amount)
     weights["old"], weights["young"] = np.interp(appearance.age, (35, 85), (0, 0.7)), 0.5 * (appearance.age < 14)
-    weights["female"], weights["open"] = random.uniform(0.15, 0.6) * appearance.female, 0.27
+    weights["female"], weights["open"] = random.uniform(0.35, 0.8) * appearance.female, 0.27
+    weights["child"] = np.interp(appearance.age, (5, 15), (0.6, 0))
     strength = random.uniform(0.7, 1)
     weights |= {name: strength * most for name, most in looks["expressions"][appearance.expression]["units"].items()}
     weights["eyeLookDown"] = max(appearance.gaze[1], 0) / LID_TRAVEL * ("eyeBlink" not in weights)

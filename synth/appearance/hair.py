@@ -49,7 +49,7 @@ class _Combed:
     outward: Points
 
 
-def hair(rest_body: RestBody, appearance: Appearance, random: Random) -> list[SkinnedMesh]:
+def hair(rest_body: RestBody, appearance: Appearance, random: Random | None = None) -> list[SkinnedMesh]:
     """The mesh of the person's hair. There is none if it is only painted on the scalp, or is under a headscarf."""
     headwear = appearance.outfit.headwear
     if "comb" not in table("looks")["hair_styles"][appearance.hair_style] or (
@@ -97,6 +97,8 @@ def _ridges(curly: bool) -> Array:
 @lru_cache(maxsize=160)
 def _combed(coordinates: BodyCoordinates, name: str, hairline: str, hat: bool, variant: int) -> _Combed:
     style, random = table("looks")["hair_styles"][name], np.random.default_rng([variant, *name.encode()])
+    if hat:
+        style = style | {"wave": min(style.get("wave", 0), 0.002)}
     centre, surface, curly = coordinates.head_centre, locks.bust(coordinates, False), style.get("curly", False)
     region = skin_region(coordinates.body, _scalp, hairline, style.get("crown", True))
     scalp = region.sample @ coordinates.vertices
@@ -154,7 +156,7 @@ def _locks(lines: Points, normals: Points, style: dict[str, Any], random: Random
     """Ribbons or cords along the lines, waved, each in its own shade and darker at the root."""
     count, along = len(lines), np.linspace(0, 1, lines.shape[1])
     across = unit(np.cross(normals, np.gradient(lines, axis=1)))
-    phase = 75 * lines[..., 2:] + 25 * lines[:, :1, :1] + random.normal(0, 0.9, (count, 1, 1))
+    phase = 55 * lines[..., 2:] + 25 * lines[:, :1, :1] + random.normal(0, 0.9, (count, 1, 1))
     waves = np.sin(phase) * across + 0.4 * (1 + np.cos(phase)) * normals
     lines = lines + style.get("wave", 0) * along[:, None] * waves
     tint = (random.lognormal(0, 0.17, (count, 1)) * (0.8 + 0.3 * along))[..., None, None]

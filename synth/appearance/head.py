@@ -19,7 +19,7 @@ _UP = np.radians([-85, -55, 30, 90]), (0, 0.1, 0.86, 1)
 BARE_SKIN = (0.5, 0.012)
 """A place in the texture on which nothing is painted."""
 HAIRLINES = {
-    "low": (0.056, 0.05), "even": (0.064, 0.06), "high": (0.07, 0.074), "receding": (0.08, 0.1)
+    "low": (0.06, 0.054), "even": (0.067, 0.063), "high": (0.073, 0.076), "receding": (0.08, 0.1)
 }  # fmt: skip
 """Metres above the eyes, at the middle of the forehead and at its corners."""
 

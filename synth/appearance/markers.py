@@ -92,5 +92,5 @@ def _plate_sites(points: Points, normal: Points) -> Points:
     """A grid over the rectangle around a cluster's markers."""
     axes = axes_from(normal, UP)[:, :2]
     low, high = bounds((points - points.mean(0)) @ axes)
-    steps = np.linspace(np.maximum(low - 0.01, (-1, -0.035)), np.minimum(high + 0.01, (1, 0.035)), PLATE_GRID)
+    steps = np.linspace(np.maximum(low - 0.01, (-1, -0.028)), np.minimum(high + 0.01, (1, 0.028)), PLATE_GRID)
     return points.mean(0) + np.stack(np.meshgrid(*steps.T), -1).reshape(-1, 2) @ axes.T

@@ -45,7 +45,7 @@ def skin_parts(rest_body: RestBody, appearance: Appearance, covered: Array) -> l
             vertices = vertices + beard["thickness"] * _beard_growth(coordinates, beard["part"])
         uv, texture = head_map(coordinates).uv, painted(paint_head, body.name, appearance)
         tint = skin_shading(coordinates, appearance)
-    sheen = replace(SKIN, roughness=(0.4, 0.48, 0.56)[appearance.seed % 3])
+    sheen = replace(SKIN, roughness=(0.45, 0.52, 0.6)[appearance.seed % 3])
     skin = SkinnedMesh("skin", Mesh(vertices, body.faces, uv, tint, texture, material=sheen), body.skinning, vertices)
     eyes = [_eye(vertices[body.eyeballs & (coordinates.left == left)], appearance) for left in (True, False)]
     return [skin.without(covered | body.eyeballs), rest_body.rigid("eyes", merged(eyes + teeth), "head")]

@@ -99,7 +99,7 @@ def _conditioning(body: Body, legs_only: bool) -> tuple[Array, Array]:
     if legs_only:
         tolerances[1:-1:3] = 1  # the width of the stance goes with the age
     # The coefficients that no example uses stretch single bones, which is better than changing a face or a figure.
-    give = np.where(body.people.any(0), 0.2, 2.0)[:, None] ** 2
+    give = np.where(body.people.any(0), 0.16 if legs_only else 0.2, 2.0)[:, None] ** 2
     give[-1] = 0.3**2  # but the last scales everything
     return stack, give * stack[1:] @ np.linalg.inv(stack[1:].T @ (give * stack[1:]) + np.diag(tolerances**2))
 

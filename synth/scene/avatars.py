@@ -12,12 +12,11 @@ from synth.body.motion import Motion
 from synth.body.variation import Build, body_mass_index, vary
 from synth.config.tables import table
 from synth.packs.library import ASSET_CHANCE, Assets
-from synth.scene.people import People
+from synth.scene.people import ANYONE, People
 from synth.scene.shot import Avatar
 from synth.surfaces.colour import as_colour, colour_near, from_hex
 
 GREY_HAIR = np.array([0.6, 0.59, 0.57])
-ANYONE = People()
 Random = np.random.Generator
 
 

@@ -1,11 +1,13 @@
 """The job key `people`: who is drawn, and what they wear and carry."""
 
+import math
 from collections.abc import Collection
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from synth.appearance.outfits import FOOTWEAR, OUTFITS
+from synth.body.growth import plausible_statures
 from synth.config.userfiles import Strict
 from synth.scene.presets import Rate, Span, _within, one_of
 
@@ -79,3 +81,18 @@ class People(Strict):
     props: Rate = Field(default=0.12, description="The share who hold a phone, bag, bottle, ball or racket.")
     glasses: Rate = Field(default=0.17, description="The share who wear glasses or sunglasses.")
     face_masks: Rate = Field(default=0.04, description="The share who wear a face mask.")
+
+    def could_be(self, stature: float) -> bool:
+        """Whether anyone of these ages is so tall, in metres."""
+        low, high = plausible_statures(self.age) if self.age else (0, math.inf)
+        return low <= stature <= high
+
+    def statures(self, asked: Span) -> Span:
+        """The part of a range of statures, in metres, that people of these ages have. A ValueError if there is none."""
+        low, high = plausible_statures(self.age) if self.age else asked
+        if asked[0] > high or asked[1] < low:
+            raise ValueError(f"people of that age are {low:.2f} to {high:.2f} m tall; change stature, or leave it out")
+        return max(low, asked[0]), min(high, asked[1])
+
+
+ANYONE = People()

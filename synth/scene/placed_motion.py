@@ -18,6 +18,7 @@ from synth.geometry.arrays import Array, Points, length, spread, to_matrices, to
 from synth.geometry.camera import Camera
 from synth.scene.clip import Clip, FittedTrial
 from synth.scene.furniture import yaw
+from synth.scene.people import ANYONE, People
 from synth.scene.settings import RenderSettings
 from synth.scene.shot import Avatar, Person
 from synth.scene.supports import needs_support
@@ -84,7 +85,7 @@ def draw_scale(settings: RenderSettings, trial: FittedTrial, random: Random) -> 
     """The factor that brings a trial to the job's statures or ages. Scaled about the floor, feet do not slide."""
     recorded = load_body(trial.motion.body).stature(trial.motion.shape)
     if settings.stature:
-        return growth.leg_scale(recorded, random.uniform(*settings.stature))
+        return growth.leg_scale(recorded, random.uniform(*settings.people.statures(settings.stature)))
     ages = settings.people.age
     return growth.leg_scale(recorded, growth.draw_stature(ages, recorded, random)) if ages else 1.0
 
@@ -98,11 +99,12 @@ def out_of_the_floor(placement: PlacedMotion, avatar: Avatar) -> PlacedMotion:
     return replace(placement, shift=placement.shift + np.array([0, 0, depth]))
 
 
-def companions(clip: Clip, lead: PlacedMotion) -> list[PlacedMotion]:
-    """The others in the same file, where they really were, unless they would touch."""
+def companions(clip: Clip, lead: PlacedMotion, people: People = ANYONE) -> list[PlacedMotion]:
+    """The others in the same file, where they really were, unless they would touch or are no size for the job's ages."""
     placements = [lead]
     for partner in clip.partners:
-        if partner.motion.valid[clip.frames].all():
+        stature = growth.scaled_stature(load_body(partner.motion.body).stature(partner.motion.shape), lead.scale)
+        if partner.motion.valid[clip.frames].all() and people.could_be(stature):
             placement = PlacedMotion(partner, clip.frames, lead.scale)
             moments = (
                 [replace(each, frames=frame[None]) for each in (placement, *placements)]
