@@ -9,6 +9,7 @@ from pycocotools import mask as coco_mask
 
 from synth.anatomy.keypoints import COCO, KEYPOINT
 from synth.anatomy.skeleton import SEGMENT
+from synth.appearance.description import Gear
 from synth.appearance.outfits import PLAIN_OUTFIT, Garment
 from synth.dataset.records import CAUSES
 from synth.geometry.arrays import length, perpendicular, unit
@@ -29,7 +30,8 @@ def wearing(shot, **garments):
     appearance = person.avatar.appearance
     changes = {key: Garment(key, *cut[:2], PLAIN_OUTFIT.top.texture, *cut[2:]) for key, cut in garments.items()}
     avatar = replace(
-        person.avatar, appearance=replace(appearance, hair_style="short", outfit=replace(PLAIN_OUTFIT, **changes))
+        person.avatar,
+        appearance=replace(appearance, hair_style="short", gear=Gear(), outfit=replace(PLAIN_OUTFIT, **changes)),
     )
     return replace(shot, people=(replace(person, avatar=avatar),))
 

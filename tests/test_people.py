@@ -47,7 +47,11 @@ def to_surface(mesh, points):
     triangles = mesh.vertices[mesh.faces]
     near = triangles[KDTree(triangles.mean(1)).query(points, min(40, len(triangles)))[1]]
     targets = np.repeat(points, near.shape[1], 0)
-    return distance(trimesh.triangles.closest_point(near.reshape(-1, 3, 3), targets), targets).reshape(len(near), -1).min(1)
+    return (
+        distance(trimesh.triangles.closest_point(near.reshape(-1, 3, 3), targets), targets)
+        .reshape(len(near), -1)
+        .min(1)
+    )
 
 
 def symmetric_pose(**degrees):

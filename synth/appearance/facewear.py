@@ -65,7 +65,12 @@ def _mask(head: Points, ear: Points, random: Random) -> Mesh:
     around = np.radians(70) * sideways
     outward = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)], -1)
     pleats = (np.arange(len(down)) % 2)[:, None]
-    cloth = onto_hull(head[(head[:, 0] > -0.072) & (head[:, 2] < -0.008)], centre, outward, 0.008 - 0.005 * sideways**2 + 0.002 * pleats)
+    cloth = onto_hull(
+        head[(head[:, 0] > -0.072) & (head[:, 2] < -0.008)],
+        centre,
+        outward,
+        0.008 - 0.005 * sideways**2 + 0.002 * pleats,
+    )
     colour = to_linear(colour_near(random, MASKS))
     behind = ear + np.array([(-0.005, -0.002, 0.022), (-0.022, -0.008, 0), (0, -0.006, -0.03)])
     loops = tubes(_paired(np.array([cloth[0, -1], *behind, cloth[-1, -1]])), 0.0012, colour, 3)

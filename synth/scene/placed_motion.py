@@ -100,7 +100,7 @@ def out_of_the_floor(placement: PlacedMotion, avatar: Avatar) -> PlacedMotion:
 
 
 def companions(clip: Clip, lead: PlacedMotion, people: People = ANYONE) -> list[PlacedMotion]:
-    """The others in the same file, where they really were, unless they would touch or are no size for the job's ages."""
+    """The others in the same file, where they really were, unless they would touch or are too old or young."""
     placements = [lead]
     for partner in clip.partners:
         stature = growth.scaled_stature(load_body(partner.motion.body).stature(partner.motion.shape), lead.scale)
