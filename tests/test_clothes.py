@@ -125,6 +125,18 @@ def test_makehumans_tight_clothes_show_no_detail(people, data, name):
     assert_no_detail(measures, most=(0.5, 0.25, 3, 3))  # the corners of their coarse facets measure 0.4 mm
 
 
+def test_a_makehuman_garment_keeps_its_normal_map_but_for_where_it_could_show_detail(people, data):
+    (path,) = data.glob("makehuman/clothes/female_casualsuit01/*.mhclo")
+    body, shape = load_body(), people[0].shape
+    parts = dress(body, shape, replace(PLAIN_APPEARANCE, worn_files=(str(path),)))
+    (mesh,) = (part.mesh for part in parts if part.name == "clothes")
+    slopes = np.abs(pixels(mesh.material.normal_map)[..., :2] - 128.0).max(2)
+    column, row = (mesh.uv.mean(1) * len(slopes)).astype(int).T
+    nipple = distance(mesh.vertices[mesh.faces].mean(1), body.vertices(shape)[nipple_and_navel()[0]]) < 0.025
+    assert slopes[-row, column][nipple].max() == 0
+    assert slopes[-row, column].mean() > 3
+
+
 def test_no_colour_of_a_garment_is_the_wearers_own(people):
     for appearance in (person.appearance for person in people):
         for colour in *appearance.outfit.top.texture.colours, *appearance.outfit.bottom.texture.colours:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
+import cv2
 import numpy as np
 import trimesh
 from scipy import sparse
@@ -18,15 +19,17 @@ from synth.appearance.skinned_mesh import CLOSE_CLOTHING, SkinnedMesh
 from synth.body.model import blend
 from synth.geometry.arrays import Array, Points, dot, length, smoothstep
 from synth.surfaces.colour import to_linear
+from synth.surfaces.material import CLOTH, HAIR, Material
 from synth.surfaces.mesh import Mesh, vertex_normals
 from synth.surfaces.rays import MeshIntersector
 from synth.surfaces.smoothing import fairing
-from synth.surfaces.textures import PLAIN, Texture, pixels
+from synth.surfaces.textures import PLAIN, Texture, painted, pixels
 
 BASE_VERTICES = 19158
 SKIRT_HELPER = (18002, 18722)
 LIFT = (-0.01, 0.0, 0.03), (0.003, 0.007, 0.03)
 """Heights of cloth above the mannequin, in metres, and what they become. Layers keep their order."""
+_MATERIALS = {"clothes": CLOTH, "hair": HAIR, "shoes": Material(roughness=0.5, specular=0.03)}
 _AXES = [2, 0, 1]
 """MakeHuman's (x, y, z) is left, up and forward."""
 
@@ -70,6 +73,19 @@ def read_material(path: Path) -> tuple[Texture, Array]:
     return texture, tint
 
 
+def _normal_map(path: Path) -> Texture | None:
+    """A material's normal map. Many name one that they do not come with."""
+    named = _settings(_rows(path)).get("normalmapTexture")
+    if not named or not _beside(path, named).is_file():
+        return None
+    texture = Texture("file", path=str(_beside(path, named)))
+    try:
+        pixels(texture)
+    except OSError:  # the garment is whole without it, and packs that were stored with it must still open
+        return None
+    return texture
+
+
 def _read_obj(path: Path) -> tuple[Array, Array]:
     """Triangles (faces, 3) in the file's own vertex numbers, and their corners' texture coordinates."""
     text = "\n".join(" ".join(row) for row in _rows(path) if row[0] in ("v", "vt", "f"))  # materials would split it
@@ -97,9 +113,11 @@ def read_proxy(path: Path) -> Proxy:
     faces, uv = _read_obj(_beside(path, settings["obj_file"]))
     if faces.max() >= len(fits):
         raise ValueError("its mesh has more vertices than it fits to the body")
-    texture, tint = (
-        read_material(_beside(path, settings["material"])) if "material" in settings else (PLAIN, np.full(3, 0.3))
-    )
+    mesh = Mesh(np.zeros((0, 3)), faces, uv, np.full(3, 0.3))
+    if "material" in settings:
+        material = _beside(path, settings["material"])
+        texture, tint = read_material(material)
+        mesh = replace(mesh, texture=texture, tint=tint, material=Material(normal_map=_normal_map(material)))
     return Proxy(
         sample=sparse.csr_array(
             (fits[:, 3:6].ravel(), (np.arange(len(fits)).repeat(3), fits[:, :3].ravel().astype(int))),
@@ -107,7 +125,7 @@ def read_proxy(path: Path) -> Proxy:
         ),
         offsets=fits[:, 6:9][:, _AXES],
         scales=np.array([settings.get(f"{axis}_scale", [0, 0, 0]) for axis in "xyz"], float)[_AXES],
-        mesh=Mesh(np.zeros((0, 3)), faces, uv, tint, texture),
+        mesh=mesh,
         hidden=hidden,
     )
 
@@ -123,17 +141,32 @@ def wear(rest_body: RestBody, proxy: Proxy) -> SkinnedMesh:
     weights = np.maximum(proxy.sample @ body.base_weights, 0)
     middle, top = np.percentile(vertices[:, 2], (50, 100)) / rest_body.scale
     name = "hair" if middle > 0.35 and top > 0.72 else "shoes" if middle < -0.65 else "clothes"
+    material = replace(_MATERIALS[name], normal_map=proxy.mesh.material.normal_map)
     if name == "clothes":
-        vertices, weights = _without_detail(rest_body, replace(proxy.mesh, vertices=vertices), weights)
-    mesh = replace(proxy.mesh, vertices=vertices)
+        vertices, weights, sites = _without_detail(rest_body, replace(proxy.mesh, vertices=vertices), weights)
+        if material.normal_map:
+            corners = proxy.mesh.uv[(sites[proxy.mesh.faces] > 0.3).any(1)].astype(float).tobytes()
+            material = replace(material, normal_map=painted(_flattened, material.normal_map, corners))
+    mesh = replace(proxy.mesh, vertices=vertices, material=material)
     anchors = rest_body.attach(name, mesh, ~body.eyeballs).anchors
     skirt = (proxy.sample[:, slice(*SKIRT_HELPER)].sum(1) > 0.5) | (length(vertices - anchors) > CLOSE_CLOTHING)
     hangs = skirt & (vertices[:, 2] < rest_body.height(rest_body.coordinates.crotch - 0.06))
     return SkinnedMesh(name, mesh, sparse.csr_array(weights / weights.sum(1, keepdims=True)), anchors, hangs)
 
 
-def _without_detail(rest_body: RestBody, mesh: Mesh, weights: Array) -> tuple[Points, Array]:
-    """A garment's vertices and skinning weights, outside the mannequin and smoothed over its detail sites.
+def _flattened(normal_map: Texture, corners: bytes) -> Array:
+    """The normal map without its relief in the triangles with these texture coordinates."""
+    image = pixels(normal_map).copy()
+    for triangle in np.frombuffer(corners).reshape(-1, 3, 2):
+        cv2.fillConvexPoly(
+            image, np.round(((0, 1) + triangle * (1, -1)) * len(image)).astype(np.int32), (128, 128, 255, 255)
+        )
+    return image
+
+
+def _without_detail(rest_body: RestBody, mesh: Mesh, weights: Array) -> tuple[Points, Array, Array]:
+    """A garment's vertices and skinning weights, outside the mannequin and smoothed over its detail sites, and how
+    much each vertex is on one of those.
 
     Its maker may have modelled anatomical detail into it, or bound it to a helper mesh that has some.
     """
@@ -161,4 +194,8 @@ def _without_detail(rest_body: RestBody, mesh: Mesh, weights: Array) -> tuple[Po
     inner = MeshIntersector([replace(mesh, vertices=vertices)]).cast(mannequin[nearest], vertices - mannequin[nearest])
     outer = np.flatnonzero(inner.distance < 0.95)
     moves[outer] = inner.blend(moves[faces], outer)
-    return vertices + moves, weights + sites[:, None] * (mannequin_weights(coordinates)[nearest].toarray() - weights)
+    return (
+        vertices + moves,
+        weights + sites[:, None] * (mannequin_weights(coordinates)[nearest].toarray() - weights),
+        sites,
+    )
