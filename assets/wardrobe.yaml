@@ -65,7 +65,7 @@ jackets:
   denim-jacket: {lengths: [1.92], looseness: [0.45, 0.7], hems: [0.02], necks: [collar], palette: denim, fabrics: [denim], details: {open: 0.8, chest-pockets: 1, yoke: 1, buttons: 1}}
   leather-jacket: {lengths: [1.92], looseness: [0.4, 0.6], hems: [0.01], necks: [collar, stand], palette: dark, fabrics: [leather], details: {open: 0.7, zip: 1, side-pockets: 1, yoke: 1}}
   track-jacket: {lengths: [1.92], looseness: [0.5, 0.8], hems: [-0.02], necks: [stand, stand, hood], palette: sport, fabrics: [nylon, plain], details: {open: 0.4, zip: 1, ribbed: 1, sleeve-stripes: 0.6, badge: 0.6, side-pockets: 1}}
-  blazer: {lengths: [1.9], looseness: [0.45, 0.6], hems: [-0.07], necks: [lapels], palette: suiting, fabrics: [plain, heather], details: {open: 0.5, flap-pockets: 1, two-buttons: 1}}
+  blazer: {lengths: [1.9], looseness: [0.22, 0.35], hems: [-0.07], necks: [lapels], palette: suiting, fabrics: [plain, heather], details: {open: 0.5, flap-pockets: 1, two-buttons: 1}}
   anorak: {lengths: [1.95], looseness: [0.7, 1], hems: [-0.07], necks: [hood, stand], palette: sport, fabrics: [nylon], details: {open: 0.3, zip: 1, side-pockets: 1, yoke: 1, raglan: 0.2}}
   padded-jacket: {lengths: [1.95], looseness: [0.9, 1.3], hems: [-0.05], necks: [hood, stand], palette: dark, fabrics: [nylon], details: {open: 0.25, zip: 1, quilting: 1, ribbed: 1}}
 bottoms:
@@ -77,7 +77,7 @@ bottoms:
   shorts: {lengths: [0.55, 0.75, 0.9, 1], looseness: [0.25, 0.8], palette: chino, fabrics: [plain, plain, plain, denim, checked, printed], details: {pockets: 1, back-pockets: 0.6, thigh-pockets: 0.2, belt: 0.3}}
   sports-shorts: {lengths: [0.48, 0.58, 0.7, 0.85], looseness: [0.3, 0.85], palette: dark, fabrics: [nylon, stretch, plain], details: {leg-stripes: 0.25, leg-panel: 0.2, leg-badge: 0.5, piping: 0.12}}
   fitted-shorts: {lengths: [0.45, 0.55, 0.7, 0.8], looseness: [0, 0.02], palette: dark, fabrics: [stretch], details: {leg-panel: 0.12, leg-badge: 0.3}}
-  skirt: {lengths: [0.8, 1.05, 1.35, 1.7], looseness: [0.2, 1], fabrics: [plain, plain, printed, checked, dotted], skirt: true}
+  skirt: {lengths: [0.9, 1.1, 1.35, 1.7], looseness: [0.2, 1], fabrics: [plain, plain, printed, checked, dotted], skirt: true}
 # socks is their chance. A shape is in metres: the collar's height over the ankle, the sole's around the foot, how far
 # the sole stands out, and the room around the foot and over the toes.
 footwear:

@@ -91,7 +91,9 @@ class Folds:
         heights = np.clip([spread(each) / area / _STEP for each in wanted.T], 0, 255).astype(np.uint8).tobytes()
         coarse = cv2.blur(_field(self.sewing, heights), (3, 3))
         at_vertices = 0.8 * ndimage.map_coordinates(coarse, self.texels, order=1)
-        return Creases(at_vertices, *(painted(each, self.sewing, heights) for each in (_colours, _normals)))
+        return Creases(
+            at_vertices, *(painted(each, self.sewing, heights, shared=False) for each in (_colours, _normals))
+        )
 
 
 def _lengths(points: Points, faces: Array, edges: Array) -> Array:

@@ -146,7 +146,7 @@ def wear(rest_body: RestBody, proxy: Proxy) -> SkinnedMesh:
         vertices, weights, sites = _without_detail(rest_body, replace(proxy.mesh, vertices=vertices), weights)
         if material.normal_map:
             corners = proxy.mesh.uv[(sites[proxy.mesh.faces] > 0.3).any(1)].astype(float).tobytes()
-            material = replace(material, normal_map=painted(_flattened, material.normal_map, corners))
+            material = replace(material, normal_map=painted(_flattened, material.normal_map, corners, shared=False))
     mesh = replace(proxy.mesh, vertices=vertices, material=material)
     anchors = rest_body.attach(name, mesh, ~body.eyeballs).anchors
     skirt = (proxy.sample[:, slice(*SKIRT_HELPER)].sum(1) > 0.5) | (length(vertices - anchors) > CLOSE_CLOTHING)

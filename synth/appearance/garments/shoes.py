@@ -145,7 +145,9 @@ def shoes(rest_body: RestBody, garment: Garment) -> tuple[list[SkinnedMesh], Arr
     if name in ("sandals", "socks"):
         mesh = replace(mesh, tint=mesh.tint * to_linear(colours[0]))
     else:
-        mesh = replace(mesh, texture=painted(_paint, coordinates, name, garment.texture.seed % 3, colours))
+        mesh = replace(
+            mesh, texture=painted(_paint, coordinates, name, garment.texture.seed % 3, colours, shared=False)
+        )
     hidden_below = coordinates.joints[JOINT["left_ankle"], 2] + style["collar"] - 0.02
     covered = (coordinates.vertices[:, 2] < hidden_below) & (name != "sandals")
     return [last.worn(rest_body, "shoes", mesh)], covered

@@ -14,7 +14,7 @@ from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.geometry.arrays import Array, length, perpendicular, smoothstep, unit
 from synth.surfaces.mesh import Mesh, grid
 
-SHORTEST_SKIRT = 0.75
+SHORTEST_SKIRT = 0.85
 """No skirt is shorter, whatever the wardrobe asks for."""
 WAISTBAND = 0.008
 """The most that the top of a skirt stands off its lining, in metres."""
@@ -55,7 +55,7 @@ def skirt(fitted: FittedForm, garment: Garment, random: np.random.Generator) -> 
     mesh = Mesh(rings.reshape(-1, 3), faces, uv, shade, garment.texture, material=fabric_material(garment))
     hangs = np.repeat(heights < form.coordinates.crotch - 0.06, _COLUMNS)
     part = rest_body.attach("skirt", mesh, (form.nearest >= 0) & (form.coordinates.vertices[:, 2] < 0.2), hangs)
-    return replace(part, drape=HangingCloth(rings, len(_HELD), rest_body.shape.joints, _girths(fitted)))
+    return replace(part, drape=HangingCloth(rings, len(_HELD), _girths(fitted)))
 
 
 def _girths(fitted: FittedForm) -> Array:
@@ -67,4 +67,4 @@ def _girths(fitted: FittedForm) -> Array:
         ring = fitted.points[(np.abs(form.along_leg - along) < 0.1) & (form.y > 0) & (form.arm < 0.5)]
         return float(np.percentile(length(perpendicular(ring - start, unit(end - start))), 90))
 
-    return np.array([radius(hip, knee, 0.35) * 1.1, radius(knee, ankle, 1.25), radius(knee, ankle, 1.75)])
+    return np.array([radius(hip, knee, 0.35), radius(knee, ankle, 1.25), radius(knee, ankle, 1.75)])

@@ -29,7 +29,7 @@ def trousers(fitted: FittedForm, garment: Garment) -> Layer:
         hip, axes = rest_body.shape.joints[JOINT["left_hip"]], rest_body.body.bind[SEGMENT["left_thigh"]]
         reach = (rest_body.shape.joints[JOINT["left_ankle"]] - hip) @ axes[:, 2] * min(length / 2 + 0.05, 1)
         levels = np.linspace(0, reach, 2 + int(9 * length))
-        outward, gap = out_to_hull(fitted.points[rows] * mirror, hip, axes, levels, max(0.13 - 0.14 * loose, 0.02))
+        outward, gap = out_to_hull(fitted.points[rows] * mirror, hip, axes, levels, max(0.13 - 0.1 * loose, 0.02))
         out = min(1.0, 3.5 * loose) * gap + rest_body.scale * loose * (0.008 + 0.014 * (length < 1.3))
         between = smoothstep(-outward[:, 1], 0, 0.7)  # the two legs press each other's cloth in
         out *= 1 - between * np.interp(form.along_leg[rows], (0.3, 0.9), (0.95, 0.6))
