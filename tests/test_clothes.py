@@ -18,11 +18,12 @@ from synth.appearance.rest_body import RestBody
 from synth.body.library import load_body
 from synth.body.skinning import skin
 from synth.config.tables import table
+from synth.scene.shot import Avatar
 from synth.surfaces.mesh import Mesh, vertex_normals
 from synth.surfaces.rays import MeshIntersector
 from synth.surfaces.textures import pixels
 
-from .helpers import BARE, distance, scene_sampler
+from .helpers import distance
 
 STEP = 0.002
 STANDING = Pose(USUAL[None].copy(), np.zeros((1, 3)))
@@ -85,9 +86,16 @@ def assert_no_detail(measures, most=(0.28, 0.25, 3, 3)):
 
 
 @pytest.fixture(scope="module")
-def people(sources):
-    shots = scene_sampler(sources["walk"], scene=BARE | {"skirts": True}, stature=(1.1, 2))
-    return [shots.shot(index).people[0].avatar for index in range(16)]
+def people():
+    """Children and adults of the body model's own population, in default outfits."""
+    body, random = load_body(), np.random.default_rng(0)
+    rows = [row for row in random.permutation(200) if body.stature(body.shape(body.people[row])) > 1.1][:16]
+    skins = [tuple(random.uniform(0.35, 1) * np.array([0.92, 0.74, 0.62])) for _ in rows]
+    looks = [
+        replace(PLAIN_APPEARANCE, skin=skin, outfit=draw_outfit(random, body.femininity[row], skin), seed=row)
+        for row, skin in zip(rows, skins, strict=True)
+    ]
+    return [Avatar("anny", body.shape(body.people[row]), each) for row, each in zip(rows, looks, strict=True)]
 
 
 @pytest.mark.parametrize("looseness", [0, None], ids=["skin-tight", "as drawn"])
@@ -242,16 +250,17 @@ def test_a_skirt_hangs_under_gravity_trails_behind_a_runner_and_is_the_same_each
 
 
 @pytest.mark.parametrize("name", ["walk", "run", "squat"])
-def test_a_skirt_moves_smoothly_and_stays_around_the_thighs(sources, name):
+def test_a_skirt_moves_smoothly_and_stays_around_the_legs(sources, name):
     body, motion = load_body(), sources[name].motion
     (part,) = (p for p in dress(body, motion.shape, replace(PLAIN_APPEARANCE, outfit=SKIRT)) if p.name == "skirt")
-    hips, knees = ([JOINT[f"{side}_{joint}"] for side in ("left", "right")] for joint in ("hip", "knee"))
+    legs = np.array([[JOINT[f"{side}_{joint}"] for joint in ("hip", "knee", "ankle")] for side in ("left", "right")])
     cloth = []
     for frame in range(100, 140):
         past = motion.pose[past_frames(frame, motion.rate, motion.valid)]
         mesh = part.posed(body, motion.shape, past[-1:], pull_on_cloth(body, motion.shape, past))
         joints = forward_kinematics(past[-1:], body.bones(motion.shape.joints)).joints[0]
-        assert np.isinf(MeshIntersector([mesh]).distances(joints[hips], joints[knees] - joints[hips], 0.7)).all()
+        starts, bones = joints[legs[:, :2]].reshape(-1, 3), np.diff(joints[legs], axis=1).reshape(-1, 3)
+        assert np.isinf(MeshIntersector([mesh]).distances(starts, bones, 1)).all()
         cloth.append(mesh.vertices)
     assert np.percentile(np.linalg.norm(np.diff(cloth, 2, axis=0), axis=-1), 99) < 0.015
 

@@ -9,7 +9,7 @@ from synth.appearance.body_coordinates import BodyCoordinates
 from synth.geometry.arrays import Array, length, smoothstep
 from synth.surfaces.smoothing import Filter, fairing, membrane
 
-PRIVATE_DETAIL, OTHER_DETAIL = 0.024, 0.009
+PRIVATE_DETAIL, OTHER_DETAIL = 0.032, 0.009
 """The radius of the smallest feature that cloth follows, in metres: on the private areas, and on trunk and limbs."""
 WAIST = 0.1
 """Where the torso begins, in metres above the hips: just under the navel."""

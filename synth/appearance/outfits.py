@@ -69,14 +69,16 @@ PLAIN_OUTFIT = Outfit(
 """For diagrams."""
 
 
-def pick(rows: dict[str, Any], femininity: float, random: Random) -> Any:
-    """The name of one of a table's rows, by their `chance`: one number, or one each for men and women."""
-    chances = np.array([np.interp(femininity, (0.2, 0.8), np.resize(row["chance"], 2)) for row in rows.values()])
-    return list(rows)[random.choice(len(rows), p=chances / chances.sum())]
-
-
 def _choose(weights: Mapping[str, Any], femininity: float, random: Random) -> str:
-    return str(pick({name: {"chance": weight} for name, weight in weights.items()}, femininity, random))
+    """One of the names, by its weight: one number, or one each for men and women."""
+    men, women = np.transpose([each if isinstance(each, list) else [each, each] for each in weights.values()])
+    chances = men + np.interp(femininity, (0.2, 0.8), (0, 1)) * (women - men)
+    return list(weights)[random.choice(len(weights), p=chances / chances.sum())]
+
+
+def pick(rows: dict[str, Any], femininity: float, random: Random) -> Any:
+    """The name of one of a table's rows, with their `chance` as its weight."""
+    return _choose({name: row["chance"] for name, row in rows.items()}, femininity, random)
 
 
 def _one_of(choices: Sequence[Any], random: Random) -> Any:

@@ -19,6 +19,8 @@ from synth.surfaces.mesh import Mesh
 
 UNDERLAP = 0.03
 """Skin or cloth goes on this many metres under a hem. The rest of what a garment covers is left out."""
+PRESSED = 0.03
+"""How far smoothed cloth may pass inside the chest, whose skin is never drawn, in metres."""
 LINING = 0.45
 """How bright the inside of a garment is, beside its outside."""
 
@@ -55,19 +57,19 @@ def sew(fitted: FittedForm, layers: Sequence[Layer], beneath: Array) -> tuple[li
 
     `beneath` is the thickness of anything else under them, such as boots, at each of the form's vertices.
     """
-    parts = []
+    parts, chest = [], fitted.form.chest
+    beneath = beneath - PRESSED * chest
     for index, layer in enumerate(layers):
         under = np.max([np.full(len(beneath), -1.0), *(outer.depth for outer in layers[index + 1 :])], 0)
-        floor = np.maximum(
-            beneath, layer.thickness + fitted.bulge * smoothstep(layer.depth, 3 * UNDERLAP, 2 * UNDERLAP)
-        )
+        own = layer.thickness - PRESSED * chest + fitted.bulge * smoothstep(layer.depth, 3 * UNDERLAP, 2 * UNDERLAP)
+        floor = np.maximum(beneath, own)
         height = dot(layer.ease, fitted.normals)
         points = fitted.points + layer.ease + np.maximum(floor - height, 0)[:, None] * fitted.normals
         free = smoothstep(under, -0.005, -0.06)
         if (layer.depth > np.maximum(under - UNDERLAP, 0)).any():
-            parts.append(_garment(fitted, layer, points, np.maximum(height - floor, 0), free, under))
+            parts.append(_garment(fitted, layer, points, np.maximum(height - floor, 0) * (1 - chest), free, under))
         top = np.maximum(height, floor) + layer.room
-        beneath = np.maximum(beneath, top * smoothstep(layer.depth, -0.13, 0))
+        beneath = beneath + (top - beneath) * smoothstep(layer.depth, -0.13, 0)
     depth, nearest = np.max([layer.depth for layer in layers], 0), fitted.form.nearest
     return parts, (nearest >= 0) & (depth[nearest] > UNDERLAP)
 
@@ -75,7 +77,7 @@ def sew(fitted: FittedForm, layers: Sequence[Layer], beneath: Array) -> tuple[li
 def _garment(fitted: FittedForm, layer: Layer, points: Points, slack: Array, free: Array, under: Array) -> SkinnedMesh:
     """The outside of the cloth, a lining that closes each opening, and any collar."""
     form, garment = fitted.form, layer.garment
-    shown = under[form.faces].min(1) < UNDERLAP
+    shown = (under < UNDERLAP)[form.faces.T].any(0) & (layer.depth > 0)[form.faces.T].any(0)
     piece = cut(form.faces[shown], layer.uv[shown], layer.depth)
     points, skin, normals = (piece.sample @ each for each in (points, fitted.skin, fitted.normals))
     rim, edges = np.unique(piece.border, return_inverse=True)

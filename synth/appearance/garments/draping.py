@@ -6,11 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from synth.anatomy.skeleton import JOINT
-from synth.appearance.garments.folds import Folds
+from synth.appearance.garments.folds import Creases, Folds
 from synth.appearance.posture import Posture
 from synth.config.tables import SIDES
 from synth.geometry.arrays import Array, Points, dot, length, perpendicular, unit
 from synth.surfaces.mesh import Mesh, vertex_normals
+from synth.surfaces.textures import painted
 
 _ARMS = [
     (JOINT[f"{side}_{start}"], JOINT[f"{side}_{end}"], radius)
@@ -49,9 +50,9 @@ class Drape:
             np.maximum(out, -self.slack) + self.relief * creases.at_vertices, self._room(points, posture)
         )
         moves += (np.maximum(wanted, -self.slack) - out)[:, None] * normals
-        material = replace(mesh.material, normal_map=creases.normal_map)
+        texture, relief = (painted(each, creases, shared=False) for each in (Creases.colours, Creases.normals))
         vertices = mesh.vertices + np.r_[moves, np.zeros((1, 3))][self.moved]
-        return replace(mesh, vertices=vertices, texture=creases.texture, material=material)
+        return replace(mesh, vertices=vertices, texture=texture, material=replace(mesh.material, normal_map=relief))
 
     def _room(self, points: Points, posture: Posture) -> Array:
         """How far cloth on the trunk or legs is from an arm, which presses it in. Negative inside one."""

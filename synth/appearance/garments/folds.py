@@ -8,17 +8,15 @@ import numpy as np
 from scipy import ndimage
 
 from synth.appearance.garments.form import SPAN
-from synth.appearance.garments.sewing import RELIEF_SIZE, Sewing
+from synth.appearance.garments.sewing import RELIEF_SIZE, UNSHADED, Sewing, shaded
 from synth.geometry.arrays import Array, Points, dot, single
-from synth.surfaces.textures import Texture, painted
+from synth.surfaces.material import normals_from_heights
 
 LENGTHWISE, RISING, CROSSWISE, FALLING = range(4)
 """The ways in which folds run on the pattern: up it, on its two diagonals, and across it."""
 _SHORTENED = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(4) * np.pi / 4])
 _CELLS = 32
 """Along each side of the pattern, for the folds' heights."""
-_STEP = 1e-4
-"""Those heights are stored in steps of so many metres."""
 
 
 @cache
@@ -39,14 +37,25 @@ def _ridges(way: int) -> Array:
     return np.sqrt(total)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Creases:
-    """A garment's folds in one pose."""
+    """A garment's folds in one pose: their `heights` over the whole pattern, and at each vertex, in metres."""
 
+    sewing: Sewing
+    heights: Array
     at_vertices: Array
-    """Their heights, in metres."""
-    texture: Texture
-    normal_map: Texture
+
+    def colours(self) -> Array:
+        """The cloth, darker in the hollows between folds, which less light reaches."""
+        hollows, colours = self.heights - cv2.blur(self.heights, (9, 9)), self.sewing.painting[0]
+        return shaded(
+            colours,
+            cv2.resize(cv2.convertScaleAbs(np.clip(1 + 32 * hollows, 0.7, 1.05), alpha=UNSHADED), colours.shape[:2]),
+        )
+
+    def normals(self) -> Array:
+        """The normal map of the folds, seams and pockets."""
+        return normals_from_heights((self.heights + self.sewing.relief) / SPAN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +97,15 @@ class Folds:
             return cv2.GaussianBlur(sums, (5, 5), 0.8)
 
         area = np.maximum(spread(np.ones(1)), 1e-12)
-        heights = np.clip([spread(each) / area / _STEP for each in wanted.T], 0, 255).astype(np.uint8).tobytes()
-        coarse = cv2.blur(_field(self.sewing, heights), (3, 3))
-        at_vertices = 0.8 * ndimage.map_coordinates(coarse, self.texels, order=1)
+        shift = divmod(self.sewing.garment.texture.seed % RELIEF_SIZE**2, RELIEF_SIZE)
+        squares = np.zeros((RELIEF_SIZE, RELIEF_SIZE), np.float32)
+        for way, each in enumerate(wanted.T):
+            squares += (
+                cv2.resize(single(spread(each) / area), squares.shape) * np.roll(_ridges(way), shift, (0, 1))
+            ) ** 2
+        heights = np.sqrt(squares)
         return Creases(
-            at_vertices, *(painted(each, self.sewing, heights, shared=False) for each in (_colours, _normals))
+            self.sewing, heights, 0.8 * ndimage.map_coordinates(cv2.blur(heights, (3, 3)), self.texels, order=1)
         )
 
 
@@ -100,27 +113,3 @@ def _lengths(points: Points, faces: Array, edges: Array) -> Array:
     first, second = (points[faces[:, corner]] - points[faces[:, 0]] for corner in (1, 2))
     aa, ab, bb = dot(first, first)[:, None], dot(first, second)[:, None], dot(second, second)[:, None]
     return np.sqrt(np.maximum(edges[0] ** 2 * aa + 2 * edges[0] * edges[1] * ab + edges[1] ** 2 * bb, 0))
-
-
-def _field(sewing: Sewing, heights: bytes) -> Array:
-    """The height of the cloth over the whole pattern, in metres."""
-    shift = divmod(sewing.garment.texture.seed % RELIEF_SIZE**2, RELIEF_SIZE)
-    total = np.zeros((RELIEF_SIZE, RELIEF_SIZE), np.float32)
-    for way, cells in enumerate(np.frombuffer(heights, np.uint8).reshape(-1, _CELLS, _CELLS)):
-        total += (cv2.resize(single(cells * _STEP), total.shape) * np.roll(_ridges(way), shift, (0, 1))) ** 2
-    return np.sqrt(total)
-
-
-def _colours(sewing: Sewing, heights: bytes) -> Array:
-    """The cloth, darker in the hollows between folds, which less light reaches."""
-    field, colours = _field(sewing, heights), sewing.painting[0]
-    shade = cv2.convertScaleAbs(np.clip(1 + 32 * (field - cv2.blur(field, (9, 9))), 0.7, 1.05), alpha=200)
-    shade = cv2.cvtColor(cv2.resize(shade, colours.shape[:2]), cv2.COLOR_GRAY2RGBA)
-    return cv2.multiply(colours, shade, scale=1 / 200)
-
-
-def _normals(sewing: Sewing, heights: bytes) -> Array:
-    field = (_field(sewing, heights) + sewing.relief) * (RELIEF_SIZE / SPAN / 2)
-    u, v = -cv2.Sobel(field, -1, 1, 0, ksize=1), cv2.Sobel(field, -1, 0, 1, ksize=1)
-    out = 0.5 / np.sqrt(1 + u * u + v * v)
-    return cv2.merge([0.5 + u * out, 0.5 + v * out, 0.5 + out])

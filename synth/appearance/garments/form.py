@@ -10,10 +10,11 @@ from scipy.spatial import KDTree
 from synth.anatomy.skeleton import SEGMENT
 from synth.appearance.body_coordinates import BodyCoordinates
 from synth.appearance.garments.cutting import cut
-from synth.appearance.mannequin import always_hidden, detail_sites, mannequin_weights, private_areas
+from synth.appearance.mannequin import PRIVATE_DETAIL, always_hidden, detail_sites, mannequin_weights, private_areas
 from synth.appearance.rest_body import RestBody
 from synth.geometry.arrays import Array, Points, dot, smoothstep
 from synth.surfaces.mesh import vertex_normals
+from synth.surfaces.smoothing import fairing
 
 SPAN = 1.36
 """The side of a garment's texture, in metres of cloth."""
@@ -56,6 +57,9 @@ class DressForm:
         self.private = self.sample @ private_areas(coordinates)
         self.plain = self.sample @ detail_sites(coordinates)
         """1 where cloth takes no folds, since one could be taken for anatomical detail."""
+        self.chest = self.private * smoothstep(self.z, 0.17, 0.25)
+        self.press = fairing(self.vertices, self.faces, 1.25 * PRIVATE_DETAIL * self.chest)
+        """Smooths cloth over the chest."""
         hidden = KDTree(coordinates.vertices[always_hidden(coordinates)])
         self.least_depth = 0.004 - hidden.query(self.vertices)[0]
         """Positive where the clothes must reach, since that skin is never drawn."""

@@ -13,11 +13,11 @@ from synth.config.tables import SIDES
 from synth.geometry.arrays import UP, Array, Points, Rotations, dot, length, smoothstep, to_matrices, unit
 from synth.surfaces.mesh import Mesh
 
-CLEARANCE = 0.012
-"""Between a leg and the cloth's vertices, in metres."""
+CLEARANCE, CUSHION = 0.008, 0.025
+"""The least distance from a leg to the cloth, and from how much farther it eases the cloth away, in metres."""
 SLOPE = 0.75
 """How steeply cloth falls away on either side of a leg."""
-GRIP = 0.03
+GRIP = 0.05
 """Cloth that a leg lifts by this many metres lies along it."""
 CARRIED = 0.93
 """The share of a ring's lift that the next one keeps."""
@@ -48,8 +48,9 @@ class HangingCloth:
             for centre, leg in zip(centres[ring], turns[ring], strict=True):
                 local = (points - centre) @ leg
                 out, aside = dot(local, outward), local[:, 0] * outward[:, 1] - local[:, 1] * outward[:, 0]
-                lift = np.maximum((1 + SLOPE) * radii[ring] - SLOPE * np.hypot(radii[ring], aside) - out, 0)
-                points += (lift[:, None] * outward - (np.minimum(lift / GRIP, 1) * local[:, 2])[:, None] * UP) @ leg.T
+                inside = (1 + SLOPE) * radii[ring] - SLOPE * np.hypot(radii[ring], aside) - out
+                lift = np.maximum(inside, 0) + np.maximum(CUSHION - np.abs(inside), 0) ** 2 / (4 * CUSHION)
+                points += (lift[:, None] * outward - (np.tanh(lift / GRIP) * local[:, 2])[:, None] * UP) @ leg.T
             cloth[ring] = points
         vertices = cloth.reshape(-1, 3) @ turn.T + origin
         vertices[:, 2] = np.maximum(vertices[:, 2], posture.joints[:, 2].min() - 0.02)
@@ -58,7 +59,9 @@ class HangingCloth:
     def _unhindered(self, legs: Points, down: Points) -> Points:
         """The rings if no leg were in their way. Someone who sits has them under the thighs as far as the knees."""
         thighs, drop = legs[:, 1] - legs[:, 0], np.maximum(self.rings[self.held - 1, 0, 2] - self.rings[:, 0, 2], 0)
-        seated = 0.85 * smoothstep(unit(thighs)[:, 0].min(), 0.55, 0.9) * smoothstep(drop / length(thighs[0]), 1.05, 0.75)
+        seated = (
+            0.85 * smoothstep(unit(thighs)[:, 0].min(), 0.55, 0.9) * smoothstep(drop / length(thighs[0]), 1.05, 0.75)
+        )
         ways = unit(down + seated[:, None] * (unit(thighs).mean(0) - down))
         spine, level = np.cumsum(ways * np.diff(drop, prepend=0)[:, None], 0), self.rings + drop[:, None, None] * UP
         return spine[:, None] + level + smoothstep(drop, 0, 0.2)[:, None, None] * (level @ _swing(down).T - level)

@@ -17,6 +17,7 @@ from synth.surfaces.painting import lettering, scribble
 from synth.surfaces.textures import pixels
 
 SIZE, RELIEF_SIZE = 512, 256
+UNSHADED = 200
 _SUBPIXEL_BITS = 3
 _FLAT = 128
 _METRES_A_LEVEL = 3e-5
@@ -31,6 +32,11 @@ _MATERIALS = {
 def fabric_material(garment: Garment) -> Material:
     """How the garment's fabric reflects light."""
     return _MATERIALS.get(garment.texture.kind, CLOTH)
+
+
+def shaded(colours: Array, shade: Array) -> Array:
+    """RGBA bytes, multiplied by bytes in which UNSHADED stands for 1."""
+    return cv2.multiply(colours, cv2.cvtColor(shade, cv2.COLOR_GRAY2RGBA), scale=1 / UNSHADED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +113,8 @@ class _Canvas:
                 cv2.polylines(image, outlines, True, [_FLAT - 70], 1, cv2.LINE_AA, _SUBPIXEL_BITS)
         else:
             thickness = max(int(width * SIZE / SPAN), 1)
-            cv2.polylines(image, outlines, False, value, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+            edges = cv2.LINE_AA if len(lines) < 40 else cv2.LINE_8  # a hem is hundreds of short lines
+            cv2.polylines(image, outlines, False, value, thickness, edges, _SUBPIXEL_BITS)
 
     def _print(self, corners: Array, kind: str) -> None:
         (left, right), (bottom, top) = np.sort(np.round(corners * SIZE / SPAN).astype(int), 0).T
@@ -121,6 +128,6 @@ class _Canvas:
 
     def finish(self) -> tuple[Array, Array]:
         """The colours, darker in the seams, and the relief."""
-        shade = cv2.LUT(self.relief, np.interp(np.arange(256), (0, _FLAT, 255), (90, 200, 215)).astype(np.uint8))
-        colours = cv2.multiply(self.colours, cv2.cvtColor(shade, cv2.COLOR_GRAY2RGBA), scale=1 / 200)
+        shade = cv2.LUT(self.relief, np.interp(np.arange(256), (0, _FLAT, 255), (90, UNSHADED, 215)).astype(np.uint8))
+        colours = shaded(self.colours, shade)
         return colours, cv2.resize(self.relief, (RELIEF_SIZE, RELIEF_SIZE), interpolation=cv2.INTER_AREA)

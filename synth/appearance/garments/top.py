@@ -72,6 +72,7 @@ def top(fitted: FittedForm, garment: Garment, over_another: bool = False) -> Lay
     ease = fitted.normals * (0.002 + 0.007 * loose * lifted)[:, None] * rest_body.scale
     out = gap * (trunk * smoothstep(form.z, 0.48, 0.39) * held)[rows] + 0.016 * loose * rest_body.scale * hanging[rows]
     ease[rows] += outward * out[:, None]
+    ease = form.press(fitted.points + ease) - fitted.points
     if garment.length > 0 and loose > 0.03:
         ease += _sleeves(fitted, garment)
 
