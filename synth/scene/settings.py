@@ -148,6 +148,8 @@ class RenderSettings(Strict):
                 "a scene with fixed cameras, such as gait-lab, shows poses as recorded; "
                 "leave out poses, or choose another scene"
             )
+        if self.stature:
+            self.people.statures(self.stature)
         if self.stature and self.scene.calibration:
             raise ValueError("stature would move people out of a calibrated camera's view; leave one of them out")
         return self
