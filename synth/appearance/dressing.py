@@ -54,7 +54,7 @@ def dress(body: Body, shape: Shape, appearance: Appearance) -> tuple[SkinnedMesh
         pair, covered = shoes(rest_body, outfit.footwear)
         parts, hidden = [*parts, *pair], [*hidden, covered]
     if "hair" not in worn:
-        parts += hair(rest_body, appearance, random)
+        parts += hair(rest_body, appearance)
         if outfit.headwear:
             headwear, covered = hat(rest_body, outfit.headwear)
             parts, hidden = [*parts, headwear], [*hidden, covered]
