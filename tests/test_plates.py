@@ -114,6 +114,7 @@ def test_a_photograph_of_a_person_is_no_backdrop_even_in_a_pack_of_the_first_rel
 def test_files_are_matched_to_cameras_by_name(tmp_path):
     files = [tmp_path / name for name in ("cam01.mp4", "cam10.mp4", "empty room Cam-2.jpg")]
     assert list(files_of_cameras(files, ["Cam_1", "cam10", "cam_02"]).values()) == files
+    assert files_of_cameras(files, ["cam10.mp4"]) == {"cam10.mp4": files[1]}
     with pytest.raises(synth.SynthError, match=r"'cam3' needs exactly one file.*cam01\.mp4"):
         files_of_cameras(files, ["cam3"])
 

@@ -118,8 +118,8 @@ def _stated_cameras(path: Path, pictures: list[Path]) -> list[dict[str, Any]]:
 def _aimed_at_origin(name: str, stated: StatedCamera, size: list[int], bearing: float) -> Camera:
     focal, tilt = max(size) / 2 / np.tan(np.radians(stated.field_of_view) / 2), np.radians(stated.tilt)
     ahead, up = np.array([-np.sin(bearing), np.cos(bearing), 0]), np.array([0, 0, 1])
-    for height in TALL_PERSON, 1.0:  # from high above, the head may be cut off
-        for distance in np.geomspace(1, 40, 80):
+    for height in TALL_PERSON, 1.0, 0.0:  # from high above, the head may be cut off
+        for distance in np.geomspace(0.3, 40, 100):
             eye = stated.height * up - distance * ahead
             camera = Camera.aimed(name, (size[0], size[1]), eye, eye + np.cos(tilt) * ahead - np.sin(tilt) * up, focal)
             if camera.project(np.array([-0.6 * ahead, height * up]))[1].all():

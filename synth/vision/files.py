@@ -67,7 +67,7 @@ def files_of_cameras(files: Sequence[Path], names: Sequence[str]) -> dict[str, P
 
     found: dict[str, Path] = {}
     for name in names:
-        own = [file for file in files if words(file.stem) == words(name)]
+        own = [file for file in files if words(name) in (words(file.stem), words(file.name))]
         own = own or [file for file in files if words(name) in words(file.stem) and file not in found.values()]
         if len(own) != 1:
             listed = ", ".join(file.name for file in (own or files)[:32]) or "no picture or video"
