@@ -75,6 +75,13 @@ def qualisys(path):
     return path
 
 
+def easymocap(folder):
+    opencv(folder / "extri.yml", R_left=RVEC, T_left=CAMERA.t)
+    path = opencv(folder / "intri.yml", K_left=CAMERA.K, dist_left=CAMERA.distortion, W_left=1280, H_left=720)
+    path.write_text(path.read_text() + 'names:\n  - "left"\n')
+    return folder
+
+
 LENS = {
     "camera_matrix": CAMERA.K,
     "distortion_coefficients": CAMERA.distortion,
@@ -82,6 +89,7 @@ LENS = {
     "image_height": 720,
 }
 FILES = {
+    "easymocap": easymocap,
     "pose2sim": lambda folder: toml(folder / "Calib.toml"),
     "anipose, in mm": lambda folder: toml(folder / "calibration.toml", scale=1000),
     "qualisys": lambda folder: qualisys(folder / "lab.qca.txt"),

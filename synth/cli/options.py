@@ -26,7 +26,7 @@ Calibration = Annotated[
 ]
 Plates = Annotated[Path | None, Option(help="A folder with a picture or video of the room from each camera.")]
 Sequence = Annotated[bool | None, Option("--sequence", help="Consecutive frames from fixed cameras.")]
-Quality = Annotated[choices.QualityName | None, Option(help="How many samples Cycles takes.")]
+Quality = Annotated[choices.QualityName | None, Option(help="How carefully the images are rendered.")]
 Assets = Annotated[list[str] | None, Option(help="An asset pack to draw on. May be repeated.")]
 Device = Annotated[choices.Device, Option(case_sensitive=False, help="What Cycles renders on.")]
 Skeleton = Annotated[

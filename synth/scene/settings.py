@@ -74,7 +74,7 @@ class RenderSettings(Strict):
     size: tuple[Pixels, Pixels] = (640, 480)
     """Width and height in pixels. Calibrated cameras keep their own size."""
     quality: QualityName = "standard"
-    """How many samples each pixel of a person gets."""
+    """How carefully the images are rendered. `high` takes far longer."""
     sequence: bool = False
     """Render consecutive frames from fixed cameras, in place of stills."""
     frame_rate: Annotated[float, Field(ge=1, le=1000)] | None = None
