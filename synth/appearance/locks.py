@@ -88,7 +88,9 @@ def comb(
             on_top = (smoothstep(start[:, 0], -0.06, -0.02) * smoothstep(head[:, 2], 0.02, 0.07) * ~fringe)[:, None]
             flow = (1 - on_top) * flow * (0.3, 0.3, 1) + on_top * aside
             flow[:, 0] -= 1.6 * smoothstep(head[:, 0], 0.015, 0.06) * smoothstep(head[:, 2], 0.075, 0.04) * ~fringe
-            flow += _near_shoulder(head) * np.c_[ahead, -0.25 * np.sign(head[:, 1]), np.zeros(count)]
+            flow[:, 0] += _near_shoulder(head) * ahead
+            gathered = 0.05 * np.sign(head[:, 1]) * (ahead > 0)  # beside the neck in front, and on the spine behind
+            flow[:, 1] += 9 * np.abs(ahead) * (gathered - head[:, 1]) * smoothstep(head[:, 2], -0.04, -0.12)
         clings = (head[:, 2] > 0.01) | (not falls)
         flow = unit(flow) + stray * clings[:, None]
         moved = lines[-1] + STEP * unit(np.where(clings[:, None], perpendicular(flow, normals[-1]), flow))
@@ -116,8 +118,8 @@ def comb(
 
 
 def _near_shoulder(head: Points) -> Array:
-    """(N, 1) from 0 to 1: where falling hair must choose to go before or behind a shoulder."""
-    across, up = np.abs(head[:, 1:2]), head[:, 2:]
+    """From 0 to 1: where falling hair must choose to go before or behind a shoulder."""
+    across, up = np.abs(head[:, 1]), head[:, 2]
     return smoothstep(up, -0.03, -0.1) * smoothstep(up, -0.24, -0.17) * smoothstep(across, 0.03, 0.06)
 
 
