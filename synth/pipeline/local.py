@@ -1,12 +1,13 @@
 """Runs a job on this machine, with no broker."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from threadpoolctl import threadpool_limits
 
 from synth.body.library import load_body
 from synth.config.choices import Device
@@ -21,6 +22,9 @@ from synth.reporting import progress
 from synth.reporting.errors import SynthError, refuse_newer
 from synth.reporting.problems import log, report_problems
 from synth.storage.files import PARTIAL, file_digest, require_empty
+
+TINY_JOB = 8
+"""Images."""
 
 
 def generate(
@@ -51,7 +55,9 @@ def generate(
     job, out = load_job(sources, **options), Path(out)
     workspace = Workspace.local(out)
     with _claimed(workspace), GpuPool(device) as gpus, WorkerPool(workers or usable_cores()) as pool:
-        pool.submit(warm_up, job.body)  # while the recordings are read
+        if not _is_tiny(job):
+            for _ in range(min(pool.size, job.count or pool.size)):
+                pool.submit(warm_up, job.body)  # while the recordings are read
         run, skipped = Orchestrator(workspace), []
         while run.step != "finished":
             if run.step == "fit":
@@ -74,16 +80,31 @@ def _results(
 ) -> Iterator[StepResult]:
     """Run the parts that are due: fits and shards in the pool, and the steps that have one part in this process."""
     calls = ((workspace, run.step, part, None, gpus) for part in run.due)
+    run_all = _here if _is_tiny(job) and len(run.due) == 1 else pool.map
     if run.step == "shard":
         with progress.task("Rendering", run.images, "images", run.images_done) as advance:
-            yield from pool.map(run_step, calls, partial(advance, 1))
+            yield from run_all(run_step, calls, partial(advance, 1))
     elif run.step == "fit":
         with progress.task("Fitting", run.trials, "trials", run.trials_done) as advance:
-            for result in pool.map(run_step, calls):
+            for result in run_all(run_step, calls):
                 advance(1)
                 yield result
     else:
         yield run_step(workspace, run.step, "", job)
+
+
+def _is_tiny(job: Job) -> bool:
+    """Whether a worker would take longer to start than to finish. Blender is kept out of the caller's process."""
+    return job.count is not None and job.count <= TINY_JOB and job.quality != "high"
+
+
+def _here(
+    step: Callable[..., Any], calls: Iterable[tuple[Any, ...]], tick: Callable[[], None] = lambda: None
+) -> Iterator[Any]:
+    """As `WorkerPool.map`, in this process. It uses one thread, as a worker does, so that sums round alike."""
+    with threadpool_limits(1):
+        results = [step(*arguments, tick=tick) for arguments in calls]
+    return iter(results)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Runs calls in parallel on this machine, in worker processes."""
 
-import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -8,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Any, Self
 
+from synth.processes import quotas
 from synth.processes.worker import MEMORY_LIMIT, Crashed, WorkerProcess
 from synth.reporting.errors import SynthError
 
@@ -17,9 +17,8 @@ BATCH = 5000
 
 
 def usable_cores() -> int:
-    """How many workers this machine can run: one a core, as far as its memory goes."""
-    cores = len(os.sched_getaffinity(0))
-    return max(1, min(cores, int(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / MEMORY_LIMIT)))
+    """How many workers can run: one a core, as far as the memory goes. A container's quotas count."""
+    return max(1, min(quotas.cores(), int(quotas.memory() / MEMORY_LIMIT)))
 
 
 class WorkerPool:

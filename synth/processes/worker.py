@@ -29,6 +29,8 @@ TIMEOUT = 900.0
 _ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+"""Otherwise glibc hands each image's large arrays back, and the system must clear new pages for the next."""
 
 
 class Crashed(Exception):
@@ -112,7 +114,7 @@ class WorkerProcess:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", program],
             pass_fds=[theirs.fileno()], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=self._errors,
-            env=os.environ | self._environment | {"TMPDIR": self._scratch.name},
+            env=_KEEP_MEMORY | dict(os.environ) | self._environment | {"TMPDIR": self._scratch.name},
         )  # fmt: skip
         theirs.close()
         return self._process

@@ -127,7 +127,7 @@ def _gather(
             store(bounce.colour, colour)
             if mirrored:
                 glow = surfaces.materials[surfaces.mesh_of_face[face]].glow  # a rare bright hit would be a speck
-                _add(own, REFLECTION, scale(colour, min(glow, 0.5 / probe.gloss**2)))
+                _add(own, REFLECTION, scale(colour, min(glow, max(0.04 / probe.gloss**2, 1.5))))
             else:
                 own[NEARNESS] += probe.size / max(hit.far, probe.size) / rays
             distance, (there, facing) = max(hit.far, 2.0 * probe.size), _landing(lights, point, direction)
@@ -181,7 +181,7 @@ def _landing(lights: Lights, origin: Triple, direction: Triple) -> tuple[Triple,
 @inlined
 def _patch(patches: Array, point: Triple, normal: Triple, distance: float) -> int:
     """The row, in a hash table, of the patch of surface at a point. Patches are larger the farther off they are."""
-    key, size = 1, 0.02
+    key, size = 1, 0.03
     while size < 0.5 * distance:
         key, size = key + 1, 2 * size
     for axis in range(3):

@@ -12,7 +12,7 @@ from synth.render.probes import gloss_of
 from synth.surfaces.kernels import Triple, add, clamp, dot, inlined, mix, scale, times, triple, unit
 from synth.surfaces.material import SHEEN_PALENESS
 
-WHITE = (1.0, 1.0, 1.0)
+BLACK, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
 STEPS = 24
 
 
@@ -37,20 +37,25 @@ GLOSS_ALBEDO = _gloss_albedo()
 def reflected(
     lamps: Array, material: Any, colour: Triple, roughness: float, point: Triple, normal: Triple, eye: Triple,
     local: Array,
-) -> Triple:  # fmt: skip
-    """The radiance toward the eye, close to that of Cycles' Principled BSDF."""
+) -> tuple[Triple, Triple]:  # fmt: skip
+    """The radiance toward the eye, as a factor on the surface's colour and what is added to that.
+
+    It is close to that of Cycles' Principled BSDF.
+    """
     diffuse = triple(local[AMBIENT:])
     tilt = dot(triple(local[GRADIENT:]), normal) / (dot(diffuse, LUMINANCE) + 1e-9)
     diffuse = scale(diffuse, clamp(1 + tilt, 0.3, 2.0))
-    glowing, shiny = scale(colour, material.glow), material.specular + material.metallic > 0
-    to_eye, facing, head_on, mirrored = normal, 1.0, WHITE, WHITE
+    shiny, paler, matt = material.specular + material.metallic > 0, 0.0, 1.0
+    to_eye, facing, head_on, mirrored = normal, 1.0, BLACK, BLACK
     if shiny or material.sheen:
         to_eye = unit(add(eye, point, -1.0))
         facing = clamp(abs(dot(to_eye, normal)), 0.02, 1.0)
-        colour = mix(colour, WHITE, SHEEN_PALENESS * material.sheen * (1 - facing) ** 3)
+        paler = SHEEN_PALENESS * material.sheen * (1 - facing) ** 3
+    if shiny:
         head_on = mix(scale(WHITE, material.specular), colour, material.metallic)
         albedo = GLOSS_ALBEDO[int(clamp(roughness, 0.0, 0.99) * STEPS), int(min(facing, 0.99) * STEPS)]
         mirrored = add(scale(head_on, albedo[0]), WHITE, albedo[1])
+        matt = (1 - material.metallic) * (1 - mirrored[1])
     gloss = times(mirrored, triple(local[REFLECTION:]) if gloss_of(material) else diffuse)
     for number in range(len(lamps)):
         if local[LAMPS + number]:
@@ -61,9 +66,7 @@ def reflected(
             if shiny:
                 strength, grazing = _highlight(normal, to_eye, toward, width, facing, cosine, roughness)
                 gloss = add(gloss, times(mix(head_on, WHITE, grazing), arriving), strength)
-    if shiny:
-        return add(add(glowing, gloss, 1.0), times(colour, diffuse), (1 - material.metallic) * (1 - mirrored[1]))
-    return add(glowing, times(colour, diffuse), 1.0)
+    return add(scale(diffuse, matt * (1 - paler)), WHITE, material.glow), add(gloss, diffuse, matt * paler)
 
 
 @inlined

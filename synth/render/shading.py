@@ -1,7 +1,7 @@
 """The colour of each pixel: its material, in the lamps' light and in the light of the probes around it."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,57 +47,84 @@ def _splats() -> Array:
 
 
 SPLATS = _splats()
+LIT = np.dtype([("face", "i4"), ("row", "i4"), ("factor", "3f8"), ("added", "3f8")])
+"""The light that the last four pixels in a pair of columns share."""
+
+
+class Canvas(NamedTuple):
+    """An image in the making, in premultiplied linear RGBA with a margin of one pixel."""
+
+    edges: Array
+    """The pixels that several faces share, through the pixel filter."""
+    whole: Array
+    """The pixels that one face fills. It is quicker to filter those afterwards, by the last of SPLATS."""
+    open_share: Array
+    """What is left of the ground's light beside feet. It has no margin."""
 
 
 @kernel
 def shade(
     surfaces: Surfaces, lights: Lights, view: View, probes: Probes, light: Array, spots: Array,
-    horizon: tuple[float, float], open_share: Array, local: Array, image: Array, whole: Array,
+    horizon: tuple[float, float], canvas: Canvas, local: Array, shared: Array,
 ) -> None:  # fmt: skip
-    """Adds the probes' faces to `image`, which is premultiplied linear RGBA with a margin of one pixel.
+    """Draws the probes' faces. Each is shaded once in a pixel, at the middle of the subpixels that see it.
 
-    A pixel that one face fills goes to `whole` instead, which is quicker to filter afterwards, by the last of SPLATS.
-    Each face is shaded once in a pixel, at the middle of the subpixels that see it. `local` holds CHANNELS values.
-    The light on the ground, whose faces come first, is multiplied by `open_share`.
+    On the ground, whose faces come first, four pixels share their light wherever it is smooth. `local` is room for
+    CHANNELS values, and `shared` for a LIT to each pair of columns.
     """
     grid, seen, (height, _, width) = probes.grid, view.seen, view.seen.shape
     for y in range(unsigned(grid.top), unsigned(min(grid.top + grid.rows * grid.cell, height))):
         for x in range(unsigned(grid.left), unsigned(min(grid.left + grid.columns * grid.cell, width))):
             faces, done = (seen[y, 0, x], seen[y, 1, x], seen[y, 2, x], seen[y, 3, x]), 0
             for sample in range(4):
-                face = faces[sample]
-                if done >> sample & 1 or face < grid.start or face >= grid.stop:
+                if done >> sample & 1 or not grid.start <= faces[sample] < grid.stop:
                     continue
-                count, bits, across, down = 0, 0, 0.0, 0.0
-                for other in range(4):
-                    same = faces[other] == face
-                    bits, count = bits | same << other, count + same
-                    across, down = across + same * SUBPIXELS[other, 0], down + same * SUBPIXELS[other, 1]
-                across, down, at = x + across / count, y + down / count, unsigned(face)
+                face, (bits, across, down) = unsigned(faces[sample]), _subpixels_of(faces, faces[sample], x, y)
                 done |= bits
-                weights, depth = locate(view, at, across, down)
-                material, share = surfaces.materials[surfaces.mesh_of_face[at]], 1.0
+                weights, depth = locate(view, face, across, down)
+                material, alpha = surfaces.materials[surfaces.mesh_of_face[face]], 1.0
                 if material.fades:
                     far = clamp((depth - horizon[0]) / (horizon[1] - horizon[0]), 0.0, 1.0)
-                    share = 1 - far * far * (3 - 2 * far)
-                point = interpolate(surfaces.positions, surfaces.faces[at], weights)
-                normal = smooth_normal(surfaces, view, at, weights)
-                _between_probes(probes, light, across, down, point, normal, gloss_of(material), local)
-                if not grid.start and open_share[y, x] < 1:
-                    for channel in range(CHANNELS):
-                        local[channel] *= open_share[y, x]
-                for number in range(len(lights.lamps)):
-                    lamp = lights.lamps[number]
-                    unsure = 0.01 < local[LAMPS + number] < 0.99 or (grid.start > 0 and local[LAMPS + number] > 0)
-                    if unsure and seen_from(lamp, point)[1] < SHARP:
-                        local[LAMPS + number] = _sunlit(surfaces, lights, view, lamp, at, x, y, normal, spots)
-                colour, normal, roughness = _textured(surfaces, view, at, weights, depth, normal)
-                colour = reflected(lights.lamps, material, colour, roughness, point, normal, view.eye, local)
+                    alpha = 1 - far * far * (3 - 2 * far)
+                normal = smooth_normal(surfaces, view, face, weights)
+                colour, bent, roughness = _textured(surfaces, view, face, weights, depth, normal)
+                lit = shared[x >> 1]
+                if lit.face != face or lit.row != y >> 1:
+                    point = interpolate(surfaces.positions, surfaces.faces[face], weights)
+                    _between_probes(probes, light, across, down, point, normal, gloss_of(material), local)
+                    smooth = not (grid.start or material.normal_map.side or material.roughness_map.side)
+                    if not grid.start and canvas.open_share[y, x] < 1:
+                        smooth = False
+                        for channel in range(CHANNELS):
+                            local[channel] *= canvas.open_share[y, x]
+                    for number in range(len(lights.lamps)):
+                        lamp, sure = lights.lamps[number], (0.0, 2.0) if grid.start else (0.01, 0.99)
+                        if sure[0] < local[LAMPS + number] < sure[1] and seen_from(lamp, point)[1] < SHARP:
+                            local[LAMPS + number] = _sunlit(surfaces, lights, view, lamp, face, x, y, normal, spots)
+                            smooth = False
+                    factor, added = reflected(lights.lamps, material, colour, roughness, point, bent, view.eye, local)
+                    lit.face, lit.row = face, y >> 1 if smooth else -1
+                    store(lit.factor, factor)
+                    store(lit.added, added)
+                colour = add(times(colour, triple(lit.factor)), triple(lit.added), 1.0)
                 if bits == 15:
-                    store(whole[y + 1, x + 1], scale(colour, share))
-                    whole[y + 1, x + 1, 3] = share
+                    store(canvas.whole[y + 1, x + 1], scale(colour, alpha))
+                    canvas.whole[y + 1, x + 1, 3] = alpha
                 else:
-                    _splat(image, x, y, SPLATS[bits], colour, share)
+                    _splat(canvas.edges, x, y, SPLATS[bits], colour, alpha)
+
+
+@inlined
+def _subpixels_of(faces: tuple[int, int, int, int], face: int, x: int, y: int) -> tuple[int, float, float]:
+    """The bits of a pixel's subpixels that see a face, and their middle."""
+    if faces[0] == faces[1] == faces[2] == faces[3]:
+        return 15, 1.0 * x, 1.0 * y
+    count, bits, across, down = 0, 0, 0.0, 0.0
+    for sample in range(4):
+        same = faces[sample] == face
+        bits, count = bits | same << sample, count + same
+        across, down = across + same * SUBPIXELS[sample, 0], down + same * SUBPIXELS[sample, 1]
+    return bits, x + across / count, y + down / count
 
 
 @inlined
