@@ -18,6 +18,7 @@ lint: $(VENV)/.dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(VENV)/node/node_modules/.bin/biome ci --error-on-warnings
 
 BENCH ?= reading fitting joint_angles matching occlusion rendering endurance realism labels footage service downloads trainers transfer strain silhouettes movenet
 bench: $(VENV)/.dev-installed

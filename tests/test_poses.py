@@ -14,8 +14,9 @@ from synth.body.contact import BodySurface
 from synth.body.library import load_body
 from synth.body.skinning import skin
 from synth.dataset.pose_coverage import PoseCoverage
+from synth.scene.pose_shares import Poses
 from synth.scene.posing import skeleton
-from synth.scene.settings import Poses, RenderSettings
+from synth.scene.settings import RenderSettings
 from synth.surfaces.mesh import Mesh
 from synth.surfaces.rays import MeshIntersector
 
