@@ -37,41 +37,38 @@ def mediapipe(dataset: Path) -> Path:
     return out
 
 
+def similarities(found: Predictions, image: dict, person: dict) -> np.ndarray:
+    """Each keypoint's term of OKS, or NaN if MediaPipe found nobody."""
+    for detection in found.of(image):
+        squared = np.square(detection.keypoints[:17, :2] - np.reshape(person["keypoints"], (-1, 3))[:, :2]).sum(1)
+        return np.exp(-squared / (2 * person["area"] * (2 * np.array(COCO.sigmas)) ** 2))
+    return np.full(len(COCO.names), np.nan)
+
+
 def agreement(folder: Path) -> None:
     dataset = Dataset(synth.generate(data() / "c3d", folder / "default", count=IMAGES, seed=11))
     found, groups = Predictions(mediapipe(folder / "default"), dataset), defaultdict(list)
-    for image, people in (row for split in dataset.splits for row in dataset.read(split, "coco")):
-        if len(people) != 1 or image["conditions"]["light"] != "normal":
-            continue
-        person = people[0]
-        if person["bbox"][3] < 200 or {"object", "outside"} & set(person["occlusion"]):
-            continue
-        similarity = np.full(len(COCO.names), np.nan)
-        for detection in found.of(image):
-            squared = np.sum(
-                (detection.keypoints[:17, :2] - np.reshape(person["keypoints"], (-1, 3))[:, :2]) ** 2, axis=1
+    for split in dataset.splits:
+        both = zip(dataset.read(split, "coco"), dataset.read(split, "coco-annotator"), strict=True)
+        for (image, people), (_, clicked) in both:
+            if len(people) != 1 or image["conditions"]["light"] != "normal":
+                continue
+            person = people[0]
+            if person["bbox"][3] < 200 or {"object", "outside"} & set(person["occlusion"]):
+                continue
+            similarity, tone = similarities(found, image, person), (person["skin_tone"] - 1) // 2 * 2 + 1
+            for key in "all", f"skin tones {tone}–{tone + 1}", f"pose {image['conditions'].get('pose')}":
+                groups[key].append(similarity.mean())
+            near_side = [row > 4 or cause != "self" for row, cause in enumerate(person["occlusion"])]
+            groups["all, without the face's far side"].append(similarity[near_side].mean())
+            groups["all, without it, and where annotators click"].append(
+                similarities(found, image, clicked[0])[near_side].mean()
             )
-            similarity = np.exp(-squared / (2 * person["area"] * (2 * np.array(COCO.sigmas)) ** 2))
-        tone = (person["skin_tone"] - 1) // 2 * 2 + 1
-        for key in "all", f"skin tones {tone}–{tone + 1}", f"scene {image['conditions']['scene']}":
-            groups[key].append(similarity)
-    rows = [(key, np.mean(values, axis=1)) for key, values in sorted(groups.items())]
     show(
         f"MediaPipe on {IMAGES} default images",
         [
             {"": key, "people": len(oks), "found": np.isfinite(oks).mean(), "median OKS": np.nanmedian(oks)}
-            for key, oks in rows
-        ],
-    )
-    joints = np.array(groups["all"])
-    show(
-        "Median similarity by joint",
-        [
-            {
-                name.removeprefix("left_"): np.nanmedian(joints[:, [i, COCO.flips[i]]])
-                for i, name in enumerate(COCO.names)
-                if "right" not in name
-            }
+            for key, oks in sorted(groups.items())
         ],
     )
 

@@ -12,17 +12,19 @@ import torch
 import transformers
 from common import data
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from synth.anatomy.keypoints import COCO
 from synth.dataset.crops import Crops
 from synth.dataset.real import RealFile
 from synth.evaluation.marker_alignment import LIMBS
 from synth.evaluation.scoring import PCK_SHARE
+from synth.geometry.arrays import Array
 from synth.training.train import real_crops
 from synth.vision.torch_setup import mixed_precision, normalised
 
 SIZE, PATCH, UPSAMPLING, WIDTH = (168, 224), 14, 4, 96
-STEPS, BATCH, SEEDS = 700, 24, 2
+STEPS, BATCH = 700, 24
 SCORED = torch.tensor(["hip" not in name for name in COCO.names[LIMBS]])
 CPU = torch.device("cpu")
 COLUMNS, ROWS = (side // PATCH for side in SIZE)
@@ -51,31 +53,20 @@ def reframed(crops: Crops, augment: bool) -> Crops:
     return Crops(rows, crops.folder, COCO, SIZE, augment)
 
 
-@torch.no_grad()
-def encoded(backbone: nn.Module, crops: Crops, count: int | None = None) -> list[Tensor]:
-    """For a random choice of people: patch features, limb joints, their flags, and the joints' span in the crop."""
-    chosen, parts = np.random.default_rng(0).permutation(len(crops))[:count], []
-    for batch in torch.utils.data.DataLoader(torch.utils.data.Subset(crops, chosen.tolist()), 8):
-        with mixed_precision(CPU):
-            patches = backbone(normalised(batch["image"])).last_hidden_state[:, 1:].half()
-        parts.append((patches, batch["keypoints"][:, LIMBS], batch["visibility"][:, LIMBS], batch["to_image"][:, 0, 0]))
-    *columns, shrink = map(torch.cat, zip(*parts, strict=True))
-    return [*columns, torch.tensor(crops.column("box")[chosen, 2:].max(1)) / 1.25 / shrink]
-
-
 class Head(nn.Module):
     """Two transformer layers over the patches, then a heat map for each limb joint."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.embed = nn.Sequential(nn.Dropout(0.15), nn.Linear(channels, WIDTH))
+        self.embed = nn.Linear(channels, WIDTH)
         self.position = nn.Parameter(0.02 * torch.randn(ROWS * COLUMNS, WIDTH))
         layers = (nn.TransformerEncoderLayer(WIDTH, 3, 2 * WIDTH, 0, batch_first=True, norm_first=True) for _ in "12")
         self.mix = nn.Sequential(*layers)
         self.blend, self.joints = nn.Conv2d(WIDTH, WIDTH, 3, padding=1), nn.Conv2d(WIDTH, 12 * UPSAMPLING**2, 1)
 
     def forward(self, patches: Tensor) -> Tensor:
-        with mixed_precision(CPU):
+        patches = nn.functional.dropout1d(patches.mT, 0.15, self.training).mT
+        with mixed_precision(CPU), sdpa_kernel(SDPBackend.MATH):  # on a CPU, it learns faster than the fused kernel
             grid = self.mix(self.embed(patches.float()) + self.position).mT.unflatten(2, (ROWS, COLUMNS))
             maps = self.joints(nn.functional.gelu(self.blend(grid)))
         return nn.functional.pixel_shuffle(maps.float(), UPSAMPLING).flatten(2)
@@ -99,15 +90,27 @@ def trained_head(patches: Tensor, joints: Tensor, flags: Tensor, seed: int) -> H
 class Probe:
     """Holds the features of the test photographs, on whose visible limb joints but the hips it scores."""
 
-    def __init__(self, tests: dict[str, RealFile]) -> None:
-        self.backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
-        self.tests = {name: encoded(self.backbone, reframed(real_crops(tests[name], SIZE), False)) for name in tests}
+    seeds = 2
 
-    def scores(self, crops: Crops, people: int) -> dict[str, object]:
-        """Each test's PCK after learning from so many of the people: the mean over seeds, and each seed's."""
-        features = encoded(self.backbone, reframed(crops, True), people)[:3]
-        heads = [trained_head(*features, seed) for seed in range(SEEDS)]
-        row: dict[str, object] = {"people": len(features[0])}
+    def __init__(self, tests: dict[str, RealFile]) -> None:
+        self.backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").bfloat16().eval()
+        framed = {name: reframed(real_crops(file, SIZE), False) for name, file in tests.items()}
+        self.tests = {name: self.features(crops, np.arange(len(crops))) for name, crops in framed.items()}
+
+    @torch.no_grad()
+    def features(self, crops: Crops, chosen: Array) -> list[Tensor]:
+        """For the chosen people: patch features, limb joints, their flags, and the joints' span in the crop."""
+        parts = []
+        for batch in torch.utils.data.DataLoader(torch.utils.data.Subset(crops, chosen.tolist()), 8):
+            patches = self.backbone(normalised(batch["image"]).bfloat16()).last_hidden_state[:, 1:]
+            labels = batch["keypoints"][:, LIMBS], batch["visibility"][:, LIMBS]
+            parts.append((patches, *labels, batch["to_image"][:, 0, 0]))
+        *columns, shrink = map(torch.cat, zip(*parts, strict=True))
+        return [*columns, torch.tensor(crops.column("box")[chosen, 2:].max(1)) / 1.25 / shrink]
+
+    def scores(self, sets: list[list[Tensor]]) -> dict[str, object]:
+        """Each test's PCK, as a mean and for each seed. `sets` holds the `features` that each seed learns from."""
+        heads, row = [trained_head(*each[:3], seed) for seed, each in enumerate(sets)], {}
         for name, test in self.tests.items():
             each = [_pck(head, *test) for head in heads]
             row |= {name: float(np.mean(each)), f"{name} by seed": ", ".join(f"{value:.3f}" for value in each)}
