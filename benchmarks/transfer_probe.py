@@ -12,7 +12,6 @@ import torch
 import transformers
 from common import data
 from torch import Tensor, nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from synth.anatomy.keypoints import COCO
 from synth.dataset.crops import Crops
@@ -58,15 +57,14 @@ class Head(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.embed = nn.Linear(channels, WIDTH)
+        self.embed = nn.Sequential(nn.Dropout(0.15), nn.Linear(channels, WIDTH))
         self.position = nn.Parameter(0.02 * torch.randn(ROWS * COLUMNS, WIDTH))
         layers = (nn.TransformerEncoderLayer(WIDTH, 3, 2 * WIDTH, 0, batch_first=True, norm_first=True) for _ in "12")
         self.mix = nn.Sequential(*layers)
         self.blend, self.joints = nn.Conv2d(WIDTH, WIDTH, 3, padding=1), nn.Conv2d(WIDTH, 12 * UPSAMPLING**2, 1)
 
     def forward(self, patches: Tensor) -> Tensor:
-        patches = nn.functional.dropout1d(patches.mT, 0.15, self.training).mT
-        with mixed_precision(CPU), sdpa_kernel(SDPBackend.MATH):  # on a CPU, it learns faster than the fused kernel
+        with mixed_precision(CPU):
             grid = self.mix(self.embed(patches.float()) + self.position).mT.unflatten(2, (ROWS, COLUMNS))
             maps = self.joints(nn.functional.gelu(self.blend(grid)))
         return nn.functional.pixel_shuffle(maps.float(), UPSAMPLING).flatten(2)
