@@ -200,30 +200,36 @@ def test_outfits_and_footwear_follow_their_shares_and_a_quarter_of_people_have_a
     assert np.mean([each.footwear.name == "barefoot" for each in usual]) > 0.08
 
 
+VEST = replace(
+    PLAIN_OUTFIT,
+    top=replace(PLAIN_OUTFIT.top, length=0, looseness=0, neck="deep"),
+    bottom=replace(PLAIN_OUTFIT.bottom, length=0, looseness=0),
+)
+
+
 def skin_through_cloth(person, pose, pull):
-    """The share of the skin that is under a hem at rest, and that has no cloth over it in the pose."""
+    """The skin's vertices that have their own cloth just under them and none over them, and those that are covered."""
     body = load_body()
     bare, *parts = dress(body, person.shape, person.appearance)
     parts = [part for part in parts if part.name in ("top", "bottom", "socks", "wraps")]
-    cloth, normals = MeshIntersector([part.mesh for part in parts]), vertex_normals(bare.mesh.vertices, bare.mesh.faces)
-    under = cloth.cast(bare.mesh.vertices, normals).distance < 0.04
-    # The edge of a hem slides a little, so only skin whose neighbours are all covered counts.
-    under[bare.mesh.faces[~under[bare.mesh.faces].all(1)]] = False
-    posed = bare.posed(body, person.shape, pose)
-    cloth = MeshIntersector([part.posed(body, person.shape, pose, pull) for part in parts])
-    starts, normals = posed.vertices[under], vertex_normals(posed.vertices, posed.faces)[under]
-    return np.sum(np.isinf(cloth.cast(starts, normals).distance)), under.sum()
+    posed, meshes = bare.posed(body, person.shape, pose), [part.posed(body, person.shape, pose, pull) for part in parts]
+    cloth, normals = MeshIntersector(meshes), vertex_normals(posed.vertices, posed.faces)
+    covered, under = cloth.cast(posed.vertices, normals).distance < 0.1, cloth.cast(posed.vertices, -normals)
+    corner = cloth.faces[under.face, 0]
+    own = distance(np.concatenate([part.anchors for part in parts])[corner], bare.anchors) < 0.04
+    outside = np.concatenate([mesh.tint[:, 0] for mesh in meshes])[corner] == 1  # not a lining, which is darker
+    return bare.anchors[~covered & (under.distance < 0.02) & own & outside], bare.anchors[covered]
 
 
 def test_skin_does_not_come_through_cloth_in_a_pose(people, sources):
     random, body, counts = np.random.default_rng(2), load_body(), []
-    for index, outfit in enumerate(outfits()[0]):
+    for index, outfit in enumerate([*outfits()[0], *[VEST] * 8]):
         person, motion = people[index % len(people)], list(sources.values())[index % len(sources)].motion
         past = motion.pose[past_frames(int(random.integers(len(motion.pose))), motion.rate, motion.valid)]
         counts.append(skin_through_cloth(wearing(person, outfit), past[-1:], pull_on_cloth(body, person.shape, past)))
-    through, covered = np.transpose(counts)
+    through, covered = np.transpose([[len(each) for each in pair] for pair in counts])
     assert covered.sum() > 2000
-    assert through.sum() / covered.sum() < 0.005
+    assert through.max() <= 2
 
 
 def posed_part(name, outfit, past):

@@ -61,8 +61,8 @@ def sew(fitted: FittedForm, layers: Sequence[Layer], beneath: Array) -> tuple[li
     beneath = beneath - PRESSED * chest
     for index, layer in enumerate(layers):
         under = np.max([np.full(len(beneath), -1.0), *(outer.depth for outer in layers[index + 1 :])], 0)
-        own = layer.thickness - PRESSED * chest + fitted.bulge * smoothstep(layer.depth, 3 * UNDERLAP, 2 * UNDERLAP)
-        floor = np.maximum(beneath, own)
+        deep = smoothstep(layer.depth, 1.5 * UNDERLAP, 2.8 * UNDERLAP)
+        floor = np.maximum(beneath, layer.thickness + (1 - deep) * fitted.bulge - deep * PRESSED * chest)
         height = dot(layer.ease, fitted.normals)
         points = fitted.points + layer.ease + np.maximum(floor - height, 0)[:, None] * fitted.normals
         free = smoothstep(under, -0.005, -0.06)

@@ -126,7 +126,7 @@ class FittedForm:
     """The mannequin."""
     normals: Points
     bulge: Array
-    """How far the skin stands out of the mannequin, where it may be drawn."""
+    """How far the skin stands out of the mannequin, but for its anatomical detail."""
 
     @classmethod
     def of(cls, rest_body: RestBody) -> "FittedForm":
@@ -134,4 +134,4 @@ class FittedForm:
         form = dress_form(rest_body.coordinates)
         skin, points = form.sample @ rest_body.vertices, form.sample @ rest_body.mannequin
         normals = vertex_normals(points, form.faces)
-        return cls(rest_body, form, skin, points, normals, dot(skin - points, normals).clip(0) * (form.least_depth < 0))
+        return cls(rest_body, form, skin, points, normals, dot(skin - points, normals).clip(0) * (1 - form.plain))

@@ -68,14 +68,14 @@ def _outside_face(coordinates: BodyCoordinates, points: Points) -> Array:
 def _headscarf(coordinates: BodyCoordinates) -> Last:
     """Wrapped around the head and neck and spread on the shoulders. It hides the ears."""
     vertices, eyes = coordinates.vertices, coordinates.eyes
-    under = (vertices[:, 2] > 0.42) & (np.abs(vertices[:, 1]) < 0.135) & ~coordinates.body.eyeballs
+    under = (vertices[:, 2] > 0.42) & (np.abs(vertices[:, 1]) < 0.145) & ~coordinates.body.eyeballs
     points = np.minimum(vertices[under], (eyes[0] - 0.004, 1, 1))
     levels = np.linspace(points[:, 2].max() - 0.008, 0.46, 26)
     below = smoothstep(levels, 0.62, 0.53)[:, None]
     folds = (
         np.sin(150 * levels[:, None] + 5 * np.cos(ANGLES) + 2 * np.sin(ANGLES)) * smoothstep(levels, 0.72, 0.6)[:, None]
     )
-    rings = CrossSections.upright(points, levels, 0.55).rings(0.01 + 0.013 * below + 0.004 * folds)
+    rings = CrossSections.upright(points, levels, 0.55).rings(0.01 + 0.022 * below + 0.004 * folds)
     middle, narrower = rings[1].mean(0), np.array([0, 0.6])[:, None, None]
     rings = np.r_[middle + narrower * (rings[1] - middle) + 0.026 * (1 - narrower**2) * UP, rings[1:]]
     whole = _tube(rings, np.r_[np.ones((1, RING_POINTS)), 0.88 + 0.12 * folds])

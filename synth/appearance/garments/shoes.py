@@ -84,7 +84,7 @@ def _sandal(coordinates: BodyCoordinates) -> list[Mesh]:
     for axes, start in (lengthwise, ankle[0] + 0.135), (lengthwise, ankle[0] + 0.085), (np.eye(3), ankle[2] + 0.02):
         near = foot[foot[:, 2] < ankle[2] + 0.04]
         strap = CrossSections.around(near, np.zeros(3), axes, np.linspace(start, start - 0.022, 4), 1)
-        meshes.append(_tube(strap.rings(np.array([[0], [0.004], [0.004], [0]]))))
+        meshes.append(_tube(strap.rings(np.array([[0.001], [0.006], [0.006], [0.001]]))))
     return meshes
 
 
