@@ -61,5 +61,5 @@ def _placement(recorded: Points, drawn: Points) -> tuple[Rotations, Points] | No
 def _record(reaction: Array) -> GroundReaction | None:
     if not np.isfinite(reaction).all():
         return None
-    force, centre, moment = reaction
-    return {"force": force.round(2).tolist(), "centre": centre.round(5).tolist(), "moment": moment.round(3).tolist()}
+    force, centre, moment = (reaction.round(4) + 0).tolist()  # adding 0 makes -0.0 into 0.0
+    return {"force": force, "centre": centre, "moment": moment}
