@@ -49,7 +49,7 @@ class _Combed:
     outward: Points
 
 
-def hair(rest_body: RestBody, appearance: Appearance, random: Random | None = None) -> list[SkinnedMesh]:
+def hair(rest_body: RestBody, appearance: Appearance) -> list[SkinnedMesh]:
     """The mesh of the person's hair. There is none if it is only painted on the scalp, or is under a headscarf."""
     headwear = appearance.outfit.headwear
     if "comb" not in table("looks")["hair_styles"][appearance.hair_style] or (

@@ -87,6 +87,8 @@ def draw_avatar(
         }
         if baggy or not skirts or people.outfits:
             chosen.pop("clothes", None)
+        if appearance.outfit.headwear:
+            chosen.pop("hair", None)
         if people.footwear:
             chosen.pop("shoes", None)
         replaced = {
