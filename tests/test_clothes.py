@@ -19,7 +19,7 @@ from synth.body.library import load_body
 from synth.body.skinning import skin
 from synth.config.tables import table
 from synth.scene.shot import Avatar
-from synth.surfaces.mesh import Mesh, vertex_normals
+from synth.surfaces.mesh import Mesh, face_normals, vertex_normals
 from synth.surfaces.rays import MeshIntersector
 from synth.surfaces.textures import pixels
 
@@ -217,6 +217,7 @@ def skin_through_cloth(person, pose, pull):
     covered, under = cloth.cast(posed.vertices, normals).distance < 0.1, cloth.cast(posed.vertices, -normals)
     corner = cloth.faces[under.face, 0]
     own = distance(np.concatenate([part.anchors for part in parts])[corner], bare.anchors) < 0.04
+    own &= np.sum(face_normals(cloth.vertices, cloth.faces)[under.face] * normals, 1) > 0  # not a limb against another
     outside = np.concatenate([mesh.tint[:, 0] for mesh in meshes])[corner] == 1  # not a lining, which is darker
     return bare.anchors[~covered & (under.distance < 0.02) & own & outside], bare.anchors[covered]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from synth.anatomy.skeleton import JOINT, SEGMENT
-from synth.appearance.garments.cloth import Layer, out_to_hull
+from synth.appearance.garments.cloth import Layer, clear_of_hems, out_to_hull
 from synth.appearance.garments.folds import CROSSWISE, FALLING, LENGTHWISE, RISING
 from synth.appearance.garments.form import ARM_LENGTH, DressForm, FittedForm
 from synth.appearance.outfits import Garment
@@ -72,7 +72,8 @@ def top(fitted: FittedForm, garment: Garment, over_another: bool = False) -> Lay
     ease = fitted.normals * (0.002 + 0.007 * loose * lifted)[:, None] * rest_body.scale
     out = gap * (trunk * smoothstep(form.z, 0.48, 0.39) * held)[rows] + 0.016 * loose * rest_body.scale * hanging[rows]
     ease[rows] += outward * out[:, None]
-    ease = form.press(fitted.points + ease) - fitted.points
+    depth, cloth = _outline(form, garment, over_another), fitted.points + ease
+    ease += clear_of_hems(depth)[:, None] * (form.press(cloth) - cloth)
     if garment.length > 0 and loose > 0.03:
         ease += _sleeves(fitted, garment)
 
@@ -88,4 +89,4 @@ def top(fitted: FittedForm, garment: Garment, over_another: bool = False) -> Lay
     rising = form.x * form.y > 0
     folds[:, [RISING, FALLING]] += from_armpit[:, None] * np.c_[rising, ~rising]
     folds *= min(0.1 + 2 * loose, 1.3)
-    return Layer("top", garment, form.top_uv, _outline(form, garment, over_another), ease, give, folds)
+    return Layer("top", garment, form.top_uv, depth, ease, give, folds)
