@@ -57,9 +57,9 @@ tops:
   hoodie: {lengths: [1.92], looseness: [0.55, 0.9], hems: [-0.03, 0], necks: [hood], fabrics: [plain, heather], details: {ribbed: 1, pouch: 0.9, cords: 0.8, words: 0.4}}
   vest: {lengths: [0], looseness: [0.05, 0.5], hems: [-0.03, 0.01, 0.04], necks: [scoop, deep, deep], fabrics: [plain, plain, plain, heather, striped], details: {print: 0.35, piping: 0.15}}
   sports-vest: {lengths: [0], looseness: [0, 0.3], hems: [-0.01, 0.03, 0.055], necks: [crew, scoop, deep], palette: sport, fabrics: [stretch, stretch, heather], details: {words: 0.25, badge: 0.4, side-panels: 0.25, piping: 0.25, back-number: 0.1}}
-  sports-top: {lengths: [0.3, 0.45, 0.45, 1.9], looseness: [0, 0.12], hems: [0.01, 0.05], necks: [crew, crew, scoop], palette: sport, fabrics: [stretch, stretch, heather], details: {badge: 0.5, side-panels: 0.3, raglan: 0.2}}
+  sports-top: {lengths: [0.38, 0.45, 0.45, 1.9], looseness: [0, 0.12], hems: [0.01, 0.05], necks: [crew, crew, scoop], palette: sport, fabrics: [stretch, stretch, heather], details: {badge: 0.5, side-panels: 0.3, raglan: 0.2}}
   jersey: {lengths: [0, 0.5, 0.6, 0.6, 1.9], looseness: [0.3, 0.7], hems: [-0.05, -0.02], necks: [v, v, crew, collar], palette: sport, fabrics: [stretch, stretch, stretch, banded], details: {words: 0.7, back-number: 0.8, badge: 0.7, piping: 0.5, sleeve-stripes: 0.35, raglan: 0.2, side-panels: 0.3, tucked: 0.25}}
-  dress: {lengths: [0, 0, 0.35, 1.3], looseness: [0.05, 0.25], hems: [0.04], necks: [scoop, deep, v, crew], fabrics: [plain, plain, printed, printed, dotted, striped], details: {tucked: 1}}
+  dress: {lengths: [0, 0, 0.4, 1.3], looseness: [0.05, 0.25], hems: [0.04], necks: [scoop, deep, v, crew], fabrics: [plain, plain, printed, printed, dotted, striped], details: {tucked: 1}}
 jackets:
   overshirt: {lengths: [1.3, 1.9], looseness: [0.5, 0.75], hems: [-0.06], necks: [collar], fabrics: [checked, checked, plain], details: {open: 1, chest-pockets: 0.8, yoke: 1}}
   denim-jacket: {lengths: [1.92], looseness: [0.45, 0.7], hems: [0.02], necks: [collar], palette: denim, fabrics: [denim], details: {open: 0.8, chest-pockets: 1, yoke: 1, buttons: 1}}

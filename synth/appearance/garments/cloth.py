@@ -52,11 +52,6 @@ def out_to_hull(points: Points, origin: Points, axes: Array, levels: Array, tape
     return outward, gap.clip(-0.01, 0.08)
 
 
-def clear_of_hems(depth: Array) -> Array:
-    """1 at depths inside a garment where no skin is left under it, and 0 near its hems."""
-    return smoothstep(depth, 1.3 * UNDERLAP, 3 * UNDERLAP)
-
-
 def sew(fitted: FittedForm, layers: Sequence[Layer], beneath: Array) -> tuple[list[SkinnedMesh], Array]:
     """The garments, from layers listed innermost first, and which of the skin's vertices they cover.
 
@@ -66,7 +61,7 @@ def sew(fitted: FittedForm, layers: Sequence[Layer], beneath: Array) -> tuple[li
     beneath = beneath - PRESSED * chest
     for index, layer in enumerate(layers):
         under = np.max([np.full(len(beneath), -1.0), *(outer.depth for outer in layers[index + 1 :])], 0)
-        deep = clear_of_hems(layer.depth)
+        deep = np.maximum(smoothstep(layer.depth, 2 * UNDERLAP, 3 * UNDERLAP), fitted.form.hidden)  # no skin is here
         floor = np.maximum(beneath, layer.thickness + (1 - deep) * fitted.bulge - deep * PRESSED * chest)
         height = dot(layer.ease, fitted.normals)
         points = fitted.points + layer.ease + np.maximum(floor - height, 0)[:, None] * fitted.normals

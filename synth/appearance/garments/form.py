@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from synth.anatomy.skeleton import SEGMENT
+from synth.anatomy.skeleton import JOINT, SEGMENT
 from synth.appearance.body_coordinates import BodyCoordinates
 from synth.appearance.garments.cutting import cut
 from synth.appearance.mannequin import PRIVATE_DETAIL, always_hidden, detail_sites, mannequin_weights, private_areas
@@ -63,8 +63,11 @@ class DressForm:
         hidden = KDTree(coordinates.vertices[always_hidden(coordinates)])
         self.least_depth = 0.004 - hidden.query(self.vertices)[0]
         """Positive where the clothes must reach, since that skin is never drawn."""
+        drawn = KDTree(coordinates.vertices[~always_hidden(coordinates)])
+        self.hidden = smoothstep(drawn.query(self.vertices)[0], 0.02, 0.05)
+        """1 where no skin is near that cloth would have to stay outside of."""
         own, smooth = self.sample @ body.weights, (self.sample @ mannequin_weights(coordinates)).toarray()
-        self.weights = sparse.csr_array(own + self.private[:, None] * (smooth - own))
+        self.weights = sparse.csr_array(own + (self.private * self.hidden)[:, None] * (smooth - own))
         self.nearest = np.full(len(beyond), -1)
         """For each vertex of the skin, the same one on the form, or -1."""
         shared = np.flatnonzero(np.diff(self.sample.indptr) == 1)
@@ -93,8 +96,9 @@ class DressForm:
     @cached_property
     def bottom_uv(self) -> Array:
         """(faces, 3, 2) the pattern of trousers: one panel around each leg."""
-        x = np.interp(self.z, (-0.81, -0.6, -0.38, -0.15, 0.1), (-0.037, -0.04, -0.003, 0.005, -0.01))
-        y = np.interp(self.z, (-0.81, -0.38, -0.12, 0.05), (0.187, 0.142, 0.1, 0.04))
+        ankle, knee, hip = (self.coordinates.joints[JOINT[f"left_{name}"]] for name in ("ankle", "knee", "hip"))
+        axis = np.array([ankle, (ankle + knee) / 2 - (0.02, 0, 0), knee, hip + (0, 0.01, -0.12), (-0.01, 0.04, 0.05)])
+        x, y = (np.interp(self.z, axis[:, 2], each) for each in axis.T[:2])
         radius = np.interp(self.z, (-0.8, -0.4, -0.1, 0.1), (0.055, 0.068, 0.095, 0.11))
         return self._around_limb("legs", np.arctan2(self.x - x, np.abs(self.y) - y), radius, -self.z) / SPAN
 
@@ -134,4 +138,6 @@ class FittedForm:
         form = dress_form(rest_body.coordinates)
         skin, points = form.sample @ rest_body.vertices, form.sample @ rest_body.mannequin
         normals = vertex_normals(points, form.faces)
-        return cls(rest_body, form, skin, points, normals, dot(skin - points, normals).clip(0) * (1 - form.plain))
+        return cls(
+            rest_body, form, skin, points, normals, dot(skin - points, normals).clip(0) * (1 - form.plain * form.hidden)
+        )

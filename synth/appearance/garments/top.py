@@ -3,7 +3,7 @@
 import numpy as np
 
 from synth.anatomy.skeleton import JOINT, SEGMENT
-from synth.appearance.garments.cloth import Layer, clear_of_hems, out_to_hull
+from synth.appearance.garments.cloth import Layer, out_to_hull
 from synth.appearance.garments.folds import CROSSWISE, FALLING, LENGTHWISE, RISING
 from synth.appearance.garments.form import ARM_LENGTH, DressForm, FittedForm
 from synth.appearance.outfits import Garment
@@ -25,7 +25,7 @@ def _outline(form: DressForm, garment: Garment, over_another: bool) -> Array:
     scoop = 0.06 * (((across / neck["width"]) ** power + (np.maximum(-z, 0) / drop) ** power) ** (1 / power) - 1)
     hem = form.z - min(garment.hem, SHORTEST_HEM) - 0.12 * np.maximum(form.x, 0) * (garment.hem < 0)
     if garment.length > 0:
-        ends = np.where(form.arm > 0.5, ARM_LENGTH * (np.clip(garment.length, 0.25, 1.95) - form.along_arm), hem)
+        ends = np.where(form.arm > 0.5, ARM_LENGTH * (np.clip(garment.length, 0.38, 1.95) - form.along_arm), hem)
     else:
         strap = np.interp(form.z, (0.33, 0.4, 0.44, 0.5), (0.3, 0.165, 0.138, 0.13)) - across
         ends = np.minimum(np.minimum(hem, strap), np.maximum(0.25 * (0.25 - form.arm), 0.14 - across))
@@ -72,8 +72,7 @@ def top(fitted: FittedForm, garment: Garment, over_another: bool = False) -> Lay
     ease = fitted.normals * (0.002 + 0.007 * loose * lifted)[:, None] * rest_body.scale
     out = gap * (trunk * smoothstep(form.z, 0.48, 0.39) * held)[rows] + 0.016 * loose * rest_body.scale * hanging[rows]
     ease[rows] += outward * out[:, None]
-    depth, cloth = _outline(form, garment, over_another), fitted.points + ease
-    ease += clear_of_hems(depth)[:, None] * (form.press(cloth) - cloth)
+    ease = form.press(fitted.points + ease) - fitted.points
     if garment.length > 0 and loose > 0.03:
         ease += _sleeves(fitted, garment)
 
@@ -89,4 +88,4 @@ def top(fitted: FittedForm, garment: Garment, over_another: bool = False) -> Lay
     rising = form.x * form.y > 0
     folds[:, [RISING, FALLING]] += from_armpit[:, None] * np.c_[rising, ~rising]
     folds *= min(0.1 + 2 * loose, 1.3)
-    return Layer("top", garment, form.top_uv, depth, ease, give, folds)
+    return Layer("top", garment, form.top_uv, _outline(form, garment, over_another), ease, give, folds)
