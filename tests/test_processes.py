@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from synth.processes import worker
+from synth.processes import quotas, worker
 from synth.processes.worker import Crashed, WorkerProcess
 
 from .helpers import until
@@ -44,3 +44,29 @@ def test_a_child_and_its_temporary_files_go_when_its_parent_is_killed():
     )
     pid, scratch = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split()
     until(lambda: not Path(scratch).exists() and not Path(f"/proc/{pid}/fd/0").exists(), 10)
+
+
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        ("0::/", {"cpu.max": "50000 100000", "memory.max": "1000000000"}),
+        ("0::/pod/own", {"pod/cpu.max": "100000 100000", "pod/own/cpu.max": "max 9", "pod/memory.max": "1000000000"}),
+        (
+            "4:cpu,cpuacct:/docker/abc\n3:memory:/docker/abc",
+            {
+                "cpu/cpu.cfs_quota_us": "100000",
+                "cpu/cpu.cfs_period_us": "100000",
+                "memory/memory.limit_in_bytes": "1000000000",
+            },
+        ),
+    ],
+    ids=["container", "parent group", "version 1"],
+)
+def test_a_containers_quotas_limit_the_cores_and_the_memory(tmp_path, monkeypatch, groups, files):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64))
+    assert quotas.cores(tmp_path) == 64
+    for name, text in {"../../../proc/self/cgroup": groups, **files}.items():
+        path = (tmp_path / "sys/fs/cgroup" / name).resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text + "\n")
+    assert (quotas.cores(tmp_path), quotas.memory(tmp_path)) == (1, 1e9)

@@ -48,8 +48,8 @@ class WorkerProcess:
         worker.call(math.factorial, 10)
     """
 
-    def __init__(self, one_thread: bool = True, memory_limit: float = MEMORY_LIMIT) -> None:
-        self._memory_limit = memory_limit
+    def __init__(self, one_thread: bool = True, memory_limit: float | None = None) -> None:
+        self._memory_limit = memory_limit or MEMORY_LIMIT
         self._process: subprocess.Popen[bytes] | None = None
         self._environment = _ONE_THREAD if one_thread else {}
 

@@ -10,6 +10,7 @@ from synth.geometry.arrays import Array, single
 from synth.render.lamps import MOST_LAMPS, UNSHADED, around, incidence, seen_from, shadow_ray, sky_light
 from synth.render.probes import LIFT, Probes, smoothed
 from synth.render.world import Lights, Surfaces
+from synth.surfaces.colour import LUMINANCE
 from synth.surfaces.kernels import Triple, add, dot, inlined, kernel, scale, store, times, triple, unit
 from synth.surfaces.rays import FAR, NO_FACE, first_hit
 
@@ -17,7 +18,6 @@ AMBIENT, NEARNESS, GRADIENT, REFLECTION, LAMPS, CHANNELS = 0, 3, 4, 8, 12, 12 + 
 """The columns of a probe's light. AMBIENT is the mean radiance of all but the lamps, and GRADIENT how its luminance
 changes as the normal tilts. NEARNESS is the mean of one over the distance to other surfaces, in cells. LAMPS holds the
 share of each that is in sight."""
-LUMINANCE = (0.2126, 0.7152, 0.0722)
 SPOTS = 4096
 RAYS_TO_A_PATH = 16
 """Of the rays that end in one patch of surface, one in so many is followed further, and the others share its light."""
@@ -143,7 +143,7 @@ def _gather(
         radiance = scale(times(triple(bounce.colour), triple(patch.light)), 1 / paths)
         _add(own, REFLECTION if bounce.mirrored else AMBIENT, radiance)
         if not bounce.mirrored:
-            _add(own, GRADIENT, scale(triple(bounce.tilt), dot(radiance, LUMINANCE)))
+            _add(own, GRADIENT, scale(triple(bounce.tilt), dot(radiance, triple(LUMINANCE))))
 
 
 @inlined

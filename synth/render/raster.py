@@ -67,7 +67,7 @@ def _draw(surfaces: Surfaces, target: Target, projected: Array, nearness: Array,
             xs, ys = (a[0] / a[2], b[0] / b[2], c[0] / c[2]), (a[1] / a[2], b[1] / b[2], c[1] / c[2])
             first, last, top, bottom = min(xs), max(xs), max(min(ys), top), min(max(ys), bottom)
         volume = dot(a, cross(b, c))
-        if max(a[2], b[2], c[2]) <= 1e-6 or last < -1 or first > width or top > bottom or abs(volume) < 1e-12:
+        if max(a[2], b[2], c[2]) <= 1e-6 or last < -1 or first > width or top > bottom or not abs(volume) > 1e-12:
             continue
         edges = scale(cross(b, c), 1 / volume), scale(cross(c, a), 1 / volume), scale(cross(a, b), 1 / volume)
         slope = np.float32(edges[0][0] + edges[1][0] + edges[2][0])
@@ -79,10 +79,11 @@ def _draw(surfaces: Surfaces, target: Target, projected: Array, nearness: Array,
                 starts = dot(edges[0], pixel), dot(edges[1], pixel), dot(edges[2], pixel)
                 left, right = 0.0, width - 1.0
                 for corner in range(3):  # inside, no corner's weight is negative
-                    rise, start = edges[corner][0], starts[corner]
+                    rise = edges[corner][0]
+                    start = starts[corner] + _SEAM * (abs(rise) + abs(edges[corner][1]))
                     crossing = -start * (1 / (rise if rise else 1e-200))
-                    left = max(left, crossing - _SEAM) if rise >= 0 else left
-                    right = right if rise >= 0 else min(right, crossing + _SEAM)
+                    left = max(left, crossing) if rise >= 0 else left
+                    right = right if rise >= 0 else min(right, crossing)
                 if left > right:
                     continue
                 span, at_zero = range(unsigned(math.ceil(left)), unsigned(right + 1)), np.float32(sum(starts))
@@ -128,4 +129,7 @@ def smooth_normal(surfaces: Surfaces, view: View, face: int, weights: Triple) ->
     plane = view.planes[face]
     if not surfaces.materials[surfaces.mesh_of_face[face]].smooth:
         return triple(plane.normal)
-    return scale(unit(interpolate(surfaces.normals, surfaces.faces[face], weights)), 1.0 * plane.side)
+    normal = interpolate(surfaces.normals, surfaces.faces[face], weights)
+    if not dot(normal, normal) > 1e-6:  # as where two faces lie back to back
+        return triple(plane.normal)
+    return scale(unit(normal), 1.0 * plane.side)

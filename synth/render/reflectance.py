@@ -7,8 +7,9 @@ import numpy as np
 
 from synth.geometry.arrays import Array
 from synth.render.lamps import incidence, seen_from
-from synth.render.light import AMBIENT, GRADIENT, LAMPS, LUMINANCE, REFLECTION
+from synth.render.light import AMBIENT, GRADIENT, LAMPS, REFLECTION
 from synth.render.probes import gloss_of
+from synth.surfaces.colour import LUMINANCE
 from synth.surfaces.kernels import Triple, add, clamp, dot, inlined, mix, scale, times, triple, unit
 from synth.surfaces.material import SHEEN_PALENESS
 
@@ -43,7 +44,7 @@ def reflected(
     It is close to that of Cycles' Principled BSDF.
     """
     diffuse = triple(local[AMBIENT:])
-    tilt = dot(triple(local[GRADIENT:]), normal) / (dot(diffuse, LUMINANCE) + 1e-9)
+    tilt = dot(triple(local[GRADIENT:]), normal) / (dot(diffuse, triple(LUMINANCE)) + 1e-9)
     diffuse = scale(diffuse, clamp(1 + tilt, 0.3, 2.0))
     shiny, paler, matt = material.specular + material.metallic > 0, 0.0, 1.0
     to_eye, facing, head_on, mirrored = normal, 1.0, BLACK, BLACK

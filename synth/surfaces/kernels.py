@@ -27,7 +27,8 @@ def _compiled(function: Function, **options: bool) -> Function:
     function.__qualname__ += f"_{zlib.crc32(Path(function.__code__.co_filename).read_bytes() + called.encode()):x}"
     loose = {"contract", "arcp", "reassoc", "nsz", "afn"}  # infinite distances keep their meaning
     settings: dict[str, Any] = {"fastmath": loose, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-    return cast(Function, njit(**settings | options)(function))
+    settings |= options
+    return cast(Function, njit(**settings)(function))
 
 
 def kernel(function: Function) -> Function:

@@ -28,6 +28,8 @@ class Mipmap:
     def __init__(self, texture: Texture, colour: bool) -> None:
         levels = [pixels(texture)]
         image = levels[0]
+        if image.shape != (len(image), len(image), 4) or len(image).bit_count() != 1:
+            raise ValueError(f"{texture} is not a square whose side is a power of two")
         if texture.cut_out and (solid := image[..., 3] > 127).any():  # so that holes do not darken the smaller levels
             image = levels[0] = image.copy()
             image[~solid, :3] = cv2.mean(image, solid.view(np.uint8))[:3]

@@ -65,7 +65,8 @@ class MeshIntersector:
     @cached_property
     def uv(self) -> Array:
         """(faces, 3, 2) the texture coordinates of all the faces' corners."""
-        return np.ascontiguousarray(np.concatenate([mesh.uv for mesh in self.meshes], dtype=np.float32))
+        uv = np.concatenate([mesh.uv for mesh in self.meshes], dtype=np.float32)
+        return np.ascontiguousarray(uv).reshape(len(self.faces), 3, 2)
 
     @cached_property
     def tree(self) -> Tree:
