@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 from synth.body.library import load_body
 from synth.config.tables import table
 from synth.dataset import assembly
-from synth.dataset.description import Provenance
+from synth.dataset.description import PUBLISHED_FIT, Provenance
 from synth.dataset.layout import ANNOTATION_FILES
 from synth.dataset.records import Labels
 from synth.dataset.shards import ShardEntry
@@ -37,17 +37,6 @@ from synth.scene.sampler import SceneSampler
 if TYPE_CHECKING:
     from synth.render.renderer import Renderer
 
-_PUBLISHED = (
-    "marker_set",
-    "frames",
-    "rate",
-    "marker_rms_mm",
-    "valid_share",
-    "rejected_share",
-    "joint_centres",
-    "verdict",
-)
-"""The part of a fit's report that a dataset may show. Its warnings and labels can name a person."""
 Tick = Callable[[], None]
 """Called as a step makes progress, to show that it is alive."""
 
@@ -136,7 +125,7 @@ def fit(workspace: Workspace, name: str) -> StepResult:
     with workspace.motion(name).writer() as file:
         fitted.motion.save(file)
     measured = store_kinetics(workspace, planned.job, trial, fitted.motion)
-    workspace.write_report(name, {key: fitted.report[key] for key in _PUBLISHED})
+    workspace.write_report(name, {key: fitted.report[key] for key in PUBLISHED_FIT})
     kinds = {"warnings": "Check", "notes": "Note on"}
     notes = [f"{word} {trial.title}: {text}" for kind, word in kinds.items() for text in fitted.report[kind]]
     return {"notes": notes + measured}
