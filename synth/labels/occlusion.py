@@ -13,6 +13,7 @@ from synth.anatomy.keypoints import Keypoint
 from synth.anatomy.landmarks import REFERENCE_STATURE
 from synth.anatomy.skeleton import JOINT, SEGMENTS
 from synth.appearance.skinned_mesh import CLOSE_CLOTHING
+from synth.body.skinning import skin
 from synth.config.tables import SIDES
 from synth.dataset.records import CLOTHING, OBJECT, OUTSIDE, PERSON, SELF, VISIBLE
 from synth.geometry.arrays import Array, Points, axes_from, length
@@ -68,12 +69,12 @@ def _on_own_body(
     """The causes of the rays `rows`, whose first hit is on the person themselves."""
     parts, hits, intersector, aim = person.parts, seen.hits[index], ray_caster.intersectors[index], rows // RAYS
     anchors = np.concatenate([part.anchors for part in parts])
-    gaps = length(np.concatenate([part.mesh.vertices for part in parts]) - anchors)
     hangs = np.concatenate([np.broadcast_to(part.hangs, len(part.anchors)) for part in parts])
-    anchor, gap, hanging = np.hsplit(ray_caster.at_hits(index, np.c_[anchors, gaps, hangs], hits, rows), [3, 4])
-    weights = sparse.vstack([part.weights for part in parts], format="csr")[
-        intersector.faces[hits.face[rows], 0]
-    ].toarray()
+    anchor, hanging = np.hsplit(ray_caster.at_hits(index, np.c_[anchors, hangs], hits, rows), [3])
+    corners = intersector.faces[hits.face[rows], 0]
+    weights = sparse.vstack([part.weights for part in parts], format="csr")[corners]
+    beneath = skin(person.body, person.person.avatar.shape, person.person.pose, anchors[corners], weights)
+    gap, weights = length(intersector.vertices[corners] - beneath), weights.toarray()
 
     patches = np.array([[segment in keypoint.patch for segment in range(len(SEGMENTS))] for keypoint in keypoints])
     is_joint = np.array([keypoint.name in JOINT for keypoint in keypoints])
@@ -86,6 +87,6 @@ def _on_own_body(
     )
     hair = np.array([part.name == "hair" for part in parts])[intersector.mesh_of_face[hits.face[rows]]]
     wears_hair = np.array([keypoint.under_hair for keypoint in keypoints])[aim]
-    loose = (gap[:, 0] > CLOSE_CLOTHING) & ~(own & is_joint[aim])  # a baggy sleeve still shows where the elbow is
-    covered = loose | (hanging[:, 0] > 0.5) | (hair & ~wears_hair & (own | (gap[:, 0] > 0.012)))
+    loose = (gap > CLOSE_CLOTHING) & ~(own & is_joint[aim])  # a baggy sleeve still shows where the elbow is
+    covered = loose | (hanging[:, 0] > 0.5) | (hair & ~wears_hair & (own | (gap > 0.012)))
     return np.where(covered, CLOTHING, np.where(own, VISIBLE, SELF))
