@@ -84,7 +84,7 @@ class SceneSampler:
         lead = PlacedMotion(clip.trial, clip.frames, scale)
         placements = [lead]
         if hard["group"] or settings.sequence:
-            placements += companions(clip, lead)
+            placements += companions(clip, lead, settings.people)
         cameras = self._cameras(clip, placements, hard["extreme_view"], view)
         if hard["group"] and not settings.sequence and not (varied and varied.furniture):
             placements += bystanders(settings, clip, placements, cameras, crowd)

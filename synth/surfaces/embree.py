@@ -37,7 +37,8 @@ _ARGUMENTS: dict[str, list[Any]] = {
     "SetSharedGeometryBuffer": [c_void_p, c_int, c_int, c_int, c_void_p, c_size_t, c_size_t, c_size_t],
     "SetGeometryInstancedScene": [c_void_p, c_void_p],
     "AttachGeometry": [c_void_p, c_void_p],
-} | {name: [c_void_p] for name in ("CommitGeometry", "ReleaseGeometry", "CommitScene", "ReleaseScene")}
+    **{name: [c_void_p] for name in ("CommitGeometry", "ReleaseGeometry", "CommitScene", "ReleaseScene")},
+}
 _library = ctypes.CDLL(rtcore_scene.__file__)
 _rtc = {name: ctypes.CFUNCTYPE(c_void_p, *kinds)((f"rtc{name}", _library)) for name, kinds in _ARGUMENTS.items()}
 
