@@ -29,6 +29,15 @@ def stretches(motion: Motion, frame_rate: float | None) -> list[range]:
     return [frames for frames in found if len(frames) >= shortest]
 
 
+def _middle_in_view(trial: FittedTrial, stretch: range) -> int | None:
+    """The position in a stretch of the middle one of the frames that most calibrated cameras see. None without any."""
+    if not trial.cameras:
+        return None
+    seeing = trial.in_view[stretch].sum(1)
+    best = np.flatnonzero(seeing == seeing.max())
+    return int(best[len(best) // 2])
+
+
 @dataclass(frozen=True, eq=False)
 class SequencePool:
     """One split's sequences, in the order in which they are rendered. The pool holds no motion."""
@@ -50,7 +59,7 @@ class SequencePool:
         sequences, and the others appear beside them.
         """
         files: dict[str, str] = {}
-        led, found, weights = set(), [], []
+        led, found, weights, middles = set(), [], [], []
         for index, (trial, weight) in enumerate(members):
             files[trial.id] = trial.file
             if weight and trial.file not in led:
@@ -58,7 +67,11 @@ class SequencePool:
                 for stretch in stretches(trial.motion, frame_rate):
                     found.append((index, stretch))
                     weights.append(weight * len(stretch))
+                    middles.append(_middle_in_view(trial, stretch))
         counts = [len(stretch) for _, stretch in found] if frames is None else apportion(frames, weights)
+        for row, ((index, stretch), count, middle) in enumerate(zip(found, counts, middles, strict=True)):
+            if middle is not None and 0 < count < len(stretch):
+                found[row] = index, stretch[min(max(middle - count // 2, 0), len(stretch) - count) :][:count]
         clips = [
             (index, stretch.start, stretch.stop, stretch.step, min(count - done, len(stretch)))
             for (index, stretch), count in zip(found, counts, strict=True)
