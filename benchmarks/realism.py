@@ -49,7 +49,7 @@ def agreement(folder: Path) -> None:
     dataset = Dataset(synth.generate(data() / "c3d", folder / "default", count=IMAGES, seed=11))
     found, groups = Predictions(mediapipe(folder / "default"), dataset), defaultdict(list)
     for split in dataset.splits:
-        both = zip(*(dataset.read(split, kind) for kind in ("coco", "annotator")), strict=True)
+        both = zip(*(dataset.read(split, kind) for kind in ("coco", "coco-annotator")), strict=True)
         for (image, people), (_, clicked) in both:
             if len(people) != 1 or image["conditions"]["light"] != "normal":
                 continue
