@@ -12,6 +12,7 @@ from trimesh.remesh import subdivide_loop
 from synth.anatomy.skeleton import JOINT, SEGMENT, USUAL, Pose, forward_kinematics
 from synth.appearance.description import PLAIN_APPEARANCE
 from synth.appearance.dressing import dress
+from synth.appearance.garments.cutting import cut
 from synth.appearance.mannequin import private_regions
 from synth.appearance.outfits import FOOTWEAR, OUTFITS, PLAIN_OUTFIT, Garment, draw_outfit
 from synth.appearance.posture import past_frames, pull_on_cloth
@@ -20,11 +21,11 @@ from synth.body.library import load_body
 from synth.body.skinning import skin
 from synth.config.tables import table
 from synth.scene.shot import Avatar
-from synth.surfaces.mesh import Mesh, face_normals, vertex_normals
+from synth.surfaces.mesh import Mesh, face_normals, grid, vertex_normals
 from synth.surfaces.rays import MeshIntersector
 from synth.surfaces.textures import pixels
 
-from .helpers import distance
+from .helpers import causes, distance, scene_sampler, seen_from
 
 STEP = 0.002
 STANDING = Pose(USUAL[None].copy(), np.zeros((1, 3)))
@@ -310,3 +311,40 @@ def test_trousers_crease_where_the_knee_bends():
 
     assert creasing(bent, 1) > 1.3 * creasing(STANDING, 1)
     assert creasing(bent, -1) == pytest.approx(creasing(STANDING, -1), rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_cutting_a_disc_from_a_square_gives_its_area_and_rim(seed):
+    random, (faces, corners) = np.random.default_rng(seed), grid(41, 41, closed=False)
+    points = np.c_[np.mgrid[:41, :41].reshape(2, -1)[::-1].T, np.zeros(41**2)]
+    centre, radius = np.r_[random.uniform(18, 22, 2), 0], random.uniform(8, 17)
+    disc = cut(faces, corners.astype(float), radius - distance(points, centre))
+    vertices = disc.sample @ points
+    assert -face_normals(vertices, disc.faces)[:, 2].sum() / 2 == pytest.approx(np.pi * radius**2, rel=0.01)
+    assert distance(*vertices[disc.border.T]).sum() == pytest.approx(2 * np.pi * radius, rel=0.01)
+    assert disc.uv == pytest.approx(vertices[disc.faces][..., :2])
+
+
+def test_a_headscarf_hides_the_ears_and_a_brim_the_eyes_from_above(sources):
+    shot = scene_sampler(sources["walk"]).shot(0)
+
+    def seen(headwear, offset):
+        outfit = replace(PLAIN_OUTFIT, headwear=headwear and replace(PLAIN_OUTFIT.top, name=headwear))
+        avatar = replace(shot.people[0].avatar, appearance=replace(PLAIN_APPEARANCE, outfit=outfit))
+        pose = Pose(STANDING.angles, np.array([[0, 0, 1.0]]))
+        return causes(seen_from(replace(shot, people=(replace(shot.people[0], avatar=avatar, pose=pose),)), offset))
+
+    assert [seen(name, (0, 3, 0.7))["left_ear"] for name in (None, "headscarf")] == ["visible", "clothing"]
+    assert [seen(name, (3, 0, 2.1))["left_eye"] for name in (None, "cap")] == ["visible", "clothing"]
+    assert seen("headscarf", (3, 0, 0.7))["nose"] == "visible"
+
+
+@pytest.mark.parametrize("name", ["trainers", "shoes", "boots", "socks"])
+def test_the_toes_and_heels_are_inside_the_shoes(people, name):
+    body, outfit = load_body(), replace(PLAIN_OUTFIT, footwear=replace(PLAIN_OUTFIT.footwear, name=name))
+    for person in people[:4]:
+        parts, skin = dress(body, person.shape, wearing(person, outfit).appearance), body.vertices(person.shape)
+        feet = skin[skin[:, 2] < person.shape.joints[JOINT["left_ankle"], 2] - 0.035]
+        shoes = MeshIntersector([part.mesh for part in parts if part.name == "shoes"])
+        for way in (1, 0, 0), (-1, 0, 0), (0, 0, -1):
+            assert np.isfinite(shoes.distances(feet, np.tile(way, (len(feet), 1)))).mean() > 0.97

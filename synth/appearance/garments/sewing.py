@@ -23,8 +23,8 @@ _FLAT = 128
 _METRES_A_LEVEL = 3e-5
 _DYES = {"white": (228, 228, 224), "black": (30, 28, 28), "metal": (165, 160, 150), "leather": (58, 38, 26)}
 _MATERIALS = {
-    "stretch": Material(roughness=0.55, specular=0.015, sheen=0.12),
-    "nylon": Material(roughness=0.42, specular=0.025, sheen=0.1),
+    "stretch": Material(roughness=0.62, specular=0.012, sheen=0.12),
+    "nylon": Material(roughness=0.52, specular=0.018, sheen=0.1),
     "leather": Material(roughness=0.38, specular=0.035),
 }
 
