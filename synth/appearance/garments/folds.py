@@ -77,14 +77,14 @@ class Folds:
     def of(cls, sewing: Sewing, points: Points, faces: Array, uv: Array, always: Array) -> "Folds":
         """For a garment with these rest-pose points, and these heights (vertices, 4) of folds in any pose."""
         (a, b), (c, d) = (uv[:, 1] - uv[:, 0]).T, (uv[:, 2] - uv[:, 0]).T
-        edges = np.array([np.c_[d, -c] @ _SHORTENED.T, np.c_[-b, a] @ _SHORTENED.T])
-        edges /= np.maximum(_lengths(points, faces, edges), 1e-12)
+        edges = single([np.c_[d, -c] @ _SHORTENED.T, np.c_[-b, a] @ _SHORTENED.T])
+        edges /= np.maximum(_lengths(points, faces, edges), 1e-10)
         column, row = np.clip(uv[:, 0] * _CELLS, 0, _CELLS - 1).astype(int).T
         texels = np.zeros((len(points), 2))
         texels[faces] = uv * RELIEF_SIZE
         texels = np.array([RELIEF_SIZE - texels[:, 1], texels[:, 0]]) - 0.5
         cells = (_CELLS - 1 - row) * _CELLS + column
-        return cls(sewing, faces, edges, cells, np.abs(a * d - b * c), always[faces[:, 0]], texels)
+        return cls(sewing, faces, edges, cells, np.abs(a * d - b * c), single(always).take(faces[:, 0], 0), texels)
 
     def in_pose(self, points: Points) -> Creases:
         """The folds when the garment's vertices are at these points."""
@@ -110,6 +110,7 @@ class Folds:
 
 
 def _lengths(points: Points, faces: Array, edges: Array) -> Array:
-    first, second = (points[faces[:, corner]] - points[faces[:, 0]] for corner in (1, 2))
+    corners = single(points).take(faces.T, 0)
+    first, second = corners[1:] - corners[0]
     aa, ab, bb = dot(first, first)[:, None], dot(first, second)[:, None], dot(second, second)[:, None]
     return np.sqrt(np.maximum(edges[0] ** 2 * aa + 2 * edges[0] * edges[1] * ab + edges[1] ** 2 * bb, 0))
