@@ -135,6 +135,19 @@ def test_a_loaded_job_file_opens_no_path_and_says_what_it_left_out(farm, recordi
         assert re.search(cause, farm.request("/parse/job", "POST", files={"files": (name, content)}).json()["detail"])
 
 
+def test_a_calibration_becomes_cameras_that_a_job_takes_and_plates_need_them(farm):
+    text = "[a]\nname='front'\nsize=[64,64]\nmatrix=[[80,0,32],[0,80,32],[0,0,1]]\ndistortions=[0,0,0,0]\n"
+    text += f"rotation=[{np.pi / 2},0,0]\ntranslation=[0,1,4]"
+    read = farm.request("/parse/calibration", "POST", files={"files": ("Calib.toml", text)}).json()
+    (camera,) = read["calibration"]
+    np.testing.assert_allclose(camera["R"], [[1, 0, 0], [0, 0, -1], [0, 1, 0]], atol=1e-9)
+    saved = yaml.safe_load(farm.request("/job-file", "POST", json=read | {"recordings": ["walk.c3d"]}).text)
+    assert (saved["calibration"], saved["floor"]["up"]) == ([camera], [0, 0, 1])
+    refusal = farm.request("/plates", "POST", files={"files": ("front.png", b"any")}).json()["detail"]
+    assert "need their cameras" in refusal
+    assert "synth-" not in refusal
+
+
 def test_a_training_names_only_what_the_service_holds(farm, job, dataset):
     for datasets, options, cause in (
         (str(dataset), {}, "not the id of a finished dataset"),

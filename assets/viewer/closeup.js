@@ -31,7 +31,7 @@ export function closeup(view, controls) {
     "aria-label": "Frame",
     oninput: () => show(Number(slider.value), true),
   });
-  const player = h(".row.grow", {}, play, slider);
+  const player = h(".row.player", {}, play, slider);
   let [position, image, picked, playing, turn] = [0, null, null, false, 0];
 
   const neighbour = (by) =>
