@@ -65,5 +65,5 @@ class PoseCoverage:
         grid, (across, up) = self.grids[name], PLANES[name]
         scale = LogNorm(1, max(grid.max(), 10))
         picture = axes.imshow(grid, "viridis_r", scale, origin="lower", extent=(0, 180, 0, 180), aspect="auto")
-        axes.figure.colorbar(picture, label="sides of people")
+        axes.figure.colorbar(picture, label="sides of people", format="%g").minorticks_off()  # formulae are slow
         axes.set(title=name, xlabel=f"{across}, degrees", ylabel=f"{up}, degrees")
