@@ -328,7 +328,7 @@ def test_the_viewers_filters_and_marks_agree_with_the_annotations(offline, datas
         (at[start] + at[size] / 2 - whole[start]) / scale - 0.5 for start, size in (("x", "width"), ("y", "height"))
     ]
     np.testing.assert_allclose(centre, (x, y), atol=0.05)
-    key = large.locator(".legend .mark").nth(names[row].startswith("right"))
+    key = large.locator(".legend .mark").nth(int(names[row].startswith("right")))
     colour = "(node) => getComputedStyle(node).stroke"
     assert mark.locator(".core" if v == 2 else ".rim").evaluate(colour) == key.locator(".core").evaluate(colour)
 
