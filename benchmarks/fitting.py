@@ -24,10 +24,11 @@ from synth.fitting.rules import FitOptions
 from synth.fitting.subject import calibrate_subject, read_subject
 from synth.fitting.tracking import track
 from synth.geometry.arrays import Points, length, median
-from synth.mocap.formats import read_recording
+from synth.mocap.formats import find_recordings, read_recording
+from synth.mocap.marker_map import bare_legs
 from synth.mocap.reading import read_trials
 from synth.mocap.simulation import STATURES, simulate, write_simulation
-from synth.mocap.trial import Marker
+from synth.mocap.trial import Marker, Trial
 from synth.pipeline.batch_fitting import Outcome, fit_job
 from synth.pipeline.job import load_job
 from synth.storage.files import cache_folder
@@ -117,50 +118,67 @@ def against_vicon() -> None:
     show("Distance to Vicon's centres with --hip davis, mm", rows)
 
 
-def unknown_labels() -> None:
-    """Each fit again with its labels made meaningless, a third of them or all, against the fit that had them."""
+def _thinned(trial: Trial) -> Trial:
+    rows = slice(None, None, len(trial.positions) // 200 + 1)
+    arrays = {name: getattr(trial, name)[rows] for name in ("positions", "recorded", "spikes")}
+    return replace(trial, rate=trial.rate / rows.step, events=(), **arrays)
+
+
+def _stripped(trial: Trial, share: float) -> Trial:
+    """With the markers shuffled, and this share of the names made meaningless on both sides."""
+    random = np.random.default_rng(0)
+    order, stems = random.permutation(len(trial.markers)), sorted({each.key.lstrip("LR") for each in trial.markers})
+    unknown = set(random.choice(stems, round(share * len(stems)), replace=False))
+    shuffled = enumerate(trial.markers[column] for column in order)
+    markers = tuple(Marker(m.label, f"M{n}") if m.key.lstrip("LR") in unknown else m for n, m in shuffled)
+    arrays = {name: getattr(trial, name)[:, order] for name in ("positions", "recorded", "spikes")}
+    return replace(trial, markers=markers, **arrays)
+
+
+def _limb_joints(trial: Trial) -> tuple[Points, np.ndarray] | None:
+    """In the file's axes and in metres, with which of them are measured. None if the fit is refused."""
+    try:
+        motion = fit_trial(trial).motion
+    except synth.SynthError:
+        return None
+    turn, shift = motion.source_to_world[:3, :3], motion.source_to_world[:3, 3]
+    measured = motion.measured[:, [KEYPOINT[name] for name in LIMB_JOINTS]].any(0)
+    return (motion.keypoints(LIMB_JOINTS) - shift) @ turn / np.abs(turn).max(), measured
+
+
+def unknown_labels(share: float = 1) -> None:
+    """Each file's first person with a share of the labels made meaningless, against the fit that had them.
+
+    A recording is judged by its worst joint among those that the labelled fit measures.
+    """
     results: dict[str, Counter[str]] = defaultdict(Counter)
-    for outcome, labelled in _fitted():
-        assert outcome.trial
-        trial = read_trials(Path(outcome.path))[outcome.trial.person]
-        if outcome.trial.entry.static:
+    rows = []
+    for path in sorted([*find_recordings(data() / "c3d"), *find_recordings(data() / "more")]):
+        try:
+            trial = _thinned(read_trials(path)[0])
+        except synth.SynthError:
             continue
-        rows = slice(None, None, len(trial.positions) // 400 + 1)
-        trial = replace(
-            trial,
-            rate=trial.rate / rows.step,
-            events=(),
-            **{name: getattr(trial, name)[rows] for name in ("positions", "recorded", "spikes")},
-        )
-        stems = sorted({marker.key.lstrip("LR") for marker in trial.markers})
-        chosen = set(np.random.default_rng(0).choice(stems, len(stems) // 3, replace=False))
-        for case, unknown in ("a third", chosen), ("all", set(stems)):
-            markers = [
-                Marker(m.label, f"M{n}") if m.key.lstrip("LR") in unknown else m for n, m in enumerate(trial.markers)
-            ]
-            try:
-                motion = fit_trial(replace(trial, markers=tuple(markers))).motion
-            except synth.SynthError:
-                results[case]["refused"] += 1
-                continue
-            ours, theirs = (
-                (points - each.source_to_world[:3, 3])
-                @ np.linalg.inv(each.source_to_world[:3, :3]).T
-                * np.abs(each.source_to_world[:3, :3]).max()
-                for each, points in (
-                    (motion, motion.keypoints(LIMB_JOINTS)),
-                    (labelled.motion, labelled.motion.keypoints(LIMB_JOINTS)[rows]),
-                )
-            )
-            measured = motion.measured[:, [KEYPOINT[name] for name in LIMB_JOINTS]].any(0)
-            worst = 1000 * median(length(ours - theirs))[measured].max(initial=0)
-            print(f"{outcome.name}, {case}: {worst:.0f} mm, {measured.sum()} measured", file=sys.stderr)
+        if bare_legs(trial.places) or not (labelled := _limb_joints(trial)):
+            continue
+        (theirs, known), start = labelled, time.process_time()
+        row: dict[str, object] = {"file": path.stem, "kind": "full body" if known[8:].any() else "no arms"}
+        band = "refused"
+        if unlabelled := _limb_joints(_stripped(trial, share)):
+            ours, measured = unlabelled
+            errors = 1000 * median(length(ours - theirs))
+            worst = errors[known].max()
             band = "within 20 mm" if worst < 20 else "20 to 40 mm" if worst < 40 else "over 40 mm"
-            results[case][band if measured[:6].any() or worst >= 20 else "legs not measured"] += 1
-    show(
-        "Recordings by their worst measured limb joint",
-        [{"labels removed": case, **counts} for case, counts in results.items()],
-    )
+            row |= {"worst, mm": worst, "worst that is measured": errors[known & measured].max(initial=0)}
+            row |= {"measured": f"{(known & measured).sum()} of {known.sum()}"}
+        results[str(row["kind"])][band] += 1
+        rows.append(row | {"CPU seconds": time.process_time() - start})
+        print(*rows[-1].values(), file=sys.stderr)
+    show(f"With {share:.0%} of the labels removed", rows)
+    show("Recordings by their worst limb joint", [{"": kind, **counts} for kind, counts in results.items()])
+
+
+def some_unknown_labels() -> None:
+    unknown_labels(1 / 3)
 
 
 def simulated(folder: Path) -> None:
@@ -235,6 +253,9 @@ if __name__ == "__main__":
         Path(scratch, "bodies").symlink_to(cache_folder("bodies"))
         os.environ["SYNTH_CACHE"] = scratch
         parts = {"speed": speed, "commands": commands, "simulated": simulated}
-        parts |= {part.__name__: lambda _, part=part: part() for part in (accuracy, against_vicon, unknown_labels)}
+        parts |= {
+            part.__name__: lambda _, part=part: part()
+            for part in (accuracy, against_vicon, unknown_labels, some_unknown_labels)
+        }
         for name in sys.argv[1:] or parts:
             parts[name](Path(scratch))

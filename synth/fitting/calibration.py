@@ -22,6 +22,14 @@ INDEPENDENT_FRAMES = 8
 JOINT_SLACK = {"pelvis": 1e-4, "radioulnar": 1e-3, "hip": 0.012, "shoulder": 0.012, "lumbar": 0.012, "thoracic": 0.012}
 USUAL_JOINT_SLACK = 0.006
 ASYMMETRY = 0.006
+_SHANK_AS_A_SHARE = [
+    (PELVIS_FRONT, "heel", 0.46),
+    (PELVIS_FRONT, "acromion", 0.88),
+    (("acromion",), "elbow_lateral", 1.25),
+    (PELVIS_FRONT, "c7", 0.8),
+    (PELVIS_FRONT, "t10", 1.17),
+]
+"""Where the shank is not marked: its usual length as a share of the distance between two other landmarks."""
 
 
 @dataclass(frozen=True)
@@ -89,13 +97,13 @@ def rough_shape(body: Body, at: dict[str, Points]) -> Shape | None:
     """The likeliest body with the size that these tracks of landmarks show, or None if they show none."""
 
     def span(upper: tuple[str, ...], lower: str) -> float:
-        pairs = [(f"{side}_{name}", f"{side}_{lower}") for side in SIDES for name in upper]
+        pairs = [(f"{side}_{name}", lower if lower in at else f"{side}_{lower}") for side in SIDES for name in upper]
         lengths = [length(at[a] - at[b]) for a, b in pairs if a in at and b in at]
         return float(median(np.concatenate(lengths))) if lengths else np.nan
 
     shank = span(("knee_lateral",), "ankle_lateral")
-    for part, share in ("heel", 0.46), ("acromion", 0.88):  # its length as a share of their distance from the pelvis
-        shank = share * span(PELVIS_FRONT, part) if np.isnan(shank) else shank
+    for upper, lower, share in _SHANK_AS_A_SHARE:
+        shank = share * span(upper, lower) if np.isnan(shank) else shank
     if not 0.1 < shank < 0.8:
         return None
     thigh = np.clip(np.nan_to_num(0.86 * span(PELVIS_FRONT, "knee_lateral"), nan=shank), 0.9 * shank, 1.15 * shank)

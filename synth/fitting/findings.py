@@ -46,6 +46,8 @@ class Finding:
 
     text: str
     joints: tuple[str, ...] = ()
+    misfit: bool = False
+    """Whether the markers of those joints do not suit a body, which tells against the way in which they were read."""
 
 
 def _words(names: Iterable[str]) -> str:
@@ -54,14 +56,7 @@ def _words(names: Iterable[str]) -> str:
 
 def guessed_labels(assignment: Assignment) -> list[str]:
     """The labels of markers on the pelvis, knees and ankles that geometry alone put there."""
-    pairs = zip(assignment.proposed, assignment.trial.markers, strict=True)
-    return [
-        given.label
-        for given, read in pairs
-        if read.place in ESSENTIAL
-        and read.place in DECIDES
-        and not {read.place, mirrored(read.place)} & given.meanings.keys()
-    ]
+    return [label for place, label in assignment.guessed.items() if place in ESSENTIAL and place in DECIDES]
 
 
 def _off_the_body(calibration: Calibration) -> list[str]:
@@ -97,8 +92,9 @@ def check_reading(assignment: Assignment, calibration: Calibration, bends: bool)
         yield Finding(f"These markers are on the other side than their labels say: {', '.join(swapped)}.")
     if guessed := guessed_labels(assignment):
         text = f"The pelvis and legs rest on markers that were placed by position alone: {', '.join(guessed)}."
-        unconfirmed = len(guessed) > MANY_GUESSED and not bends  # only motion shows which markers are at the joints
-        yield Finding(text, tuple(LIMB_JOINTS) * unconfirmed)
+        # Only motion, or a pair of markers across each, shows which markers are at the joints.
+        confirmed = bends or all(f"{joint}_medial" in calibration.at for joint in LIMB_JOINTS[2:6])
+        yield Finding(text, tuple(LIMB_JOINTS) * (len(guessed) > MANY_GUESSED and not confirmed))
     yield from _unnamed_wrists(assignment)
     if assignment.doubts:
         text = f"Another reading of the markers fits nearly as well, and moves the {_words(assignment.doubts)}"
@@ -126,7 +122,7 @@ def check_placement(calibration: Calibration, bends: bool) -> Iterator[Finding]:
             text = (
                 f"{marker.label} is {1000 * length(offset):.0f} mm from where the {_words([site.landmark])} should be."
             )
-            yield Finding(text, DECIDES[site.landmark])
+            yield Finding(text, DECIDES[site.landmark], misfit=True)
     heights = {
         site.landmark: offset[2]
         for site, offset in zip(calibration.model.sites, calibration.model.offsets, strict=True)
@@ -135,7 +131,7 @@ def check_placement(calibration: Calibration, bends: bool) -> Iterator[Finding]:
         lateral, medial = f"{joint}_lateral", f"{joint}_medial"
         if heights.keys() >= {lateral, medial} and (skew := abs(heights[lateral] - heights[medial])) > LARGEST_SKEW:
             text = f"{labels[lateral]} and {labels[medial]} are {1000 * skew:.0f} mm out of level"
-            yield Finding(f"{text} across the {_words([joint])}, so one of them is misplaced.", (joint,))
+            yield Finding(f"{text} across the {_words([joint])}, so one of them is misplaced.", (joint,), misfit=True)
     if missing_landmarks(set(calibration.at)) and has_whole_feet({place for place in labels if place}):
         text = "No markers are on the knees or ankles, so those joints are estimates. A static trial would place them."
         yield Finding(text, tuple(LIMB_JOINTS[2:6]))
@@ -170,13 +166,12 @@ def check_proportions(calibration: Calibration) -> Iterator[Finding]:
         left, right = (median(length(tracks[f"{side}_{upper}"] - tracks[f"{side}_{lower}"])) for side in SIDES)
         if abs(left - right) > UNEVEN:
             doubtful = tuple(f"{side}_{ends[1]}" for side in SIDES if abs(left - right) > VERY_UNEVEN)
-            yield Finding(
-                f"The left {limb} measures {1000 * left:.0f} mm and the right one {1000 * right:.0f} mm.", doubtful
-            )
+            text = f"The left {limb} measures {1000 * left:.0f} mm and the right one {1000 * right:.0f} mm."
+            yield Finding(text, doubtful, misfit=True)
     for (limb, other), (least, most) in PROPORTIONS.items():
         if bones.keys() >= {limb, other} and not least < bones[limb] / bones[other] < most:
             own, theirs = (round(1000 * bones[name]) for name in (limb, other))
             text = f"The {limb} is {own} mm long, which is implausible beside the {other}'s {theirs} mm."
-            yield Finding(text, tuple(f"{side}_{joint}" for side in SIDES for joint in LIMBS[limb]))
+            yield Finding(text, tuple(f"{side}_{joint}" for side in SIDES for joint in LIMBS[limb]), misfit=True)
     if not STATURES[0] < (stature := calibration.model.body.stature(calibration.model.shape)) < STATURES[1]:
         yield Finding(f"The body is {stature:.2f} m tall. Check the file's units.")

@@ -15,6 +15,7 @@ from synth.body.model import KEYPOINT_SEGMENTS, Shape
 from synth.body.motion import FORMAT_VERSION, Motion
 from synth.config.tables import SIDES, unsided
 from synth.fitting import ground, verdict
+from synth.fitting.assignment.assign import Assigner, assign_markers
 from synth.fitting.gait import gait_events
 from synth.fitting.natural import fill_unmarked
 from synth.fitting.rules import FitOptions
@@ -51,15 +52,20 @@ def _without_rejected(subject: Subject, calibration: Calibration, tracking: Trac
 
 
 def fit_trial(
-    trial: Trial, static: Trial | None = None, options: FitOptions | None = None, shape: Shape | None = None
+    trial: Trial,
+    static: Trial | None = None,
+    options: FitOptions | None = None,
+    shape: Shape | None = None,
+    assign: Assigner = assign_markers,
 ) -> Fit:
     """Fits a body to one person's markers, or raises SynthError if the fit is refused.
 
-    With `shape`, the subject's body is the one that another of their trials gave.
+    With `shape`, the subject's body is the one that another of their trials gave. `assign` decides what each
+    marker is, and may be one that remembers its answers.
     """
     options = options or FitOptions()
     with threadpool_limits(1):  # the matrices are small, and results must not depend on the number of cores
-        subject = read_subject(trial, static, options)
+        subject = read_subject(trial, static, options, assign)
         trial = subject.own.trial
         calibration = calibrate_subject(subject, options, shape)
         tracking = track(calibration, trial)

@@ -28,6 +28,9 @@ BENT = np.radians(25)
 WAND_EFFECT, WAND_EFFECT_STANDING = 0.03, 0.055
 """How far a wand may move a centre from the first fit's. Standing shows no flexion axis to hold against it."""
 LARGEST_LENGTH_CHANGE = 0.012
+GUESSED_WAND_EFFECT = 0.015
+HIP_SIGMA, GUESSED_HIP_SIGMA = 0.005, 0.025
+"""Without their names, the markers of a waist band look just like those on the iliac spines."""
 PELVIS_WIDTHS, USUAL_PELVIS_WIDTH = (0.2, 0.36), 0.29
 """The distance between the bones' ASIS, as a share of the leg's length."""
 
@@ -58,6 +61,8 @@ class Rules:
     radius: float
     leg_length: float
     measurements: dict[str, float]
+    guessed: frozenset[str] = frozenset()
+    """The places whose markers no label names. Those may not have been put on with the care that a rule assumes."""
 
     def from_markers(self, at: dict[str, Points]) -> dict[str, Centre]:
         """The centres that markers on landmarks give by themselves."""
@@ -104,9 +109,11 @@ class Rules:
                 offset = sign * self.measurements.get(f"{side}_{segment}_rotation", 0)
                 track = centres.chord(proximal, lateral, wand, distance, offset)
                 moves = np.ptp(pose.angles[:, JOINT[f"{side}_knee"], 1]) > BENT
-                if _believable(track, proximal, joints[name], WAND_EFFECT if moves else WAND_EFFECT_STANDING):
+                guessed = f"{side}_{segment}_wand" in self.guessed
+                limit = GUESSED_WAND_EFFECT if guessed and joint == "knee" else WAND_EFFECT
+                if _believable(track, proximal, joints[name], limit if moves else WAND_EFFECT_STANDING):
                     found[name] = Centre(track, 0.006, method)
-                elif joint != "elbow" and present(track).any():
+                elif joint != "elbow" and present(track).any() and not (guessed and moves):
                     rejected[f"{side}_{segment}_wand"] = float(median(length(track - joints[name])))
         return found, rejected
 
@@ -121,7 +128,7 @@ class Rules:
         )
         if back is None or not {"left_asis", "right_asis"} <= at.keys():
             return {}
-        hips = {}
+        hips, sigma = {}, GUESSED_HIP_SIGMA if {"left_asis", "right_asis"} <= self.guessed else HIP_SIGMA
         for side, sign in SIDES.items():
             stated = self.measurements.get(f"{side}_leg_length", 0)
             leg = stated if abs(stated / self.leg_length - 1) < 0.12 else self.leg_length
@@ -132,7 +139,7 @@ class Rules:
                 pelvis = replace(
                     pelvis, width=leg * (share if PELVIS_WIDTHS[0] < share < PELVIS_WIDTHS[1] else USUAL_PELVIS_WIDTH)
                 )
-            hips[f"{side}_hip"] = Centre(HIP_METHODS[self.options.hip](pelvis, sign), 0.005, self.options.hip)
+            hips[f"{side}_hip"] = Centre(HIP_METHODS[self.options.hip](pelvis, sign), sigma, self.options.hip)
         return hips
 
     def _shoulders(self, at: dict[str, Points]) -> dict[str, Centre]:

@@ -8,7 +8,7 @@ from synth.anatomy.landmarks import LANDMARKS
 from synth.anatomy.skeleton import MOVED_BY, SEGMENTS, Pose, forward_kinematics
 from synth.body.library import load_body
 from synth.body.model import Shape
-from synth.fitting.assignment.assign import Assignment, assign_markers
+from synth.fitting.assignment.assign import Assigner, Assignment, assign_markers, needs_discovery
 from synth.fitting.assignment.geometry import BodySurface
 from synth.fitting.calibration import MarkerModel, Site, calibrate, key_frames
 from synth.fitting.ground import flat_soles
@@ -17,7 +17,7 @@ from synth.fitting.rules import Centre, FitOptions, Rules, leg_length
 from synth.fitting.solver import solve_afresh
 from synth.fitting.static import merge_static, named_as, static_difference
 from synth.geometry.arrays import Array, Points, length, median, present, unrotate
-from synth.mocap.marker_map import bare_legs, can_be_fitted, has_spare_markers, missing_landmarks, placement_problem
+from synth.mocap.marker_map import bare_legs, can_be_fitted, missing_landmarks, placement_problem
 from synth.mocap.names import WANDS, segment_of
 from synth.mocap.reading import COMPUTED
 from synth.mocap.trial import Marker, Trial
@@ -63,22 +63,24 @@ class Calibration:
     rejected_wands: dict[str, float]
 
 
-def recognise(trial: Trial) -> Trial:
+def recognise(trial: Trial, assign: Assigner = assign_markers) -> Trial:
     """The trial with its markers placed by geometry, if its labels alone do not place a body and that can help."""
-    if not missing_landmarks(trial.places) or not has_spare_markers(trial):
-        return trial
-    return assign_markers(load_body(), trial, USUAL_MARKER_RADIUS).trial
+    return assign(load_body(), trial, _radius(trial.measurements), False).trial if needs_discovery(trial) else trial
 
 
-def read_subject(trial: Trial, static: Trial | None, options: FitOptions) -> Subject:
-    """Decides what each marker is. Raises SynthError if they cannot place a pelvis and both legs."""
+def _radius(measurements: dict[str, float]) -> float:
+    return measurements.get("marker_diameter", 2 * USUAL_MARKER_RADIUS) / 2
+
+
+def read_subject(trial: Trial, static: Trial | None, options: FitOptions, assign: Assigner = assign_markers) -> Subject:
+    """Decides what each marker is. Raises SynthError if they cannot place a body."""
     body = load_body(options.body)
     measurements = (static.measurements if static else {}) | trial.measurements
-    radius = measurements.get("marker_diameter", 2 * USUAL_MARKER_RADIUS) / 2
-    standing = assign_markers(body, static, radius) if static else None
+    radius = _radius(measurements)
+    standing = assign(body, static, radius, False) if static else None
     if standing and missing_landmarks(trial.places):
         trial = named_as(trial, standing.trial)
-    own = assign_markers(body, trial, radius, mirror=bool(standing and standing.mirrored))
+    own = assign(body, trial, radius, bool(standing and standing.mirrored))
     lost = missing_landmarks(own.trial.places)
     astray = tuple(f"{m.label} is not where the {m.place} can be." for m in own.proposed if m.place in lost)
     explained = replace(own.trial, warnings=own.trial.warnings + astray)
@@ -121,10 +123,9 @@ def calibrate_subject(subject: Subject, options: FitOptions, shape: Shape | None
         pose = solve_afresh(model.kinematics, observed)
     model, pose = calibrate(model, observed, pose, shares, 3, keep_shape)
 
-    rules, at = (
-        Rules(options, subject.radius, leg_length(model), subject.measurements),
-        by_place(model, markers, observed),
-    )
+    guessed = frozenset((subject.static or subject.own).guessed)
+    rules = Rules(options, subject.radius, leg_length(model), subject.measurements, guessed)
+    at = by_place(model, markers, observed)
     centres, rejected = rules.with_body(at, model, pose)
     posture = level_gaze(model.body, model.shape, pose)
     posture |= {} if bare_legs(at) else flat_soles(model.body, model.shape, pose)
@@ -182,7 +183,7 @@ def _attach(model: MarkerModel, pose: Pose, sample: Trial, columns: list[int]) -
         named = expected & (marker.certainty > 0)
         near = np.where(named, np.abs(height) < FARTHEST_NAMED, (height > -DEEPEST) & (height < FARTHEST))
         fits = near & (wobble < np.where(named, LOOSEST_NAMED, LOOSEST))
-        cost = wobble / 0.004 + np.abs(height) / 0.015 - named * (8 if marker.place in WANDS else 4)
+        cost = wobble / 0.004 + np.abs(height) / 0.015 - expected * (8 if marker.place in WANDS else 4)
         best = np.where(fits, cost, np.inf).argmin()
         if fits.any():
             results.append((int(best), found.local[0, index, best]))

@@ -15,7 +15,7 @@ from synth.fitting.solver import OUTLIER_SCALE, KinematicModel, costs, solve, so
 from synth.fitting.subject import Calibration, by_place
 from synth.geometry.arrays import Array, Points, blocks, interpolated, length, present
 from synth.mocap.cleaning import leaps
-from synth.mocap.marker_map import bare_legs
+from synth.mocap.marker_map import bare_legs, marked_shoulders, marks_pelvis
 from synth.mocap.trial import Trial
 
 OVERLAP = 50
@@ -94,7 +94,9 @@ def _track_block(calibration: Calibration, positions: Points, rate: float) -> Tr
     close = np.nansum(errors**2, axis=1) <= WORST_FRAME_RMS**2 * seen.sum(1)
     bare = bare_legs(calibration.at)
     needed = [KEYPOINT[f"{side}_{joint}"] for side in SIDES if side not in bare for joint in ("hip", "knee", "ankle")]
-    needed = needed or [KEYPOINT[f"{side}_{joint}"] for side in SIDES for joint in ("hip", "shoulder")]
+    if not needed:
+        needed = [KEYPOINT[f"{side}_shoulder"] for side in marked_shoulders(calibration.at)]
+        needed += [KEYPOINT[f"{side}_hip"] for side in SIDES if marks_pelvis(calibration.at)]
     valid = (measured & (doubt < LEG_UNCERTAINTY))[:, needed].all(1) & close & ~twisted.any(1)
     return Tracking(pose, valid, measured & valid[:, None], errors, rejected)
 

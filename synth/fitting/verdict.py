@@ -1,12 +1,14 @@
 """Gathers a fit's warnings, and decides when it is refused."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from synth.anatomy.skeleton import SEGMENT
 from synth.config.tables import SIDES
+from synth.fitting.assignment.geometry import LIMB_JOINTS
+from synth.fitting.assignment.options import DECIDES
 from synth.fitting.findings import (
     MANY_GUESSED,
     Finding,
@@ -54,7 +56,26 @@ def warnings(subject: Subject, calibration: Calibration, tracking: Tracking, qua
     if subject.static_difference > SAME_MARKERS:
         text = f"Distances between markers differ from the static trial's by {1000 * subject.static_difference:.0f} mm."
         found.append(Finding(f"{text} Check that it shows this person, with the markers unmoved."))
-    return list(dict.fromkeys(found))
+    return [_widened(finding, subject) for finding in dict.fromkeys(found)]
+
+
+def _widened(finding: Finding, subject: Subject) -> Finding:
+    """Where geometry alone placed a joint's markers, a misfit there condemns the reading of the whole limb.
+
+    Raises SynthError if that is the pelvis or a leg, and no label vouches for the rest.
+    """
+    assignment = subject.static or subject.own
+    joints = {joint for place in assignment.guessed for joint in DECIDES.get(place, ())}.intersection(finding.joints)
+    if not finding.misfit or not joints:
+        return finding
+    if joints.intersection(LIMB_JOINTS[:6]) and len(guessed := guessed_labels(assignment)) > MANY_GUESSED:
+        raise SynthError(
+            f"{subject.own.trial.path} cannot be placed on a body: the likeliest reading of its markers does not fit. "
+            f"{finding.text} Say where {', '.join(guessed)} sit with --marker-map."
+        )
+    limbs = (LIMB_JOINTS[start + side : start + 6 : 2] for start in (0, 6) for side in (0, 1))
+    whole = [joint for limb in limbs if joints.intersection(limb) for joint in limb[1:]]
+    return replace(finding, joints=(*finding.joints, *whole))
 
 
 def refuse_if_poor(subject: Subject, calibration: Calibration, quality: Quality, seen: Array, valid: Array) -> None:

@@ -91,6 +91,8 @@ def smoothstep(values: Array, start: float, end: float) -> Array:
 def median(values: Array) -> Array:
     """Median over the first axis that leaves out NaN, and is NaN without a warning when nothing is left."""
     ordered = np.sort(values, axis=0)
+    if len(ordered) and np.isfinite(ordered[[0, -1]]).all():
+        return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
     count = np.isfinite(ordered).sum(0, keepdims=True)
     middle = [np.take_along_axis(ordered, index, 0)[0] for index in (np.maximum(count - 1, 0) // 2, count // 2)]
     return (middle[0] + middle[1]) / 2

@@ -54,7 +54,8 @@ def _find_up(landmarks: dict[str, Points]) -> str | None:
     feet = [_centre(landmarks, [f"{side}_{name}" for name in (*FOOT, "ankle_lateral", "foot")]) for side in SIDES]
     legs = np.stack([pelvis - foot for foot in np.broadcast_arrays(pelvis, *feet)[1:]])
     if not present(legs).any():
-        trunk = median(_centre(landmarks, [f"{side}_acromion" for side in SIDES]) - pelvis)
+        top = _centre(landmarks, ["c7", "jugular_notch", *(f"{side}_acromion" for side in SIDES)])
+        trunk = median(top - (pelvis if present(pelvis).any() else _centre(landmarks, ["t10", "xiphoid"])))
         return max(Z_UP, key=lambda name: Z_UP[name][2] @ trunk) if present(trunk) else None
     points = np.stack(list(landmarks.values()), 1)[present(legs).any(0)]
     standing = {name: _standing(landmarks, legs, turn[2]) for name, turn in Z_UP.items()}

@@ -18,6 +18,7 @@ IGNORE = "ignore"
 PELVIS_FRONT = ("asis", "waist_front", "pelvic_frame_front")
 FOOT = ("heel", "metatarsal_1", "metatarsal_2", "metatarsal_5", "toe_tip")
 _PELVIS = {name for name, landmark in LANDMARKS.items() if landmark.segment == 0} | {"pelvis"}
+_CHEST = {name for name, landmark in LANDMARKS.items() if landmark.segment == SEGMENT["thorax"]}
 ESSENTIAL = _PELVIS | {f"{side}_{name}" for side in SIDES for name in (*FOOT, "knee_lateral", "ankle_lateral")}
 """The places from which the pelvis and the legs are found."""
 
@@ -66,7 +67,7 @@ def missing_landmarks(places: set[str]) -> list[str]:
 def has_whole_feet(places: set[str]) -> bool:
     """Do the pelvis, clusters and four landmarks on each foot stand in for the knee and ankle markers?"""
     feet = all(len(places & {f"{side}_{name}" for name in FOOT}) >= 4 for side in SIDES)
-    return feet and len(places & _PELVIS) >= 3 and {WANDS.get(place, place) for place in places} >= set(WANDS.values())
+    return feet and marks_pelvis(places) and {WANDS.get(place, place) for place in places} >= set(WANDS.values())
 
 
 def bare_legs(places: Collection[str]) -> list[str]:
@@ -76,12 +77,23 @@ def bare_legs(places: Collection[str]) -> list[str]:
     ]
 
 
+def marks_pelvis(places: Collection[str]) -> bool:
+    """Are there the three markers that fix the pelvis?"""
+    return len(_PELVIS.intersection(places)) >= 3
+
+
+def marked_shoulders(places: Collection[str]) -> list[str]:
+    """The sides whose acromion carries a marker."""
+    return [side for side in SIDES if f"{side}_acromion" in places]
+
+
 def can_be_fitted(places: set[str]) -> bool:
-    """Are these enough without a static trial? It takes the pelvis, and each marked leg or else both shoulders."""
+    """Are these enough without a static trial? It takes the pelvis and each marked leg, or the trunk and a shoulder."""
     bare = tuple(bare_legs(places))
-    if len(bare) == len(SIDES) and not {"left_acromion", "right_acromion"} <= places:
-        return False
-    return len(places & _PELVIS) >= 3 and (
+    if len(bare) == len(SIDES):
+        shoulders, chest = len(marked_shoulders(places)), len(places & _CHEST)
+        return shoulders > 0 and (chest >= 3 or (marks_pelvis(places) and shoulders + chest >= 2))
+    return marks_pelvis(places) and (
         has_whole_feet(places) or all(name.startswith(bare) for name in missing_landmarks(places))
     )
 

@@ -13,7 +13,7 @@ from synth.mocap.recording import printable
 from synth.pipeline.fit_folder import FitFolder
 from synth.pipeline.job import Job, Paths, load_job
 from synth.pipeline.motion_cache import fit_planned
-from synth.pipeline.scan import PlannedTrial, scan
+from synth.pipeline.scan import Observer, PlannedTrial, scan
 from synth.processes.pool import WorkerPool, usable_cores
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
@@ -76,9 +76,9 @@ def fit(sources: Paths, out: str | Path | None = None, *, opensim: bool = False,
     return fits
 
 
-def fit_job(job: Job, pictures: bool = False) -> Iterator[Outcome]:
+def fit_job(job: Job, pictures: bool = False, observe: Observer | None = None) -> Iterator[Outcome]:
     """Fits each of a job's trials with its static trial, on every core, in the order of the files' paths."""
-    trials, problems = scan(job.recordings, Path)
+    trials, problems = scan(job.recordings, Path, observe=observe)
     if trials:
         load_body(job.body)
     by_id, people = {trial.id: trial for trial in trials}, Counter(trial.file for trial in trials)

@@ -8,11 +8,10 @@ from synth.fitting.fit import Fit
 from synth.geometry.arrays import runs
 from synth.mocap.axes import turned_upright
 from synth.mocap.marker_map import MarkerMap, needs_static
-from synth.mocap.reading import read_trials
 from synth.mocap.recording import printable
 from synth.mocap.trial import Trial
 from synth.pipeline.batch_fitting import Outcome, fit_job
-from synth.pipeline.job import JOB_SUFFIXES, Paths, RecordingEntry, load_job
+from synth.pipeline.job import JOB_SUFFIXES, Paths, load_job
 from synth.reporting.errors import SynthError
 
 Findings = dict[str, Any]
@@ -41,47 +40,52 @@ def inspect(
         >>> person["verdict"], person["labels"]["LKNE"]
         ('good', 'left_knee_lateral')
     """
-    job, outcomes = load_job(file, static=static, marker_map=marker_map), defaultdict(list)
-    for outcome in fit_job(job):
+    job, outcomes, files = load_job(file, static=static, marker_map=marker_map), defaultdict(list), {}
+    for outcome in fit_job(job, observe=lambda path, trials: files.update({path: _as_read(trials)})):
         outcomes[outcome.path].append(outcome)
+    found = [_describe(entry.path, files.get(entry.path), outcomes[entry.path]) for entry in job.recordings]
     if isinstance(file, str | Path) and Path(file).is_file() and Path(file).suffix.lower() not in JOB_SUFFIXES:
-        (entry,) = job.recordings
-        return _describe(entry, outcomes[entry.path]) | {"file": printable(str(file))}
-    found = []
-    for entry in job.recordings:
-        try:
-            found.append(_describe(entry, outcomes[entry.path]))
-        except SynthError as error:
-            found.append({"file": printable(entry.path), "people": [], "problem": str(error)})
+        if "problem" in found[0]:
+            raise SynthError(found[0]["problem"])
+        return found[0] | {"file": printable(str(file))}
     return found
 
 
-def _describe(entry: RecordingEntry, outcomes: list[Outcome]) -> Findings:
-    trials = read_trials(Path(entry.path), entry.marker_map)  # type: ignore[arg-type]
+def _describe(path: str, as_read: Findings | None, outcomes: list[Outcome]) -> Findings:
     results = {outcome.trial.person if outcome.trial else None: outcome.result for outcome in outcomes}
-    fits = [result for result in results.values() if isinstance(result, Fit)]
+    if as_read is None:
+        return {"file": printable(path), "people": [], "problem": results[None]}
+    people = [
+        _judged(person, results.get(index) or results[None], index in results)
+        for index, person in enumerate(as_read["people"])
+    ]
+    up = next((result.report["up"] for result in results.values() if isinstance(result, Fit)), as_read["up"])
+    return {"file": printable(path), **as_read, "up": up, "people": people}
+
+
+def _judged(person: Findings, result: Fit | str, placed: bool) -> Findings:
+    waits = not placed and person["needs_static_trial"]
+    if isinstance(result, Fit):
+        judged = {key: result.report[key] for key in ("labels", "verdict", "warnings")} | {"problem": None}
+    else:
+        judged = {"verdict": "refused", "warnings": [result.partition("\n")[0]], "problem": None if waits else result}
+    return person | judged | {"needs_static_trial": waits}
+
+
+def _as_read(trials: list[Trial]) -> Findings:
     first = trials[0]
     return {
-        "file": printable(entry.path),
         "rate": first.rate,
         "frames": len(first.positions),
         "duration": round(len(first.positions) / first.rate, 3),
         "units": first.units,
-        "up": fits[0].report["up"] if fits else turned_upright(first).up,
-        "people": [
-            _person(trial, results.get(index) or results[None], index in results) for index, trial in enumerate(trials)
-        ],
+        "up": turned_upright(first).up,
+        "people": list(map(_person, trials)),
     }
 
 
-def _person(trial: Trial, result: Fit | str, placed: bool) -> Findings:
-    waits = not placed and needs_static(trial)
-    if isinstance(result, Fit):
-        judged = {key: result.report[key] for key in ("labels", "verdict", "warnings")}
-    else:
-        labels = {marker.label: marker.place or "unknown" for marker in trial.markers}
-        labels |= {label: f"ignored: {why}" for label, why in trial.ignored.items()}
-        judged = {"labels": labels, "verdict": "refused", "warnings": [result.partition("\n")[0]]}
+def _person(trial: Trial) -> Findings:
+    labels = {marker.label: marker.place or "unknown" for marker in trial.markers}
     gaps = {
         marker.label: {
             "share": round(float(missing.mean()), 4),
@@ -96,11 +100,10 @@ def _person(trial: Trial, result: Fit | str, placed: bool) -> Findings:
         "markers": len(trial.markers),
         "gap_share": round(float(1 - trial.recorded.mean()), 4),
         "gaps": gaps,
-        **judged,
+        "labels": labels | {label: f"ignored: {why}" for label, why in trial.ignored.items()},
         "notes": list(trial.notes),
         "measurements_mm": {
             name: round(1000 * value, 1) for name, value in trial.measurements.items() if "rotation" not in name
         },
-        "needs_static_trial": waits,
-        "problem": result if isinstance(result, str) and not waits else None,
+        "needs_static_trial": needs_static(trial),
     }

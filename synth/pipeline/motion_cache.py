@@ -1,35 +1,17 @@
 """Fits planned trials, through a cache that is keyed by content."""
 
-import pickle
 from contextlib import suppress
-from functools import cache
-from importlib.resources import files
 
-from filelock import FileLock
-
-from synth.anatomy.keypoints import ANATOMICAL
-from synth.body.library import fingerprint
 from synth.body.model import Shape
-from synth.config.tables import table, table_names
 from synth.fitting.fit import Fit, fit_trial
 from synth.fitting.retargeting import retarget
 from synth.fitting.rules import FitOptions
 from synth.fitting.static import matching_static
 from synth.mocap.reading import read_trials
+from synth.pipeline.fit_cache import cached, cached_assignment
 from synth.pipeline.scan import Fetch, PlannedTrial
 from synth.reporting.errors import SynthError
-from synth.storage.files import atomic, digest, file_digest, fit_cache, source_digest
-
-_MODULES = "body/activity", "body/model", "body/motion", "geometry/arrays"
-_TABLES = "computed_points", "rigs", "skeleton"
-
-
-@cache
-def _code() -> str:
-    """A digest of the code and tables that decide a fit. The body model has its own."""
-    modules = [file_digest(files("synth") / f"{name}.py") for name in _MODULES]
-    tables = [table(name) for name in (*_TABLES, *(f"marker_sets/{each}" for each in table_names("marker_sets")))]
-    return digest(source_digest("synth.mocap", "synth.anatomy", "synth.fitting"), modules, tables, ANATOMICAL.names)
+from synth.storage.files import file_digest
 
 
 def fit_planned(planned: PlannedTrial, reference: PlannedTrial, options: FitOptions, fetch: Fetch) -> Fit:
@@ -54,18 +36,13 @@ def _cached_fit(planned: PlannedTrial, shape: Shape | None, options: FitOptions,
         entry.model_dump(include={"marker_map"}),
         shape and shape.joints.tolist(),
     )
-    cached = fit_cache(contents[0]) / digest(_code(), fingerprint(options.body), options.model_dump(), inputs)
-    with FileLock(cached.with_suffix(".lock")):  # several workers may want one reference at once
-        if cached.exists():
-            with cached.open("rb") as stored:
-                fit: Fit = pickle.load(stored)
-            return fit
+
+    def fit() -> Fit:
         people, *statics = (read_trials(path, entry.marker_map) for path in paths)  # type: ignore[arg-type]
         trial = people[planned.person]
-        if trial.rotations is None:
-            fit = fit_trial(trial, matching_static(trial, statics[0]) if statics else None, options, shape)
-        else:
-            fit = retarget(trial, options, shape)
-        with atomic(cached, private=True) as file:
-            pickle.dump(fit, file, protocol=5)
-    return fit
+        if trial.rotations is not None:
+            return retarget(trial, options, shape)
+        static = matching_static(trial, statics[0]) if statics else None
+        return fit_trial(trial, static, options, shape, cached_assignment)
+
+    return cached(contents[0], options.body, (options.model_dump(), inputs), fit)

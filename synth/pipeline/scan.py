@@ -11,10 +11,13 @@ from typing import TypeVar
 import numpy as np
 from pydantic import BaseModel
 from scipy.cluster.hierarchy import DisjointSet
+from threadpoolctl import threadpool_limits
 
 from synth.fitting.subject import recognise
 from synth.geometry.arrays import median
 from synth.mocap.reading import read_trials
+from synth.mocap.trial import Trial
+from synth.pipeline.fit_cache import cached_assignment
 from synth.pipeline.job import RecordingEntry
 from synth.pipeline.signatures import TrialSignature, find_copies
 from synth.pipeline.splits import name_position, size_position
@@ -27,6 +30,8 @@ MOST_READERS = 8
 Key = TypeVar("Key", bound=Hashable)
 Fetch = Callable[[str], Path]
 """Turns a path in a job into a file on this machine."""
+Observer = Callable[[str, list[Trial]], None]
+"""Is shown each file's path in the job and the people in it, as they were read."""
 
 
 class TrialIdentity(BaseModel, frozen=True):
@@ -73,7 +78,7 @@ class PlannedTrial(TrialIdentity, frozen=True):
 
 
 def scan(
-    entries: list[RecordingEntry], fetch: Fetch, earlier: Sequence[TrialIdentity] = ()
+    entries: list[RecordingEntry], fetch: Fetch, earlier: Sequence[TrialIdentity] = (), observe: Observer | None = None
 ) -> tuple[list[PlannedTrial], dict[str, str]]:
     """The trials, in an order that their files' names do not affect, and why each other file cannot be used.
 
@@ -85,7 +90,10 @@ def scan(
     def read(entry: RecordingEntry) -> list[TrialSignature] | str:
         path = fetch(entry.path)
         try:
-            trials = [recognise(trial) for trial in read_trials(path, entry.marker_map)]  # type: ignore[arg-type]
+            trials = read_trials(path, entry.marker_map)  # type: ignore[arg-type]
+            if observe:
+                observe(entry.path, trials)
+            trials = [recognise(trial, cached_assignment) for trial in trials]
             content = file_digest(path)
         except (FileNotFoundError, PermissionError) as error:
             return f"{path} cannot be read: {error.strerror}."
@@ -94,7 +102,7 @@ def scan(
         return [TrialSignature.of(entry, content, person, trial) for person, trial in enumerate(trials)]
 
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_READERS))
-    with progress.task("Reading recordings", len(entries), "files") as advance, pool:
+    with progress.task("Reading recordings", len(entries), "files") as advance, threadpool_limits(1), pool:
         for entry, result in zip(entries, pool.map(read, entries), strict=True):
             if isinstance(result, str):
                 problems[entry.path] = result

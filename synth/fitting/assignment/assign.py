@@ -1,15 +1,18 @@
 """From a trial's labels to the reading that fits best, and the joints that other readings leave in doubt."""
 
 from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from synth.anatomy.landmarks import LANDMARKS
+from synth.anatomy.skeleton import SEGMENT
 from synth.body.model import Body, Shape
 from synth.config.tables import mirrored
 from synth.fitting.assignment import seeds
 from synth.fitting.assignment.changes import ILL_FITTING, misfit
+from synth.fitting.assignment.discovery import discover
 from synth.fitting.assignment.geometry import LIMB_JOINTS, BodySurface
 from synth.fitting.assignment.options import (
     COMPUTED,
@@ -24,21 +27,19 @@ from synth.fitting.assignment.options import (
     landmarks_of,
 )
 from synth.fitting.assignment.priors import LabelPriors, lone_side
-from synth.fitting.assignment.search import Candidate, ReadingSearch
+from synth.fitting.assignment.registration import registered
+from synth.fitting.assignment.search import LARGEST_DISAGREEMENT, Candidate, ReadingSearch, apart, finalists, winner
 from synth.fitting.calibration import key_frames, rough_shape
-from synth.geometry.arrays import Array, Points, length, median, present
+from synth.geometry.arrays import Points, present
 from synth.mocap.axes import turned_upright
-from synth.mocap.marker_map import can_be_fitted, has_spare_markers, missing_landmarks
-from synth.mocap.names import SURE, WANDS
+from synth.mocap.marker_map import bare_legs, can_be_fitted, has_spare_markers, missing_landmarks
+from synth.mocap.names import WANDS
 from synth.mocap.trial import Marker, Trial
 
 FRAMES, SEED_FRAMES = 5, 30
 CLOSE_RIVAL, PLAUSIBLE_RIVAL = 6.0, 12.0
 """A reading that costs 6 more than the best is a twentieth as likely. Without labels to go by, more rivals count."""
-FINALIST, MOST_FINALISTS = 25.0, 3
-"""Readings within this cost of the best, and at most so many, get a body of their own."""
-LARGEST_DISAGREEMENT = 0.02
-"""A joint is in doubt when a close rival puts it this many metres away."""
+WAND_TURN = np.radians(45)
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,25 @@ class Assignment:
     ambiguity: float = 0.0
     """How far a close rival moves a hip, knee or ankle, in metres."""
 
+    @property
+    def guessed(self) -> dict[str, str]:
+        """The label of the marker on each landmark or wand that geometry alone put there."""
+        return {
+            read.place: given.label
+            for given, read in zip(self.proposed, self.trial.markers, strict=True)
+            if read.place
+            and read.place not in SEGMENT
+            and not {read.place, mirrored(read.place)} & given.meanings.keys()
+        }
+
+
+Assigner = Callable[[Body, Trial, float, bool], Assignment]
+
+
+def needs_discovery(trial: Trial) -> bool:
+    """Do the labels fail to place a pelvis and both legs, while there are other markers that might?"""
+    return bool(missing_landmarks(trial.places)) and has_spare_markers(trial)
+
 
 def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False) -> Assignment:
     """`radius` is the markers', in metres.
@@ -65,32 +85,42 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
     Where no legs can be found, the labels' own reading comes back, and `mirror` says whether its axes are left-handed.
     """
     priors, missing = LabelPriors(trial.markers), bool(missing_landmarks(trial.places))
-    lacking = missing and has_spare_markers(trial)
+    lacking = needs_discovery(trial)
     if missing and not lacking and not can_be_fitted(trial.places):
         return Assignment(turned_upright(trial, mirror), trial.markers)
-    finder = seeds.SeedSearch(body, trial.positions[key_frames(trial, SEED_FRAMES)], priors)
+    sample = trial.positions[key_frames(trial, SEED_FRAMES)]
+    finder = seeds.SeedSearch(body, sample, priors)
     named = _first_come(priors)
     if lacking:
-        found = finder.run(4000, [(seeds.LEGS, 8), (seeds.PELVIS, 8)])
+        found = finder.run(1000, [(seeds.LEGS, 4), (seeds.PELVIS, 4)]) if priors.named.any() else []
     else:
         found = [] if missing else finder.run(150, [(seeds.LEGS, 1)])
     starts = [*found, named, *(_overlaid(named, each) for each in found[:1])]
-    shape = next(filter(None, (rough_shape(body, _read_as(trial, each).tracks()) for each in starts)), None)
-    if shape is None:
+    frames = _some_of_every_marker(trial)
+    if lacking:
+        searches = discover(body, radius, priors, frames, starts + registered(body, sample))
+    elif shape := next(filter(None, (rough_shape(body, _read_as(trial, each).tracks()) for each in starts)), None):
+        searches = [ReadingSearch(BodySurface(body, shape, radius), priors, frames)]
+        searches[0].settle(starts)
+    else:
+        searches = []
+    if not searches:
         return Assignment(turned_upright(trial, mirror), trial.markers)
 
-    search = ReadingSearch(BodySurface(body, shape, radius), priors, _some_of_every_marker(trial))
-    best = search.settle(starts)
-    if lacking or (misfit(best.reading, best.costs, priors) > 2 * ILL_FITTING).sum() >= 2:
+    search = winner(searches)
+    if lacking or (misfit(search.ranked[0].reading, search.ranked[0].costs, priors) > 2 * ILL_FITTING).sum() >= 2:
         best = search.improve([])
-        search.settle([_overlaid(best.reading, arms) for arms in finder.run(500, [(seeds.ARMS, 8)], best.reading)])
-    searches = [search.on_own_body(each) for each in _finalists(search.ranked)]
-    if lacking:  # its first body rested on a guess
-        searches.append(_winner(searches).on_own_body(_winner(searches).ranked[0]))
-    search = _winner(searches)
+        if priors.named.any():
+            search.settle([_overlaid(best.reading, arms) for arms in finder.run(500, [(seeds.ARMS, 8)], best.reading)])
+    others = [each.on_own_body(each.ranked[0]) for each in searches if each is not search]
+    searches = [search.on_own_body(each) for each in finalists(search.ranked)]
+    for each in searches:
+        each.improve([])
+    searches += others
+    search = winner(searches)
     best, shape = search.ranked[0], search.surface.shape
 
-    if lacking and (missing_landmarks(_read_as(trial, best.reading).places) or _defies_labels(trial, priors, best)):
+    if lacking and not _convincing(trial, priors, best):
         return Assignment(turned_upright(trial, mirror), trial.markers, rough_shape(body, trial.tracks()))
     mirror = _axes_are_mirrored(trial, priors, best, search)
     doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(best, searches, priors).items()}
@@ -99,18 +129,16 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
     computed = frozenset(
         marker.label for marker, option in zip(trial.markers, reading, strict=True) if option == COMPUTED
     )
-    upright = turned_upright(_read_as(trial, reading), mirror)
+    upright = turned_upright(_read_as(trial, reading, _wands(best, search, priors)), mirror)
     return Assignment(upright, trial.markers, shape, mirror, computed, doubts, max(legs, default=0))
 
 
-def _winner(searches: list[ReadingSearch]) -> ReadingSearch:
-    return min(searches, key=lambda each: each.ranked[0].cost)
-
-
-def _defies_labels(trial: Trial, priors: LabelPriors, best: Candidate) -> bool:
-    """Legs that are found only by overruling most of the well-known labels are some other part of the body."""
-    known = [row for row, marker in enumerate(trial.markers) if marker.certainty >= SURE and marker.place in LANDMARKS]
-    return len(known) > 2 and priors.named[known, best.reading[known]].mean() < 0.5
+def _convincing(trial: Trial, priors: LabelPriors, best: Candidate) -> bool:
+    """Without legs, a few markers pass for a trunk too easily, so labels must vouch for it."""
+    obeyed, places = priors.obeyed(best.reading), _read_as(trial, best.reading).places
+    if missing_landmarks(places):
+        return can_be_fitted(places) and len(bare_legs(places)) == 2 and obeyed.sum() > max(2, 0.8 * len(obeyed))
+    return not priors.defied(best.reading)
 
 
 def _some_of_every_marker(trial: Trial) -> Points:
@@ -136,33 +164,29 @@ def _overlaid(reading: Reading, seed: Reading) -> Reading:
     return np.where(seed != UNEXPLAINED, seed, np.where(np.isin(reading, seed), UNEXPLAINED, reading))
 
 
-def _read_as(trial: Trial, reading: Reading) -> Trial:
-    def place(marker: Marker, option: int) -> str | None:
+def _wands(best: Candidate, search: ReadingSearch, priors: LabelPriors) -> list[int]:
+    """The unnamed markers that are worn like Plug-in Gait's wands: alone on a thigh, and all four out to the side."""
+    local = search.surface.locate(best.pose, search.positions, np.zeros((1, len(SEGMENT)), bool)).local[0]
+    found = []
+    for limb in WANDS.values():
+        rows = np.flatnonzero(best.reading == OPTION[limb])
+        ahead, leftward, _ = local[rows, SEGMENT[limb]].T
+        turns = np.abs(np.arctan2(ahead, SIDE[OPTION[limb]] * leftward))
+        if priors.named[rows].any() or not (turns < WAND_TURN).any() or (len(rows) > 1 and "thigh" in limb):
+            return []
+        found.append(int(rows[np.nanargmin(turns)]))
+    return found
+
+
+def _read_as(trial: Trial, reading: Reading, wands: Collection[int] = ()) -> Trial:
+    def place(row: int, option: int) -> str | None:
         wand = next((name for name in WANDS if OPTION[name] == option), None)
-        if wand and marker.place in (wand, mirrored(wand)):
+        if wand and (row in wands or trial.markers[row].place in (wand, mirrored(wand))):
             return wand
         return OPTIONS[option] if option < COMPUTED else None
 
-    markers = (
-        marker.at(place(marker, option), marker.certainty)
-        for marker, option in zip(trial.markers, reading, strict=True)
-    )
+    markers = (marker.at(place(row, reading[row]), marker.certainty) for row, marker in enumerate(trial.markers))
     return replace(trial, markers=tuple(markers))
-
-
-def _finalists(ranked: list[Candidate]) -> list[Candidate]:
-    """The best readings that put some joint in different places. A body of another shape may favour any of them."""
-    chosen = ranked[:1]
-    for candidate in ranked:
-        differs = all((_apart(candidate, other) > LARGEST_DISAGREEMENT).any() for other in chosen)
-        if differs and candidate.cost < ranked[0].cost + FINALIST and len(chosen) < MOST_FINALISTS:
-            chosen.append(candidate)
-    return chosen
-
-
-def _apart(first: Candidate, second: Candidate) -> Array:
-    """How far each limb joint is in one reading from the other's; NaN if either does not pose it."""
-    return median(length(first.joints - second.joints))
 
 
 def _axes_are_mirrored(trial: Trial, priors: LabelPriors, best: Candidate, search: ReadingSearch) -> bool:
@@ -188,8 +212,8 @@ def _doubts(best: Candidate, searches: list[ReadingSearch], priors: LabelPriors 
         for each in search.ranked
         if each.cost - best.cost < (PLAUSIBLE_RIVAL if guessed and _marked(each) >= _marked(best) else CLOSE_RIVAL)
     ]
-    apart = np.fmax.reduce([_apart(best, rival) for rival in rivals])
-    return {name: float(away) for name, away in zip(LIMB_JOINTS, apart, strict=True) if away > LARGEST_DISAGREEMENT}
+    farthest = np.fmax.reduce([apart(best, rival) for rival in rivals])
+    return {name: float(away) for name, away in zip(LIMB_JOINTS, farthest, strict=True) if away > LARGEST_DISAGREEMENT}
 
 
 def _marked(candidate: Candidate) -> Counter[str]:

@@ -13,7 +13,7 @@ from synth.config.tables import SIDES
 from synth.fitting.assignment.options import COMPUTED, ON_LANDMARK, ON_SEGMENT, OPTIONS
 from synth.fitting.assignment.priors import LabelPriors
 from synth.fitting.calibration import MarkerModel, landmark_covariances
-from synth.geometry.arrays import Array, Points, dot, length, median, rotate, single
+from synth.geometry.arrays import Array, Points, dot, length, median, single
 from synth.surfaces.mesh import vertex_normals
 
 BODY_ERROR = 0.01
@@ -27,6 +27,10 @@ DEEP, HIGH, HIGH_IF_NAMED, HIGH_ON_A_WAND = 0.014, 0.02, 0.04, 0.06
 OFF_CENTRE = 0.016
 """The spread of other software's joint centres about ours."""
 FARTHEST = 0.3
+BESIDE_A_JOINT = 5.0
+"""Skin slides most at a joint, so labs put a marker there only to mark a landmark."""
+_LEVELS = {"knee": (-0.03, 0.04), "ankle": (-0.01, 0.06), "elbow": (-0.035, 0.035), "wrist": (-0.02, 0.025)}
+"""How far below and above each joint that holds, in metres."""
 LIMB_JOINTS = [f"{side}_{joint}" for joint in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist") for side in SIDES]
 
 
@@ -94,15 +98,26 @@ class BodySurface:
         costs = np.zeros((*found.wobble.shape[:2], len(OPTIONS)))
         moving = (found.wobble / WOBBLE) ** 2
         offsets = found.local[:, :, LANDMARK_SEGMENTS] - self.kinematics.local
-        squares = dot(offsets, rotate(self.precision, offsets)) + moving[..., LANDMARK_SEGMENTS]
+        offsets = offsets.reshape(-1, len(LANDMARKS), 3).swapaxes(0, 1)
+        squares = (
+            dot(offsets, offsets @ self.precision).T.reshape(*moving.shape[:2], -1) + moving[..., LANDMARK_SEGMENTS]
+        )
         costs[..., ON_LANDMARK] = _heavy_tailed(squares) + self._width
         costs[..., ON_SEGMENT] = _segment_costs(found, priors.named[:, ON_SEGMENT], priors.wands)
+        costs[..., ON_SEGMENT] += BESIDE_A_JOINT * (_beside_a_joint(found) & ~priors.named.any(1))[..., None]
         joints = [JOINT[name] for name in LIMB_JOINTS]
         squares = (length(found.local[:, :, joints]) / OFF_CENTRE) ** 2 + moving[..., joints]
         costs[..., COMPUTED] = np.fmin.reduce(squares, axis=-1)
         unseen = np.flatnonzero(np.isnan(found.wobble[0, :, 0]))
         costs[:, unseen, priors.proposed[unseen]] = 0
         return np.nan_to_num(costs, nan=1e3, posinf=1e3)
+
+
+def _beside_a_joint(found: Locations) -> Array:
+    """(R, M) is the marker level with a knee, ankle, elbow or wrist, and close to it?"""
+    local = found.local[:, :, [JOINT[f"{side}_{joint}"] for joint in _LEVELS for side in SIDES]]
+    low, high = np.repeat(list(_LEVELS.values()), len(SIDES), 0).T
+    return ((local[..., 2] > low) & (local[..., 2] < high) & (length(local[..., :2]) < 0.08)).any(2)
 
 
 def _segment_costs(found: Locations, named: Array, wands: Array) -> Array:

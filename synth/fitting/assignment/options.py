@@ -1,9 +1,11 @@
 """What a marker can be. A reading is an array with the index of one option for each marker."""
 
+from functools import cache
+
 import numpy as np
 
-from synth.anatomy.landmarks import LANDMARKS
-from synth.anatomy.skeleton import SEGMENTS
+from synth.anatomy.landmarks import LANDMARK_SEGMENTS, LANDMARKS
+from synth.anatomy.skeleton import MOVED_BY, SEGMENT, SEGMENTS
 from synth.config.tables import SIDES, mirrored
 from synth.geometry.arrays import Array
 from synth.mocap.names import WANDS
@@ -26,6 +28,12 @@ DECIDES = {name: ("left_hip", "right_hip") for name, landmark in LANDMARKS.items
     if name.startswith(f"{side}_{part}")
 }
 """The landmarks from which limb joints' centres follow, and those joints."""
+
+
+@cache
+def beyond(segment: str) -> Array:
+    """For each option, whether it is on this segment or on one that hangs from it."""
+    return np.pad(MOVED_BY[np.r_[LANDMARK_SEGMENTS, : len(SEGMENTS)], SEGMENT[segment]], (0, 2))
 
 
 def landmarks_of(reading: Reading) -> Reading:

@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 
 from synth.anatomy.landmarks import LANDMARKS
+from synth.config.tables import SIDES
 from synth.fitting.assignment.options import COMPUTED, MIRROR, ON_LANDMARK, ON_SEGMENT, OPTION, OPTIONS, SIDE, Reading
 from synth.geometry.arrays import Array
 from synth.mocap.marker_map import bare_legs, missing_landmarks
@@ -18,7 +19,9 @@ from synth.mocap.names import SURE, WANDS, marker_sets, other_side
 from synth.mocap.trial import Marker
 
 NAMED_SEGMENT = 9.0
-ANY_LANDMARK, ANY_SEGMENT, ANY_JOINT, NOWHERE = 10.0, 17.0, 15.0, 31.0
+ANY_LANDMARK, ANY_SEGMENT, ANY_EXTREMITY, ANY_JOINT, NOWHERE = 10.0, 17.0, 15.0, 15.0, 31.0
+RAW_JOINT = 19.0
+"""Software computes joints from labelled markers, so a file without labels seldom has any."""
 CONTESTED_JOINT = 6.0
 ABSENT = 9.0
 SWAP = 8.0
@@ -46,7 +49,8 @@ class LabelPriors:
         named = np.minimum(named, named[:, MIRROR])
         unnamed = np.full(len(OPTIONS), NOWHERE)
         unnamed[ON_LANDMARK], unnamed[ON_SEGMENT] = _unnamed_landmarks(), ANY_SEGMENT
-        unnamed[COMPUTED] = ANY_JOINT
+        unnamed[[OPTION[f"{side}_{end}"] for side in SIDES for end in ("foot", "toes", "hand")]] = ANY_EXTREMITY
+        unnamed[COMPUTED] = ANY_JOINT if np.isfinite(named).any() else RAW_JOINT
         others = unnamed + np.array([marker.certainty for marker in markers])[:, None]
 
         # A marker of a cluster can have changed labels with a landmark's, but never stands in for one that is absent.
@@ -63,6 +67,7 @@ class LabelPriors:
         self.costs = np.minimum(named, others)
         self.named = np.isfinite(named)
         self.proposed = np.array([OPTION[marker.place or "unexplained"] for marker in markers])
+        self._known = np.array([marker.certainty >= SURE and marker.place in LANDMARKS for marker in markers])
         self.wands = np.array([marker.place in WANDS for marker in markers])
         self.sides, self.twins = _sides_and_twins(markers, SIDE[self.proposed])
 
@@ -80,6 +85,18 @@ class LabelPriors:
         stated = SIDE[reading] * self.sides
         expected = np.where(SIDE[reading], SIDE[reading], self.sides * (-1 if stated.sum() < 0 else 1))
         return CHANGE_OF_SIDE * (expected[:, None] * SIDE < 0)
+
+    def unnamed(self, reading: Reading) -> Array:
+        """(M,) which markers are read as something that their labels do not name."""
+        return ~self.named[np.arange(len(reading)), reading]
+
+    def obeyed(self, reading: Reading) -> Array:
+        """For each well-known label of a landmark, whether its marker is read as something that it names."""
+        return ~self.unnamed(reading)[self._known]
+
+    def defied(self, reading: Reading) -> bool:
+        """Legs that are found only by overruling most of the well-known labels are some other part of the body."""
+        return len(obeyed := self.obeyed(reading)) > 2 and obeyed.mean() < 0.5
 
     def cost_of_sides(self, reading: Reading) -> float:
         """With every side swapped, the labels are right and the file's axes are left-handed."""

@@ -6,16 +6,18 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from synth.anatomy.landmarks import LANDMARK_SEGMENTS, LANDMARKS
-from synth.anatomy.skeleton import JOINT, MOVED_BY, PARENTS, SEGMENT, Pose
+from synth.anatomy.skeleton import JOINT, MOVED_BY, PARENTS, Pose
 from synth.config.tables import SIDES
 from synth.fitting.assignment.changes import PROMISING, changes
 from synth.fitting.assignment.geometry import LIMB_JOINTS, BodySurface
+from synth.fitting.assignment.layouts import cost_of_layout
 from synth.fitting.assignment.options import (
     ON_LANDMARK,
     OPTION,
     OPTIONS,
     UNEXPLAINED,
     Reading,
+    beyond,
     landmarks_of,
 )
 from synth.fitting.assignment.priors import LabelPriors, cost_of_absences
@@ -25,7 +27,11 @@ from synth.geometry.arrays import Array, Points, length, median
 
 SCHEDULE = [0.3, 0.2, 0.12, 0.08] + [0.05] * 6
 """The outlier scale of each iteration, in metres."""
-MOST_ROUNDS, FOLLOWED_UP = 14, 3
+MOST_ROUNDS, FOLLOWED_UP = 14, 6
+FINALIST, MOST_FINALISTS = 25.0, 3
+"""Readings within this cost of the best, and at most so many, get a body of their own."""
+LARGEST_DISAGREEMENT = 0.02
+"""A joint is in doubt when a close rival puts it this many metres away."""
 WIDTH_SPREAD = 0.16
 """The standard deviation of the logarithm of a joint's width between its markers."""
 _LANDMARKS = len(LANDMARKS)
@@ -53,22 +59,31 @@ class Candidate:
 
 
 class ReadingSearch:
-    """On one body, over the markers (F, M, 3) of a few frames. `shape_cost` says how unusual that body is."""
+    """On one body, over the markers (F, M, 3) of a few frames. `shape_cost` says how unusual that body is.
 
-    def __init__(self, surface: BodySurface, priors: LabelPriors, positions: Points, shape_cost: float = 0) -> None:
+    `insistence` multiplies the cost of absent landmarks. Early on, when much is misread, leaving them out is too cheap.
+    """
+
+    def __init__(
+        self, surface: BodySurface, priors: LabelPriors, positions: Points, shape_cost: float = 0, insistence: float = 1
+    ) -> None:
+        self._insistence = insistence
         self.surface, self._priors, self.positions, self._shape_cost = surface, priors, positions, shape_cost
         self._tried: dict[bytes, Candidate] = {}
+        self.distances = median(length(positions[:, :, None] - positions[:, None]))
+        self._widths = length(np.diff(surface.kinematics.local[_ACROSS_JOINTS], axis=1)[:, 0])
 
-    def on_own_body(self, candidate: Candidate) -> "ReadingSearch":
-        """A new search from this reading, on the body that suits it best."""
-        rows, surface = np.flatnonzero(candidate.reading < _LANDMARKS), self.surface
-        names = [OPTIONS[option] for option in candidate.reading[rows]]
+    def on_own_body(self, candidate: Candidate, insistence: float = 1, part: Reading | None = None) -> "ReadingSearch":
+        """A new search from this reading, on the body that suits it best, or else that suits a part of it."""
+        reading, surface = candidate.reading if part is None else part, self.surface
+        rows = np.flatnonzero(reading < _LANDMARKS)
+        names = [OPTIONS[option] for option in reading[rows]]
         model = MarkerModel.bare(surface.body, surface.shape, surface.radius, names)
         shares = np.full(len(self.positions), 1 / len(self.positions))
         model = calibrate(model, self.positions[:, rows], candidate.pose, shares, 3)[0]
         surface = BodySurface(surface.body, model.shape, surface.radius)
-        search = ReadingSearch(surface, self._priors, self.positions, shape_cost(model))
-        search.improve([candidate.reading])
+        search = ReadingSearch(surface, self._priors, self.positions, shape_cost(model), insistence)
+        search.settle([candidate.reading])
         return search
 
     @property
@@ -81,22 +96,44 @@ class ReadingSearch:
         for _ in range(MOST_ROUNDS):
             if not (tried := self._try(readings)):
                 break
-            bar = min(self.ranked[0].cost, *(each.promise for each in tried)) + PROMISING
-            readings = [
-                each.reassigned
-                for each in sorted(tried, key=lambda each: each.promise)[:FOLLOWED_UP]
-                if each.promise < bar
-            ]
+            readings = self._promising(tried)
         return self.ranked[0]
+
+    def follow(self, readings: list[Reading], rounds: int) -> list[Candidate]:
+        """The same for a few rounds from every one of these readings, however poor. Returns those that were new."""
+        found = []
+        for _ in range(rounds):
+            found += (tried := self._try(readings))
+            readings = [each.reassigned for each in tried]
+        return found
+
+    def _promising(self, tried: list[Candidate]) -> list[Reading]:
+        bar = min([self.ranked[0].cost, *(each.promise for each in tried)]) + PROMISING
+        return [
+            each.reassigned for each in sorted(tried, key=lambda each: each.promise)[:FOLLOWED_UP] if each.promise < bar
+        ]
 
     def improve(self, readings: list[Reading]) -> Candidate:
         """The same, and then from changes to the best reading, for as long as they help."""
         best = self.settle(readings)
         for _ in range(MOST_ROUNDS):
-            before, best = best, self.settle(list(changes(best.reading, best.costs, self._priors)))
+            before, changed = best, self._try(list(changes(best.reading, best.costs, self._priors)))
+            best = self.settle([*self._promising(changed), _combined(before, changed)])
             if best.cost > before.cost - 1:
                 break
         return best
+
+    def graft(self, donors: list[Reading]) -> None:
+        """Tries each limb of other readings on the best one."""
+        best = self.ranked[0]
+        limbs = [beyond(f"{side}_{name}") for side in SIDES for name in ("thigh", "clavicle")]
+        grafts = [
+            np.where(limb[donor], donor, np.where(limb[best.reading], UNEXPLAINED, best.reading))
+            for donor in donors
+            for limb in [*limbs, beyond("abdomen")]
+        ]
+        changed = self._try(grafts)
+        self.settle([*self._promising(changed), _combined(best, changed)])
 
     def _try(self, readings: list[Reading]) -> list[Candidate]:
         """Poses the body by each reading that is new, all in one batch, and costs it."""
@@ -134,12 +171,12 @@ class ReadingSearch:
 
         Those parts are free enough to reach any point nearby.
         """
-        guessed = ~self._priors.named[np.arange(len(reading)), reading]
+        guessed, reading = self._priors.unnamed(reading), landmarks_of(reading)
         for side in SIDES:
-            arm, forearm = (np.isin(reading, _beyond(f"{side}_{name}")) for name in ("clavicle", "forearm"))
+            arm, forearm = (beyond(f"{side}_{name}")[reading] for name in ("clavicle", "forearm"))
             reading = np.where(forearm & guessed & (arm == forearm).all(), UNEXPLAINED, reading)
-        upper = np.isin(reading, _beyond("abdomen"))
-        return landmarks_of(np.where(upper & guessed & (upper.sum() < 3), UNEXPLAINED, reading))
+        upper = beyond("abdomen")[reading]
+        return np.where(upper & guessed & (upper.sum() < 3), UNEXPLAINED, reading)
 
     def _arrange(self, readings: Array) -> tuple[KinematicModel, Points]:
         """The landmarks that any reading uses, and each reading's markers on them in each frame."""
@@ -155,21 +192,49 @@ class ReadingSearch:
 
     def _total(self, costs: Array, reading: Reading) -> float:
         markers = float(costs[np.arange(len(reading)), reading].sum())
-        return markers + self._priors.cost_of_sides(reading) + cost_of_absences(reading) + self._cost_of_widths(reading)
+        labels = self._priors.cost_of_sides(reading) + cost_of_layout(reading, self._priors.unnamed(reading))
+        return markers + labels + self._insistence * cost_of_absences(reading) + self._cost_of_widths(reading)
 
     def _cost_of_widths(self, reading: Reading) -> float:
         """The width of a joint is known better than the place of either side, and tells its centre from a marker."""
         matches = reading[:, None, None] == _ACROSS_JOINTS
         both = matches.any(0).all(1)
         lateral, medial = matches.argmax(0)[both].T
-        widths = median(length(self.positions[:, lateral] - self.positions[:, medial]))
-        expected = length(np.diff(self.surface.kinematics.local[_ACROSS_JOINTS[both]], axis=1)[:, 0])
-        return float(np.nansum(np.minimum((np.log(widths / expected) / WIDTH_SPREAD) ** 2, 25)))
+        scores = np.log(self.distances[lateral, medial] / self._widths[both]) / WIDTH_SPREAD
+        return float(np.nansum(np.minimum(scores**2, 25)))
 
 
-def _beyond(segment: str) -> Array:
-    """The landmarks that a segment moves."""
-    return np.flatnonzero(MOVED_BY[LANDMARK_SEGMENTS, SEGMENT[segment]])
+def finalists(ranked: list[Candidate]) -> list[Candidate]:
+    """The best readings that put some joint in different places. A body of another shape may favour any of them."""
+    chosen = ranked[:1]
+    for candidate in ranked:
+        differs = all((apart(candidate, other) > LARGEST_DISAGREEMENT).any() for other in chosen)
+        if differs and candidate.cost < ranked[0].cost + FINALIST and len(chosen) < MOST_FINALISTS:
+            chosen.append(candidate)
+    return chosen
+
+
+def winner(searches: list[ReadingSearch]) -> ReadingSearch:
+    """The search that has found the cheapest reading."""
+    return min(searches, key=lambda each: each.ranked[0].cost)
+
+
+def apart(first: Candidate, second: Candidate) -> Array:
+    """How far each limb joint is in one reading from the other's, in metres; NaN if either does not pose it."""
+    return median(length(first.joints - second.joints))
+
+
+def _combined(start: Candidate, changed: list[Candidate]) -> Reading:
+    """With every change that helped, from the best on, unless it touches a marker or a landmark that another did."""
+    original = landmarks_of(start.reading)
+    reading = original.copy()
+    for candidate in sorted(changed, key=lambda each: each.cost):
+        moved = landmarks_of(candidate.reading) != original
+        merged = np.where(moved, landmarks_of(candidate.reading), reading)
+        free = (reading == original)[moved].all() and np.bincount(merged)[:_LANDMARKS].max() < 2
+        if candidate.cost < start.cost and free:
+            reading = merged
+    return reading
 
 
 def _reassign(costs: Array) -> Reading:
