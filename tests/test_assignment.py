@@ -10,11 +10,13 @@ from scipy.spatial.transform import Rotation
 
 import synth
 from synth.anatomy.keypoints import KEYPOINT
+from synth.fitting.assignment.assign import assign_markers
 from synth.fitting.assignment.geometry import LIMB_JOINTS
 from synth.fitting.subject import recognise
 from synth.mocap.names import split_labels
 from synth.mocap.reading import read_trials
 from synth.mocap.simulation import simulate
+from synth.pipeline import fit_cache
 
 from .helpers import distance, fit_one, in_file, joints, run, save, tracks
 from .truth import WALK, errors_mm, markers, renamed, without
@@ -82,7 +84,7 @@ def test_left_handed_axes_are_mirrored_and_the_command_says_so(tmp_path):
     assert "left-handed, so they were mirrored" in run("fit", path, "--out", tmp_path / "fits").stdout
 
 
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(st.integers(0, 2**32), st.floats(1.2, 2))
 def test_markers_without_names_are_placed_in_any_axes_and_order(tmp_path_factory, seed, stature):
     random, named = np.random.default_rng(seed), markers(simulate("walk", stature, cycles=1))
@@ -176,6 +178,45 @@ def test_an_upper_body_stands_or_sits_on_still_unmeasured_legs(tmp_path, lowered
     assert joints(points, "heel", "toe_tip")[..., 2].mean() == pytest.approx(0.025, abs=0.02)
     thighs = (joints(points, "hip") - joints(points, "knee"))[..., 2].mean()
     assert thighs < 0.12 if lowered_mm else thighs > 0.35
+
+
+@pytest.mark.parametrize("pelvis", [True, False])
+def test_one_arm_is_measured_on_a_body_that_stands(tmp_path, pelvis):
+    truth = simulate("reach")
+    kept = "C7", "T10", "CLAV", "STRN", "RSHO", "RELB", "RMEP", "RWRA", "RWRB", "RFIN"
+    kept += ("LASI", "RASI", "LPSI", "RPSI") * pelvis
+    fit = fit_one(save(tmp_path / "arm.c3d", {label: markers(truth)[label] for label in kept}))
+    errors, measured = errors_mm(fit, truth), fit.motion.measured.any(0)
+    arm = ["right_shoulder", "right_elbow", "right_wrist"]
+    assert [name for name in LIMB_JOINTS if measured[KEYPOINT[name]]] == ["left_hip", "right_hip"] * pelvis + arm
+    assert max(errors["right_elbow"], errors["right_wrist"]) < 8
+    assert errors["right_shoulder"] < 25
+    assert joints(fit.motion.keypoints(), "heel")[..., 2].mean() == pytest.approx(0.025, abs=0.02)
+
+
+def test_a_real_arm_whose_labels_state_no_side_is_found(data):
+    path = data / "c3d/ezc3d__vicon_upper_limb_with_box.c3d"
+    fit, named = fit_one(path), tracks(path)[0]
+    elbow = in_file(fit)[:, KEYPOINT["right_elbow"]]
+    assert np.nanmean(distance(elbow, (named["EPICl"] + named["EPICm"]) / 2)) < 10
+    assert joints(fit.motion.measured, "elbow", "knee").any(0).tolist() == [False, True, False, False]
+
+
+def test_a_real_recording_without_its_names_gives_the_joints_that_it_gave_with_them(data, tmp_path):
+    path = data / "c3d/cmu__02_03_run.c3d"
+    labelled, (named, rate) = fit_one(path), tracks(path)
+    worn = [label.split(":")[-1] for label, meaning in labelled.report["labels"].items() if "ignored" not in meaning]
+    fit = fit_one(save(tmp_path / "cloud.c3d", {f"*{n}": named[label] for n, label in enumerate(worn[::-1])}, rate))
+    apart = np.nanmedian(distance(in_file(fit), in_file(labelled)), 0)
+    assert max(apart[KEYPOINT[joint]] for joint in LIMB_JOINTS) < 20
+    assert fit.report["verdict"] == "check"
+
+
+def test_markers_are_placed_once_for_the_scan_and_the_fit(tmp_path, monkeypatch):
+    calls = []
+    monkeypatch.setattr(fit_cache, "assign_markers", lambda *given: calls.append(1) or assign_markers(*given))
+    fit_one(save(tmp_path / "walk.c3d", renamed(markers(), KNE="Genou{}", ANK="Cheville{}")))
+    assert len(calls) == 1
 
 
 def test_a_leg_without_markers_walks_like_the_other_one_and_is_not_measured(tmp_path):

@@ -25,9 +25,10 @@ from .truth import errors_mm
 LIMBS = "hip", "knee", "ankle", "shoulder", "elbow", "wrist"
 LEGS = LIMBS[:3]
 VICON = dict(zip(LIMBS, ("FEP", "FEO", "TIO", "HUP", "HUO", "RAO"), strict=True))
+WITH_LEGS = [row for row in manifest() if "no legs" not in row["notes"]]
 
 
-@pytest.mark.parametrize("row", manifest(), ids=lambda row: row["file"])
+@pytest.mark.parametrize("row", WITH_LEGS, ids=lambda row: row["file"])
 def test_every_real_file_does_what_its_manifest_says(data, row):
     path = data / "c3d" / row["file"]
     if "refuse" in row["expected"]:

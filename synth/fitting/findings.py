@@ -46,8 +46,8 @@ class Finding:
 
     text: str
     joints: tuple[str, ...] = ()
-    misfit: bool = False
-    """Whether the markers of those joints do not suit a body, which tells against the way in which they were read."""
+    misfits: tuple[str, ...] = ()
+    """The joints whose markers do not suit a body, which tells against the way in which they were read."""
 
 
 def _words(names: Iterable[str]) -> str:
@@ -122,7 +122,7 @@ def check_placement(calibration: Calibration, bends: bool) -> Iterator[Finding]:
             text = (
                 f"{marker.label} is {1000 * length(offset):.0f} mm from where the {_words([site.landmark])} should be."
             )
-            yield Finding(text, DECIDES[site.landmark], misfit=True)
+            yield Finding(text, DECIDES[site.landmark], DECIDES[site.landmark])
     heights = {
         site.landmark: offset[2]
         for site, offset in zip(calibration.model.sites, calibration.model.offsets, strict=True)
@@ -131,7 +131,7 @@ def check_placement(calibration: Calibration, bends: bool) -> Iterator[Finding]:
         lateral, medial = f"{joint}_lateral", f"{joint}_medial"
         if heights.keys() >= {lateral, medial} and (skew := abs(heights[lateral] - heights[medial])) > LARGEST_SKEW:
             text = f"{labels[lateral]} and {labels[medial]} are {1000 * skew:.0f} mm out of level"
-            yield Finding(f"{text} across the {_words([joint])}, so one of them is misplaced.", (joint,), misfit=True)
+            yield Finding(f"{text} across the {_words([joint])}, so one of them is misplaced.", (joint,), (joint,))
     if missing_landmarks(set(calibration.at)) and has_whole_feet({place for place in labels if place}):
         text = "No markers are on the knees or ankles, so those joints are estimates. A static trial would place them."
         yield Finding(text, tuple(LIMB_JOINTS[2:6]))
@@ -165,13 +165,14 @@ def check_proportions(calibration: Calibration) -> Iterator[Finding]:
         bones[limb] = float(length(joints[JOINT[f"left_{ends[0]}"]] - joints[JOINT[f"left_{ends[1]}"]]))
         left, right = (median(length(tracks[f"{side}_{upper}"] - tracks[f"{side}_{lower}"])) for side in SIDES)
         if abs(left - right) > UNEVEN:
-            doubtful = tuple(f"{side}_{ends[1]}" for side in SIDES if abs(left - right) > VERY_UNEVEN)
+            joints_below = tuple(f"{side}_{ends[1]}" for side in SIDES)
             text = f"The left {limb} measures {1000 * left:.0f} mm and the right one {1000 * right:.0f} mm."
-            yield Finding(text, doubtful, misfit=True)
+            yield Finding(text, joints_below * bool(abs(left - right) > VERY_UNEVEN), joints_below)
     for (limb, other), (least, most) in PROPORTIONS.items():
         if bones.keys() >= {limb, other} and not least < bones[limb] / bones[other] < most:
             own, theirs = (round(1000 * bones[name]) for name in (limb, other))
             text = f"The {limb} is {own} mm long, which is implausible beside the {other}'s {theirs} mm."
-            yield Finding(text, tuple(f"{side}_{joint}" for side in SIDES for joint in LIMBS[limb]), misfit=True)
+            doubtful = tuple(f"{side}_{joint}" for side in SIDES for joint in LIMBS[limb])
+            yield Finding(text, doubtful, doubtful)
     if not STATURES[0] < (stature := calibration.model.body.stature(calibration.model.shape)) < STATURES[1]:
         yield Finding(f"The body is {stature:.2f} m tall. Check the file's units.")

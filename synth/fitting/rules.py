@@ -29,7 +29,7 @@ WAND_EFFECT, WAND_EFFECT_STANDING = 0.03, 0.055
 """How far a wand may move a centre from the first fit's. Standing shows no flexion axis to hold against it."""
 LARGEST_LENGTH_CHANGE = 0.012
 GUESSED_WAND_EFFECT = 0.015
-HIP_SIGMA, GUESSED_HIP_SIGMA = 0.005, 0.025
+HIP_SIGMA, GUESSED_HIP_SIGMA = 0.005, 0.02
 """Without their names, the markers of a waist band look just like those on the iliac spines."""
 PELVIS_WIDTHS, USUAL_PELVIS_WIDTH = (0.2, 0.36), 0.29
 """The distance between the bones' ASIS, as a share of the leg's length."""

@@ -65,8 +65,8 @@ def _widened(finding: Finding, subject: Subject) -> Finding:
     Raises SynthError if that is the pelvis or a leg, and no label vouches for the rest.
     """
     assignment = subject.static or subject.own
-    joints = {joint for place in assignment.guessed for joint in DECIDES.get(place, ())}.intersection(finding.joints)
-    if not finding.misfit or not joints:
+    joints = {joint for place in assignment.guessed for joint in DECIDES.get(place, ())}.intersection(finding.misfits)
+    if not joints:
         return finding
     if joints.intersection(LIMB_JOINTS[:6]) and len(guessed := guessed_labels(assignment)) > MANY_GUESSED:
         raise SynthError(

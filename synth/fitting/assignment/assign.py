@@ -39,7 +39,7 @@ from synth.mocap.trial import Marker, Trial
 FRAMES, SEED_FRAMES = 5, 30
 CLOSE_RIVAL, PLAUSIBLE_RIVAL = 6.0, 12.0
 """A reading that costs 6 more than the best is a twentieth as likely. Without labels to go by, more rivals count."""
-WAND_TURN = np.radians(45)
+WAND_TURN = np.radians(70)
 
 
 @dataclass(frozen=True)

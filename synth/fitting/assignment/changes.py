@@ -43,7 +43,6 @@ def changes(reading: Reading, costs: Array, priors: LabelPriors) -> Iterator[Rea
     yield from _to_other_landmarks(reading, costs, priors, excess)
     if guessed.any():
         yield from _regrouped(reading, costs, priors.unnamed(reading))
-        yield _other_leg()[reading]
     if (excess > ILL_FITTING).sum() >= 2 or excess.max() > 2 * ILL_FITTING:
         yield from (np.where(np.isin(reading, group), MIRROR[reading], reading) for group in _side_groups())
 
@@ -101,7 +100,7 @@ def _ways() -> list[tuple[Array, Array, bool]]:
 
 
 @cache
-def _other_leg() -> Array:
+def other_leg() -> Array:
     """What each option becomes if the legs were taken for each other, so that their outsides are their insides."""
     across = {"lateral": "medial", "medial": "lateral", "1": "5", "5": "1"}
     legs = MOVED_BY[LANDMARK_SEGMENTS][:, [SEGMENT["left_thigh"], SEGMENT["right_thigh"]]].any(1)

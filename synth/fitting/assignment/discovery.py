@@ -7,6 +7,7 @@ import numpy as np
 from synth.anatomy.landmarks import LANDMARKS
 from synth.body.model import Body
 from synth.fitting.assignment.arms import read_arms
+from synth.fitting.assignment.changes import other_leg
 from synth.fitting.assignment.geometry import BodySurface
 from synth.fitting.assignment.options import OPTIONS, Reading
 from synth.fitting.assignment.priors import LabelPriors
@@ -41,6 +42,11 @@ def discover(
     for search in (searches := _hopeful(searches, HOPELESS[1])):
         search.improve([])
     if searches:
+        first = winner(searches)
+        crossed = first.follow([other_leg()[first.ranked[0].reading]], 3)
+        if crossed and (best := min(crossed, key=lambda each: each.cost)).cost < first.ranked[0].cost + HOPELESS[1]:
+            searches.append(first.on_own_body(best, INSISTENCE))
+            searches[-1].improve([])
         winner(searches).graft([search.ranked[0].reading for search in searches])
         arms = read_arms(winner(searches), INSISTENCE)
         searches += [arms.on_own_body(each, INSISTENCE) for each in finalists(arms.ranked)]

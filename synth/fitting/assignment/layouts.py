@@ -6,6 +6,7 @@ from synth.anatomy.landmarks import LANDMARKS
 from synth.config.tables import SIDES
 from synth.fitting.assignment.options import MIRROR, OPTION, OPTIONS, Reading, beyond
 from synth.geometry.arrays import Array
+from synth.mocap.reading import WIDEST_WRIST
 
 _WAYS = {
     "pelvis": ["asis psis", "asis sacrum", "waist_front waist_back", "asis psis sacrum"],
@@ -34,6 +35,8 @@ _WAYS = {
     "hand": ["hand_back", "knuckle_2 knuckle_5", "hand_back knuckle_2 knuckle_5"],
 }
 """The landmarks with which labs mark each part of one side, the usual ways first."""
+_RARE = {"olecranon": 4.0}
+"""The cost of a way that few labs use."""
 _NEEDS = {"ankle": ["heel"], "elbow": ["shoulder", "wrist"], "wrist": ["elbow"], "hand": ["wrist"]}
 """A lab that marks one part nearly always marks these too."""
 LOPSIDED, IRREGULAR, SKIPPED = 4.0, 5.0, 7.0
@@ -47,10 +50,23 @@ def _options(side: str, names: list[str]) -> Array:
 WAYS = [[_options(side, way.split()) for way in ways] for side in SIDES for ways in _WAYS.values()]
 """For each part of the left side and then of the right, the options in each way to mark it."""
 _IN_WAY = np.array([np.isin(np.arange(len(OPTIONS)), way) for ways in WAYS for way in ways])
+_RARITY = np.array([_RARE.get(way, 0) for _ in SIDES for ways in _WAYS.values() for way in ways])
 _FIRST_WAY = np.cumsum([0, *map(len, WAYS[:-1])])
 _IN_PART = np.logical_or.reduceat(_IN_WAY, _FIRST_WAY)
 _PART_OF_WAY = np.repeat(_IN_PART, list(map(len, WAYS)), 0)
 _NEEDED = np.kron(np.eye(2), [[other in _NEEDS.get(part, ()) for other in _WAYS] for part in _WAYS]) > 0
+_WRISTS = np.array([_options(side, way.split()) for side in SIDES for way in _WAYS["wrist"][:2]])
+_IS_BAR = np.array(["bar" in OPTIONS[radial] for radial, _ in _WRISTS])
+
+
+def cost_of_wrists(reading: Reading, unnamed: Array, distances: Array) -> float:
+    """Two unnamed markers are on a bar if they are farther apart than any wrist is wide, and otherwise they are not."""
+    rows = np.full(len(OPTIONS), -1)
+    rows[reading[unnamed]] = np.flatnonzero(unnamed)
+    radial, ulnar = rows[_WRISTS].T
+    widths = distances[radial, ulnar]
+    wrong = np.where(_IS_BAR, widths < WIDEST_WRIST, widths > WIDEST_WRIST)
+    return float(2 * IRREGULAR * (wrong & (radial >= 0) & (ulnar >= 0)).sum())
 
 
 def cost_of_layout(reading: Reading, unnamed: Array) -> float:
@@ -64,6 +80,6 @@ def cost_of_layout(reading: Reading, unnamed: Array) -> float:
         if not used[beyond(f"{side}_upper_arm")].any():  # studies of the shoulder mark one arm alone
             excused = excused | beyond(f"{side}_clavicle")
     parts = _IN_PART[:, guessed].any(1)
-    irregular = np.minimum.reduceat(((_PART_OF_WAY & used) != _IN_WAY).sum(1), _FIRST_WAY) @ parts
+    irregular = np.minimum.reduceat(_RARITY + IRREGULAR * ((_PART_OF_WAY & used) != _IN_WAY).sum(1), _FIRST_WAY) @ parts
     skipped = _NEEDED[parts] & ~(_IN_PART & used).any(1)
-    return float(LOPSIDED * (~excused[MIRROR[guessed]]).sum() + IRREGULAR * irregular + SKIPPED * skipped.sum())
+    return float(LOPSIDED * (~excused[MIRROR[guessed]]).sum() + irregular + SKIPPED * skipped.sum())

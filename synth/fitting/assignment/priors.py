@@ -32,9 +32,14 @@ NEVER = 1e4
 
 @cache
 def _unnamed_landmarks() -> Array:
-    """(L,) the cost of each landmark for an unknown label. The more marker sets use it, the lower it is."""
+    """(L,) the cost of each landmark for an unknown label. The more marker sets use it, the lower it is.
+
+    A bar has the labels of the styloids.
+    """
     users = Counter(place for each in marker_sets() for place in {place for _, place in each.patterns})
-    shares = np.array([users[name.replace("right_", "left_")] + 1 for name in LANDMARKS]) / (len(marker_sets()) + 1)
+    shares = np.array([users[name.replace("right_", "left_").replace("_bar", "")] + 1 for name in LANDMARKS]) / (
+        len(marker_sets()) + 1
+    )
     return np.where([each.by_name for each in LANDMARKS.values()], NEVER, ANY_LANDMARK - 2 * np.log(shares / 0.5))
 
 

@@ -10,7 +10,7 @@ from synth.anatomy.skeleton import JOINT, MOVED_BY, PARENTS, Pose
 from synth.config.tables import SIDES
 from synth.fitting.assignment.changes import PROMISING, changes
 from synth.fitting.assignment.geometry import LIMB_JOINTS, BodySurface
-from synth.fitting.assignment.layouts import cost_of_layout
+from synth.fitting.assignment.layouts import cost_of_layout, cost_of_wrists
 from synth.fitting.assignment.options import (
     ON_LANDMARK,
     OPTION,
@@ -22,8 +22,9 @@ from synth.fitting.assignment.options import (
 )
 from synth.fitting.assignment.priors import LabelPriors, cost_of_absences
 from synth.fitting.calibration import MarkerModel, calibrate, shape_cost
+from synth.fitting.kernels import System
 from synth.fitting.solver import KinematicModel, linearise, pose_costs, solve_afresh
-from synth.geometry.arrays import Array, Points, length, median
+from synth.geometry.arrays import Array, Points, dot, length, median
 
 SCHEDULE = [0.3, 0.2, 0.12, 0.08] + [0.05] * 6
 """The outlier scale of each iteration, in metres."""
@@ -32,6 +33,8 @@ FINALIST, MOST_FINALISTS = 25.0, 3
 """Readings within this cost of the best, and at most so many, get a body of their own."""
 LARGEST_DISAGREEMENT = 0.02
 """A joint is in doubt when a close rival puts it this many metres away."""
+CROSSED_LEGS = 60.0
+"""The cost of legs that are crossed in most frames. One leg's inside passes well for the other's outside."""
 WIDTH_SPREAD = 0.16
 """The standard deviation of the logarithm of a joint's width between its markers."""
 _LANDMARKS = len(LANDMARKS)
@@ -147,6 +150,7 @@ class ReadingSearch:
         system = linearise(kinematics, observed, pose, SCHEDULE[-1])
         # A limb that is free to reach three markers proves little about them, so each angle that they fix has a cost.
         posing = np.median((pose_costs(pose) + np.linalg.slogdet(system.hessian)[1]).reshape(-1, frames), 1)
+        posing += CROSSED_LEGS * _legs_are_crossed(system).reshape(-1, frames).mean(1).round()
         posed = np.array([MOVED_BY[LANDMARK_SEGMENTS[each[each < _LANDMARKS]]].any(0) for each in stack])
         found = self.surface.locate(pose, self.positions, posed)
         costs = self._priors.costs + self._priors.alike_on_both_sides(self.surface.costs(found, self._priors))
@@ -167,7 +171,7 @@ class ReadingSearch:
         return [self._tried[key] for key in new]
 
     def _posing(self, reading: Reading) -> Reading:
-        """Its landmarks, but for unnamed ones on a forearm with no arm above it, or on a trunk with hardly any others.
+        """Its landmarks, but for unnamed ones on a lone leg, a forearm with no arm above it, or a nearly bare trunk.
 
         Those parts are free enough to reach any point nearby.
         """
@@ -175,6 +179,9 @@ class ReadingSearch:
         for side in SIDES:
             arm, forearm = (beyond(f"{side}_{name}")[reading] for name in ("clavicle", "forearm"))
             reading = np.where(forearm & guessed & (arm == forearm).all(), UNEXPLAINED, reading)
+        left, right = (beyond(f"{side}_thigh")[reading] for side in SIDES)
+        if left.any() != right.any() and guessed[left | right].all():
+            reading = np.where(left | right, UNEXPLAINED, reading)
         upper = beyond("abdomen")[reading]
         return np.where(upper & guessed & (upper.sum() < 3), UNEXPLAINED, reading)
 
@@ -192,7 +199,9 @@ class ReadingSearch:
 
     def _total(self, costs: Array, reading: Reading) -> float:
         markers = float(costs[np.arange(len(reading)), reading].sum())
-        labels = self._priors.cost_of_sides(reading) + cost_of_layout(reading, self._priors.unnamed(reading))
+        unnamed = self._priors.unnamed(reading)
+        labels = self._priors.cost_of_sides(reading) + cost_of_layout(reading, unnamed)
+        labels += cost_of_wrists(reading, unnamed, self.distances)
         return markers + labels + self._insistence * cost_of_absences(reading) + self._cost_of_widths(reading)
 
     def _cost_of_widths(self, reading: Reading) -> float:
@@ -212,6 +221,12 @@ def finalists(ranked: list[Candidate]) -> list[Candidate]:
         if differs and candidate.cost < ranked[0].cost + FINALIST and len(chosen) < MOST_FINALISTS:
             chosen.append(candidate)
     return chosen
+
+
+def _legs_are_crossed(system: System) -> Array:
+    """(F,) are both the left knee and the left ankle to the right of their twins?"""
+    left, right = (system.joints[:, [JOINT[f"{side}_knee"], JOINT[f"{side}_ankle"]]] for side in SIDES)
+    return (dot(left - right, system.axes[:, :1, :, 1]) < -0.05).all(1)
 
 
 def winner(searches: list[ReadingSearch]) -> ReadingSearch:
