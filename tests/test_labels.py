@@ -71,7 +71,12 @@ def test_from_the_side_the_far_hip_and_shoulder_are_hidden_and_the_near_joints_s
 
 
 def test_from_the_front_eyes_shoulders_hips_and_trousered_knees_show(real_walk):
-    shots = [wearing(shot, bottom=(1.95, 0.5)) for shot in gait_lab(real_walk, 1)]
+    def knees_apart(shot):  # when they line up, the near trouser leg does hide the far knee
+        left, right = skeleton(shot.people[0])[1][[KEYPOINT["left_knee"], KEYPOINT["right_knee"]]]
+        return length(perpendicular(left - right, unit(left - shot.camera.eye))) > 0.09
+
+    shots = [wearing(shot, bottom=(1.95, 0.5)) for shot in gait_lab(real_walk, 1) if knees_apart(shot)]
+    assert len(shots) > 40
     visible = shares(shots)
     assert (
         min(visible[f"{side}_{name}"] for side in ("left", "right") for name in ("eye", "shoulder", "hip", "knee"))

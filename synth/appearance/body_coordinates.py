@@ -8,6 +8,7 @@ from synth.anatomy.landmarks import LANDMARK, REFERENCE_STATURE
 from synth.anatomy.skeleton import JOINT, MOVED_BY, SEGMENT
 from synth.body.model import Body
 from synth.geometry.arrays import Array, Points, dot
+from synth.surfaces.mesh import vertex_normals
 
 
 class BodyCoordinates:
@@ -49,37 +50,15 @@ class BodyCoordinates:
         return np.where(upper + lower < 1, upper, 1 + lower)
 
     @cached_property
+    def normals(self) -> Points:
+        """The skin's, at each vertex."""
+        return vertex_normals(self.vertices, self.body.faces)
+
+    @cached_property
     def crotch(self) -> float:
         """The height of the crotch."""
         midline = (np.abs(self.vertices[:, 1]) < 0.006) & (self.vertices[:, 2] > -0.2)
         return float(self.vertices[midline, 2].min())
-
-    @cached_property
-    def uv(self) -> dict[str, Array]:
-        """Texture coordinates of each face's corners, in metres, wrapped around the trunk and around the limbs."""
-        x, y, z = self.vertices.T
-        faces = self.body.faces
-
-        def wrap(angle: Array, radius: float, height: Array, start: float) -> Array:
-            corners = np.unwrap(angle[faces], axis=1)
-            return np.stack([start + radius * corners, height[faces]], -1)
-
-        def limb(name: str) -> Array:
-            segment = np.where(self.left, SEGMENT[f"left_{name}"], SEGMENT[f"right_{name}"])
-            return self.body.to_local(self.vertices, segment, self.joints)
-
-        sign = np.where(self.left, 1, -1)
-        trunk = wrap(np.arctan2(y, 1.3 * (x - 0.01)), 1 / (2 * np.pi), z + 0.14, 0.5)
-        arm = np.where(self.along_arm[:, None] < 1, limb("upper_arm"), limb("forearm"))
-        leg = np.where(self.along_leg[:, None] < 1, limb("thigh"), limb("shank"))
-        sleeves = wrap(np.arctan2(arm[:, 0], sign * arm[:, 1]), 0.05, 0.9 - 0.27 * self.along_arm, 1)
-        legs = wrap(np.arctan2(leg[:, 0], sign * leg[:, 1]), 0.5 / (2 * np.pi), 0.9 - 0.41 * self.along_leg, 0.25)
-        head = self.vertices - self.head_centre
-        return {
-            "top": np.where(self.arm[faces].mean(1)[:, None, None] > 0.6, sleeves, trunk),
-            "bottom": legs,
-            "hair": wrap(np.arctan2(head[:, 1], head[:, 0] + 0.6 * head[:, 2]), 1 / (2 * np.pi), 3 * z, 0.5),
-        }
 
 
 @cache

@@ -14,7 +14,7 @@ from synth.body import makehuman_data
 from synth.body.library import load_body
 from synth.config.tables import SIDES, table
 from synth.geometry.arrays import Array, axes_from, dot, length, single, smoothstep
-from synth.surfaces.mesh import Mesh, vertex_normals
+from synth.surfaces.mesh import Mesh
 from synth.surfaces.painting import noise
 from synth.surfaces.rays import MeshIntersector
 
@@ -144,7 +144,7 @@ def paint_head(model: str, appearance: Appearance) -> Array:
 def _shades(coordinates: BodyCoordinates) -> dict[str, Array]:
     """How much of each shade, from 0 to 1, is on each vertex."""
     body, vertices = coordinates.body, coordinates.vertices
-    normals, random = vertex_normals(vertices, body.faces), np.random.default_rng(0)
+    normals, random = coordinates.normals, np.random.default_rng(0)
     spiral = np.sqrt((np.arange(10) + 0.5) / 11) * np.exp(2.4j * np.arange(10))
     rays = axes_from(normals, np.array([0.3, 0.01, 1])) @ np.array(
         [spiral.real, spiral.imag, np.sqrt(1 - abs(spiral) ** 2)]

@@ -1,7 +1,7 @@
 """Generated hair: a cap on the scalp, under a few hundred locks. A style is combed once, and then fitted to anyone."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from synth.anatomy.skeleton import SEGMENT
 from synth.appearance import locks
 from synth.appearance.body_coordinates import BodyCoordinates
 from synth.appearance.description import Appearance
-from synth.appearance.head import above_hairline
+from synth.appearance.head import HAIRLINES, above_hairline
 from synth.appearance.posture import Posture
 from synth.appearance.rest_body import RestBody
 from synth.appearance.shapes import merged, sheets, tubes
@@ -25,8 +25,6 @@ from synth.surfaces.mesh import Mesh, face_normals
 from synth.surfaces.painting import noise
 from synth.surfaces.textures import painted
 
-VARIANTS = 3
-"""How many ways each style is combed."""
 _TIES = {
     "none": [(-0.1, 0, -0.07)],
     "bun": [(-0.085, 0, 0.085)],
@@ -56,8 +54,7 @@ def hair(rest_body: RestBody, appearance: Appearance) -> list[SkinnedMesh]:
         headwear and headwear.name == "headscarf"
     ):
         return []
-    variant = appearance.seed % VARIANTS
-    combed = _combed(rest_body.coordinates, appearance.hair_style, appearance.hairline, bool(headwear), variant)
+    combed = _combed(rest_body.coordinates, appearance.hair_style, appearance.hairline, bool(headwear))
     anchors = combed.anchors @ rest_body.vertices
     vertices = anchors + rest_body.head_scale / rest_body.coordinates.scale * combed.mesh.vertices
     mesh = replace(combed.mesh, vertices=vertices, tint=1.45 * combed.mesh.tint * to_linear(appearance.hair))
@@ -94,8 +91,10 @@ def _ridges(curly: bool) -> Array:
     return normals_from_heights(0.04 * _fibres(curly))
 
 
-@lru_cache(maxsize=160)
-def _combed(coordinates: BodyCoordinates, name: str, hairline: str, hat: bool, variant: int) -> _Combed:
+@cache
+def _combed(coordinates: BodyCoordinates, name: str, hairline: str, hat: bool) -> _Combed:
+    """A style is combed another way for each hairline."""
+    variant = list(HAIRLINES).index(hairline)
     style, random = table("looks")["hair_styles"][name], np.random.default_rng([variant, *name.encode()])
     if hat:
         style = style | {"wave": min(style.get("wave", 0), 0.002)}
@@ -114,7 +113,7 @@ def _combed(coordinates: BodyCoordinates, name: str, hairline: str, hat: bool, v
     )
 
     ties = centre + np.array(_TIES[style.get("tie", "none")])
-    ties[:, 2] = np.minimum(ties[:, 2], centre[2] - 0.025) if hat else ties[:, 2] - 0.02 * variant
+    ties[:, 2] = np.minimum(ties[:, 2], centre[2] - 0.025) if hat else ties[:, 2] - 0.016 * variant
     heights, directions = surface.beneath(ties)
     ties -= heights[:, None] * directions
     if style["comb"] == "out":

@@ -10,7 +10,6 @@ from scipy.spatial import KDTree
 from synth.appearance.body_coordinates import BodyCoordinates
 from synth.config.tables import SIDES
 from synth.geometry.arrays import UP, Array, Points, dot, length, perpendicular, smoothstep, unit
-from synth.surfaces.mesh import vertex_normals
 
 STEP = 0.016
 OVER_CLOTHES, OVER_EARS = 0.02, 0.013
@@ -41,7 +40,7 @@ class Bust:
 @cache
 def bust(coordinates: BodyCoordinates, over_ears: bool) -> Bust:
     """The mean body's bust, for hair that falls over the ears or keeps behind them."""
-    vertices, normals = coordinates.vertices, vertex_normals(coordinates.vertices, coordinates.body.faces)
+    vertices, normals = coordinates.vertices, coordinates.normals
     head = vertices - coordinates.head_centre
     to_ear = np.min([length(vertices - coordinates.landmark(f"{side}_ear") + (0.008, 0, 0)) for side in SIDES], 0)
     outside = (dot(unit(head), normals) > 0.5) & (to_ear > 0.034) & (head[:, 0] < np.where(head[:, 2] > 0.015, 1, 0.05))
@@ -90,7 +89,7 @@ def comb(
             flow[:, 0] -= 1.6 * smoothstep(head[:, 0], 0.015, 0.06) * smoothstep(head[:, 2], 0.075, 0.04) * ~fringe
             flow[:, 0] += _near_shoulder(head) * ahead
             gathered = 0.05 * np.sign(head[:, 1]) * (ahead > 0)  # beside the neck in front, and on the spine behind
-            flow[:, 1] += 9 * np.abs(ahead) * (gathered - head[:, 1]) * smoothstep(head[:, 2], -0.04, -0.12)
+            flow[:, 1] += 14 * np.abs(ahead) * (gathered - head[:, 1]) * smoothstep(head[:, 2], -0.04, -0.12)
         clings = (head[:, 2] > 0.01) | (not falls)
         flow = unit(flow) + stray * clings[:, None]
         moved = lines[-1] + STEP * unit(np.where(clings[:, None], perpendicular(flow, normals[-1]), flow))

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from synth.anatomy.skeleton import PARENTS, SEGMENTS
+from synth.appearance.body_coordinates import BodyCoordinates
 from synth.appearance.description import Appearance
+from synth.appearance.mannequin import remove_detail
 from synth.appearance.rest_body import RestBody
 from synth.appearance.shapes import ellipsoids, merged, sheets
 from synth.appearance.skinned_mesh import SkinnedMesh
@@ -46,7 +49,7 @@ def markers(rest_body: RestBody, parts: Sequence[SkinnedMesh], appearance: Appea
     rows, random = np.array(appearance.gear.markers, int), np.random.default_rng([appearance.seed, 5])
     if not len(rows):
         return None
-    points, normals = rest_body.vertices[rows], vertex_normals(rest_body.mannequin, rest_body.body.faces)[rows]
+    points, normals = rest_body.vertices[rows], _smooth_normals(rest_body.coordinates)[rows]
     radius = random.uniform(0.005, 0.0095)
     ball = ellipsoids(np.zeros(3), radius, random.uniform(0.45, 0.85), 6)
     plate = sheets(np.zeros((1, PLATE_GRID, PLATE_GRID, 3)), random.choice([0.02, 0.02, 0.7]), False)
@@ -74,6 +77,11 @@ def markers(rest_body: RestBody, parts: Sequence[SkinnedMesh], appearance: Appea
     )
     part = SkinnedMesh("markers", at_rest, rest_body.body.skinning[beneath], rest_body.vertices[beneath])
     return Markers(part, corners, np.c_[1 - hits.u - hits.v, hits.u, hits.v][used], facing * lifts[used], mesh.vertices)
+
+
+@cache
+def _smooth_normals(coordinates: BodyCoordinates) -> Points:
+    return vertex_normals(remove_detail(coordinates)(coordinates.vertices), coordinates.body.faces)
 
 
 def _clusters(rest_body: RestBody, rows: Array) -> list[Array]:

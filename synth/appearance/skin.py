@@ -23,7 +23,7 @@ from synth.config.tables import table
 from synth.geometry.arrays import Array, Points, bounds, dot, to_matrices
 from synth.surfaces.colour import to_linear
 from synth.surfaces.material import SKIN, VARNISH
-from synth.surfaces.mesh import Mesh, face_normals, vertex_normals
+from synth.surfaces.mesh import Mesh, face_normals
 from synth.surfaces.textures import painted
 
 _EYE_RINGS = np.radians([0, 8, 10, 20, 23.5, 26, 48, 75, 115])
@@ -58,7 +58,7 @@ def _beard_growth(coordinates: BodyCoordinates, part: str) -> Points:
     cover = beard_cover(coordinates, part)[row, column] ** 2 * (coordinates.head > 0.1)
     depth = np.linalg.norm(head_map(coordinates).points[row, column] - coordinates.vertices, axis=1)
     tufts = np.random.default_rng(0).uniform(0.8, 1.2, len(cover))
-    return (cover * tufts * (depth < 0.004))[:, None] * vertex_normals(coordinates.vertices, coordinates.body.faces)
+    return (cover * tufts * (depth < 0.004))[:, None] * coordinates.normals
 
 
 def _eye(eyeball: Points, appearance: Appearance) -> Mesh:

@@ -1,4 +1,4 @@
-"""A region of the skin as a mesh of its own, from which a garment or hair is made."""
+"""A region of the skin as a mesh of its own, from which the cap of the hair is made."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -11,10 +11,6 @@ from scipy import sparse
 from synth.appearance.body_coordinates import body_coordinates
 from synth.body.model import Body
 from synth.geometry.arrays import Array
-from synth.surfaces.mesh import border_edges
-
-UNDERLAP = 0.02
-"""Skin goes on this far under a hem. The rest of what a garment covers is removed, so it cannot poke through."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +20,6 @@ class SkinRegion:
     sample: sparse.csr_array
     """Takes any values on the skin's vertices to the region's."""
     faces: Array
-    skin_faces: Array
-    border: Array
-    """(edges, 2)"""
     depth: Array
     """How far inside the region each of the skin's vertices is, in metres; negative outside."""
 
@@ -49,4 +42,4 @@ def skin_region(body: Body, outline: Callable[..., Array], *sizes: Hashable) -> 
     rows = np.tile(np.arange(len(used)), 2)
     sample = sparse.csr_array((np.r_[1 - pull, pull], (rows, np.r_[used, used[partner]])), (len(used), len(depth)))
 
-    return SkinRegion(sample, faces, skin_faces, border_edges(faces), depth)
+    return SkinRegion(sample, faces, depth)

@@ -105,15 +105,16 @@ def _conditioning(body: Body, legs_only: bool) -> tuple[Array, Array]:
 
 
 @cache
-def _fattening(body: Body) -> Array:
-    """The likeliest change of the coefficients that adds a cubic metre to the mean body and moves no kept point."""
+def _fattening(body: Body) -> tuple[Array, Points]:
+    """The likeliest change, of coefficients and of skin, that adds a cubic metre and moves no kept point."""
     skin = body.base_stack[:, body.skin]
     areas = face_normals(skin[0], body.faces).repeat(3, 0) / 6
     gradient = np.tensordot(skin[1:], np.stack([np.bincount(body.faces.ravel(), axis) for axis in areas.T], 1), 2)
     stack, tolerances = _kept_points(body, _WHOLE)
     fixed = stack[1:] / tolerances
     direction = np.linalg.solve(np.eye(len(gradient)) + fixed @ fixed.T, gradient * body.people.any(0))
-    return np.asarray(direction / (direction @ gradient))
+    direction /= direction @ gradient
+    return direction, np.tensordot(direction, skin[1:], 1)
 
 
 def vary(body: Body, shape: Shape, scale: float, build: Build, random: np.random.Generator) -> Shape:
@@ -134,13 +135,14 @@ def vary(body: Body, shape: Shape, scale: float, build: Build, random: np.random
     if regrown:
         wanted[-1] += stature - scale * recorded
     varied = body.shape(example + gain @ (wanted - blend(stack, example)))
-    volume, slope = _volume(body.vertices(varied), body.faces), 1.0
+    vertices, (fatter, swelling) = body.vertices(varied), _fattening(body)
+    volume, slope = _volume(vertices, body.faces), 1.0
     for _ in range(3):  # the secant method
         step = (build.bmi * body.stature(varied) ** 2 / DENSITY - volume) / slope
         if abs(step) < 0.002 * volume:
             break
-        varied = body.shape(varied.coefficients + step * _fattening(body))
-        before, volume = volume, _volume(body.vertices(varied), body.faces)
+        varied, vertices = body.shape(varied.coefficients + step * fatter), vertices + step * swelling
+        before, volume = volume, _volume(vertices, body.faces)
         slope = (volume - before) / step
     joints = scale * shape.joints
     if regrown:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from synth.appearance.description import Appearance
+from synth.appearance.head import HAIRLINES
 from synth.appearance.outfits import draw_outfit, pick
 from synth.body import growth
 from synth.body.library import load_body
@@ -38,7 +39,7 @@ def _appearance(build: Build, tone: int, skirts: bool, baggy: bool, people: Peop
     hair = np.array(colour_near(random, looks["light_hair" if tone < 4 else "dark_hair"]))
     hair = 0.3 * hair + 0.7 * hair.mean() * np.array([1.25, 0.98, 0.77])  # natural hair is never green or blue
     greying = np.clip((build.age - random.uniform(38, 65)) / 25, 0, 1) * (not build.female or random.random() < 0.7)
-    receding = 0 if build.female else np.interp(build.age, (18, 60), (0, 2))
+    receding = 0 if build.female else np.interp(build.age, (18, 60), (0, 1.5))
     grip = _pick("grips", build, random)
     return Appearance(
         skin=skin,
@@ -49,7 +50,7 @@ def _appearance(build: Build, tone: int, skirts: bool, baggy: bool, people: Peop
         seed=int(random.integers(2**31)),
         age=build.age,
         female=build.female,
-        hairline=("low", "even", "high", "receding")[int(random.uniform(0, 2 + receding))],
+        hairline=list(HAIRLINES)[int(random.uniform(receding, 2.5 + receding))],
         beard=_pick("beards", build, random),
         expression=_pick("expressions", build, random),
         gaze=(float(random.normal(0, 0.17)), float(np.clip(random.normal(0.03, 0.12), -0.15, 0.45))),
