@@ -13,8 +13,9 @@ from synth.surfaces.textures import Texture
 OUTFITS = {"casual": 0.36, "sport": 0.2, "lab": 0.28, "smart": 0.08, "outdoor": 0.08}
 """The styles of outfit, and their default shares."""
 FOOTWEAR = ("trainers", "shoes", "boots", "sandals", "socks", "barefoot")
-NEAR_SKIN = 0.3
-"""A warm colour within this distance of the skin, in sRGB, could be taken for it."""
+NEAR_SKIN, NEAR_SKIN_IF_TIGHT = 0.3, 0.5
+"""A warm colour within this distance of the skin, in sRGB, could be taken for it. Tight cloth has no folds to tell it
+by, so it must differ more, unless it is a strong red."""
 Random = np.random.Generator
 
 
@@ -85,9 +86,10 @@ def _one_of(choices: Sequence[Any], random: Random) -> Any:
     return choices[random.integers(len(choices))]
 
 
-def _unlike_skin(colour: Colour, skin: Colour) -> Colour:
+def _unlike_skin(colour: Colour, skin: Colour, tight: bool) -> Colour:
     """Cloth of the wearer's own colour looks like none, even in a pattern or under a jacket, so it is dyed blue."""
-    like_skin = np.linalg.norm(np.subtract(colour, skin)) <= NEAR_SKIN and colour[0] >= colour[2] + 0.03
+    near = NEAR_SKIN_IF_TIGHT if tight and colour[1] > 0.4 * colour[0] else NEAR_SKIN
+    like_skin = np.linalg.norm(np.subtract(colour, skin)) <= near and colour[0] >= colour[2] + 0.03
     return as_colour(np.multiply(colour[::-1], (0.6, 0.7, 0.9))) if like_skin else colour
 
 
@@ -98,13 +100,19 @@ def _garment(name: str, row: dict[str, Any], skin: Colour, random: Random, baggy
         row.get("colours")
         or table("wardrobe")["palettes"]["denim" if fabric == "denim" else row.get("palette", "everyday")]
     )
-    colours = colour_near(random, palette), any_colour(random, 0.6), colour_near(random, row.get("soles", ["any"]))
-    if "socks" not in row:  # which only footwear has, and brown leather is not taken for skin
-        colours = _unlike_skin(colours[0], skin), _unlike_skin(colours[1], skin), _unlike_skin(colours[2], skin)
+    colours: tuple[Colour, ...] = (
+        colour_near(random, palette),
+        any_colour(random, 0.6),
+        colour_near(random, row.get("soles", ["any"])),
+    )
+    length = float(_one_of(row.get("lengths", [0]), random))
+    looseness = random.uniform(*((1, 1.5) if baggy else row.get("looseness", (0, 0))))
+    if name not in ("trainers", "shoes", "boots", "sandals"):  # a brown shoe is not taken for a foot
+        colours = tuple(_unlike_skin(colour, skin, looseness < 0.2) for colour in colours)
     return Garment(
         name,
-        length=float(_one_of(row.get("lengths", [0]), random)),
-        looseness=random.uniform(*((1, 1.7) if baggy else row.get("looseness", (0, 0)))),
+        length,
+        looseness,
         texture=Texture(fabric, int(random.integers(2**31)), colours),
         skirt=row.get("skirt", False),
         hem=_one_of(row.get("hems", [0.0]), random),
