@@ -161,6 +161,7 @@ class Service:
                 raise HTTPException(404, "The job has been deleted.")
             self.store.save_job(name, content.model_dump(mode="json"))
             self._uploads_of.pop(name, None)
+            self.dispatcher.rename(job, content.name or job.status.name, content.description or job.status.description)
             self.dispatcher.restart(job)
 
     def jobs_by_upload(self, kind: Kind = "dataset") -> dict[str, list[JobState]]:

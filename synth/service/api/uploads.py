@@ -7,7 +7,6 @@ import tempfile
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, cast
-from unittest.mock import patch
 
 import orjson
 
@@ -82,7 +81,8 @@ def store_plates(store: JobStore, folder: Path) -> dict[str, Any]:
     given, heard = folder / PLATES_CAMERAS, BufferingHandler(1000)
     log.addHandler(heard)
     try:
-        with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, SYNTH_ASSETS=scratch):
+        with tempfile.TemporaryDirectory() as scratch:
+            os.environ["SYNTH_ASSETS"] = scratch  # so that the pack is not installed on this machine
             cameras = validate(_Cameras, read_yaml(given), given).calibration if given.exists() else []
             name, stated = add_plates(folder, [camera.model_dump() for camera in cameras])
             warnings = [record.getMessage() for record in heard.buffer]

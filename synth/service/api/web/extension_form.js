@@ -40,6 +40,8 @@ export async function extensionForm(signal, id) {
     }));
     await post(`jobs/${id}/extend`, {
       ...job,
+      name: status.name,
+      description: status.description,
       count: count.valueAsNumber,
       recordings: [...earlier, ...selection().filter(isNew).map(entryOf)],
     });
@@ -54,7 +56,7 @@ export async function extensionForm(signal, id) {
     { signal },
   );
   return [
-    heading(`Extend ${nameOf(status)}`, "Its images, splits and settings stay as they are."),
+    heading(`Extend “${nameOf(status)}”`, "Its images, splits and settings stay as they are."),
     h(
       "form.stack",
       { onsubmit },
