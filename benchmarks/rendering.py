@@ -113,7 +113,7 @@ def workers(folder: Path) -> None:
 
 
 def main(folder: Path, names: list[str], small: bool) -> None:
-    usual = (
+    cases = [name for name, case in CASES.items() if case.small or not small]
         [name for name, case in CASES.items() if case.small or not small] + ["one-image"] + ["workers"] * (not small)
     )
     for name in names or usual:

@@ -245,7 +245,8 @@ def _provenance(workspace: Workspace, planned: Plan, stored: StoredSchedule) -> 
     return {
         "job": job.settings() | {"recordings": recordings, "assets": [pack["name"] for pack in packs]},
         "versions": {
-            name: version(name) for name in ("mocap-synth", "bpy", "anny", "numpy", "scipy", "opencv-python-headless")
+            name: version(name)
+            for name in ("mocap-synth", "bpy", "embreex", "numba", "anny", "numpy", "scipy", "opencv-python-headless")
         },
         "licences": {
             "recordings": "on the terms of the lab that made them",

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from synth.geometry.arrays import Array, single, unit
+from synth.geometry.arrays import Array, single
 from synth.surfaces.textures import Texture
 
 SHEEN_PALENESS = 0.3
@@ -47,4 +48,5 @@ def normals_from_heights(heights: Array) -> Array:
         np.roll(heights, 1, 1) - np.roll(heights, -1, 1),
         np.roll(heights, -1, 0) - np.roll(heights, 1, 0),
     )
-    return 0.5 + 0.5 * unit(np.dstack([along_u, along_v, np.ones_like(heights)]))
+    out = 0.5 / np.sqrt(1 + along_u * along_u + along_v * along_v)
+    return cv2.merge([0.5 + along_u * out, 0.5 + along_v * out, 0.5 + out])
