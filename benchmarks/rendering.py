@@ -62,7 +62,11 @@ def compare(out: Path, name: str, small: bool) -> dict[str, Any]:
     case = CASES[name]
     count, scored, timed = case.small if small and case.small else case.full
     generate(out.with_name(f"{name}-short"), case.job, 4)  # caches the fits and plates, as a long job hardly notices
-    ours = generate(out, case.job, count, *["--workers", 1] * small)[1] / count
+    short, whole = (
+        generate(folder, case.job, images, *["--workers", 1] * small)[1]
+        for folder, images in ((out.with_name(f"{name}-start"), 4), (out, count))
+    )
+    ours, further = whole / count, (whole - short) / (count - 4)
     sampler = steps.scene_sampler(Workspace.local(out))
     spaced = (sampler.shot(int(index)) for index in spread(np.arange(count), scored))
     shots = [
@@ -76,12 +80,13 @@ def compare(out: Path, name: str, small: bool) -> dict[str, Any]:
         frames = [plain_frame(*each, taken) for each, taken in zip(posed, counts, strict=True)]
         theirs = np.mean([cpu_seconds(frame, not sampler.settings.sequence) for frame in frames])
         bare = np.mean([cpu_seconds(bare_frame(*each), False) for each in posed]) if name == "default" else None
-    people, frame = comparison.decibels(comparison.errors)
+    people, frame = comparison.decibels(comparison.errors).tolist()
     return {
         "case": name, "images": count, "shots scored": len(shots), "our ms": 1000 * ours,
-        "dB on people": people, "worst": -10 * np.log10(comparison.errors[:, 0].max()), "dB on the frame": frame,
+        "dB on people": people, "worst": -10 * np.log10(float(comparison.errors[:, 0].max())), "dB on the frame": frame,
         "plain samples to equal people": samples, "to equal the frame": frame_samples,
         "plain ms": 1000 * theirs, "ratio": theirs / ours,
+        "our ms after the first four": 1000 * further, "ratio after them": theirs / further,
         "bare ms": bare and 1000 * bare, "ratio to bare": bare and bare / ours,
         "detail inside": comparison.detail(True), "outside": comparison.detail(False),
     }  # fmt: skip
@@ -114,9 +119,7 @@ def workers(folder: Path) -> None:
 
 def main(folder: Path, names: list[str], small: bool) -> None:
     cases = [name for name, case in CASES.items() if case.small or not small]
-        [name for name, case in CASES.items() if case.small or not small] + ["one-image"] + ["workers"] * (not small)
-    )
-    for name in names or usual:
+    for name in names or [*cases, "one-image"] + ["workers"] * (not small):
         if name in CASES:
             show(f"Rendering: {name}", [compare(folder / name, name, small)])
         else:
