@@ -258,7 +258,8 @@ def test_a_folder_is_sorted_into_subjects_and_static_trials(data):
     assert {name: Path(t.entry.static).name for name, t in by_name.items() if t.entry.static} == {
         row["file"]: row["static_trial"] for row in manifest() if row["static_trial"]
     }
-    assert {Path(path).name for path in problems} == {row["file"] for row in manifest() if "refuse" in row["expected"]}
+    refused = {row["file"] for row in WITH_LEGS if "refuse" in row["expected"]}
+    assert {Path(path).name for path in problems} == refused - {"c3dorg__dance_unlabelled.c3d"}  # its fit refuses that
     walker = by_name["cmu__02_01_walk.c3d"].subject
     assert {name[:7] for name, trial in by_name.items() if trial.subject == walker} == {"cmu__02"}
     assert sum(trial.subject == walker for trial in trials) == 3

@@ -39,6 +39,7 @@ from synth.mocap.trial import Marker, Trial
 FRAMES, SEED_FRAMES = 5, 30
 CLOSE_RIVAL, PLAUSIBLE_RIVAL = 6.0, 12.0
 """A reading that costs 6 more than the best is a twentieth as likely. Without labels to go by, more rivals count."""
+SHORTEST_UNNAMED = 0.95
 WAND_TURN = np.radians(70)
 
 
@@ -120,7 +121,7 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
     search = winner(searches)
     best, shape = search.ranked[0], search.surface.shape
 
-    if lacking and not _convincing(trial, priors, best):
+    if lacking and not _convincing(trial, priors, best, body.stature(shape)):
         return Assignment(turned_upright(trial, mirror), trial.markers, rough_shape(body, trial.tracks()))
     mirror = _axes_are_mirrored(trial, priors, best, search)
     doubts = {mirrored(name) if mirror else name: away for name, away in _doubts(best, searches, priors).items()}
@@ -133,12 +134,12 @@ def assign_markers(body: Body, trial: Trial, radius: float, mirror: bool = False
     return Assignment(upright, trial.markers, shape, mirror, computed, doubts, max(legs, default=0))
 
 
-def _convincing(trial: Trial, priors: LabelPriors, best: Candidate) -> bool:
-    """Without legs, a few markers pass for a trunk too easily, so labels must vouch for it."""
+def _convincing(trial: Trial, priors: LabelPriors, best: Candidate, stature: float) -> bool:
+    """A few markers pass too easily for a trunk without legs, or for a tiny body, so labels must vouch for those."""
     obeyed, places = priors.obeyed(best.reading), _read_as(trial, best.reading).places
     if missing_landmarks(places):
         return can_be_fitted(places) and len(bare_legs(places)) == 2 and obeyed.sum() > max(2, 0.8 * len(obeyed))
-    return not priors.defied(best.reading)
+    return not priors.defied(best.reading) and (len(obeyed) > 2 or stature > SHORTEST_UNNAMED)
 
 
 def _some_of_every_marker(trial: Trial) -> Points:
