@@ -29,6 +29,8 @@ BASE_VERTICES = 19158
 SKIRT_HELPER = (18002, 18722)
 LIFT = (-0.01, 0.0, 0.03), (0.003, 0.007, 0.03)
 """Heights of cloth above the mannequin, in metres, and what they become. Layers keep their order."""
+COARSE = 5000
+"""A garment with fewer triangles is subdivided."""
 _MATERIALS = {"clothes": CLOTH, "hair": HAIR, "shoes": Material(roughness=0.5, specular=0.03)}
 _AXES = [2, 0, 1]
 """MakeHuman's (x, y, z) is left, up and forward."""
@@ -130,6 +132,22 @@ def read_proxy(path: Path) -> Proxy:
     )
 
 
+@lru_cache(maxsize=32)
+def _subdivided(proxy: Proxy) -> Proxy:
+    """With each triangle cut into four, since the corner of a large one can look like detail and cannot be smoothed."""
+    faces, count = proxy.mesh.faces, len(proxy.offsets)
+    edges, middles = np.unique(np.sort(np.stack([faces, np.roll(faces, -1, 1)], 2).reshape(-1, 2)), False, True, axis=0)
+    ends = np.r_[np.arange(count).repeat(2), edges.ravel()]
+    means = sparse.csr_array((np.full(len(ends), 0.5), (np.arange(len(ends)) // 2, ends)))
+    quarters, uv = [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5], proxy.mesh.uv
+    mesh = replace(
+        proxy.mesh,
+        faces=np.c_[faces, count + middles.reshape(-1, 3)][:, quarters].reshape(-1, 3),
+        uv=np.concatenate([uv, (uv + np.roll(uv, -1, 1)) / 2], 1)[:, quarters].reshape(-1, 3, 2),
+    )
+    return replace(proxy, sample=means @ proxy.sample, offsets=means @ proxy.offsets, mesh=mesh)
+
+
 def wear(rest_body: RestBody, proxy: Proxy) -> SkinnedMesh:
     """The proxy on this body, named for what it is by where it lies."""
     body = rest_body.body
@@ -141,6 +159,8 @@ def wear(rest_body: RestBody, proxy: Proxy) -> SkinnedMesh:
     weights = np.maximum(proxy.sample @ body.base_weights, 0)
     middle, top = np.percentile(vertices[:, 2], (50, 100)) / rest_body.scale
     name = "hair" if middle > 0.35 and top > 0.72 else "shoes" if middle < -0.65 else "clothes"
+    if name == "clothes" and len(proxy.mesh.faces) < COARSE:
+        return wear(rest_body, _subdivided(proxy))
     material = replace(_MATERIALS[name], normal_map=proxy.mesh.material.normal_map)
     if name == "clothes":
         vertices, weights, sites = _without_detail(rest_body, replace(proxy.mesh, vertices=vertices), weights)
