@@ -150,6 +150,8 @@ def test_the_form_shows_samples_saves_and_loads_and_starts_one_job_with_every_fi
     for name, value in {"occluder": "0", "train": "0.5", "val": "0.5", "test": "", "footwear.barefoot": "0.5"}.items():
         page.fill(f"[name='{name}']", value)
     page.get_by_label("amodal").check()
+    for share in page.locator(".section", has_text="Upside down").locator("[type=number]").all():
+        share.clear()
     press(page, "Show samples")
     expect(page.locator("aside .notice.bad")).to_contain_text("footwear: the shares must add up to 1")
     page.fill("[name='footwear.barefoot']", "1")
@@ -184,6 +186,7 @@ def test_the_form_shows_samples_saves_and_loads_and_starts_one_job_with_every_fi
     assert {key: submitted[key] for key in local.settings()} == local.settings()
     assert (local.hard_cases.occluder, local.people.footwear, local.truth) == (0, {"barefoot": 1}, ["amodal"])
     assert local.hard_cases.group > 0
+    assert not local.poses.beyond_recordings
 
 
 def test_a_dataset_is_cancelled_resumed_extended_viewed_and_downloaded(farm, page):

@@ -31,9 +31,7 @@ export function jobFields(schema, values, packs) {
       {},
       own.map((key) => controls[key]?.node),
     );
-    const isSet = (key) =>
-      values[key] !== undefined &&
-      (key !== "splits" || JSON.stringify(values.splits) !== JSON.stringify(schema.properties.splits.default));
+    const isSet = (key) => values[key] !== undefined;
     return h(
       "details.card.section",
       { open: !place || own.some(isSet) },

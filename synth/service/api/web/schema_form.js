@@ -126,19 +126,15 @@ function sharesControl(key, schema, value) {
   return { node: group("fieldset.field.wide", labelOf(key), schema.description, h(".shares", {}, fields)), read };
 }
 
-/** A member starts filled in where the whole object's default differs from its own, as with the splits. */
+/**
+ * A member starts filled in where the whole object's default differs from its own, as with the splits and the poses.
+ * Emptying such members gives each its own default, so the object is then sent, even with nothing in it.
+ */
 function objectControl(key, schema, value, definitions) {
-  const parts = Object.entries(schema.properties).map(([name, member]) => {
-    const usual = schema.default?.[name];
-    return [
-      name,
-      control(name, member, value ? value[name] : same(usual, member.default) ? undefined : usual, definitions),
-    ];
-  });
-  function read() {
-    const values = readAll(Object.fromEntries(parts));
-    return Object.keys(values).length ? values : undefined;
-  }
+  const members = Object.entries(schema.properties);
+  const usual = given(members.map(([name, member]) => [name, unlessDefault(schema.default?.[name], member)]));
+  const parts = members.map(([name, member]) => [name, control(name, member, (value ?? usual)[name], definitions)]);
+  const read = () => unlessDefault(readAll(Object.fromEntries(parts)), { default: usual });
   const nodes = parts.map(([, part]) => part.node).sort((a, b) => a.matches(".wide") - b.matches(".wide"));
   const help = schema.description && h("p.quiet.small", {}, schema.description);
   return {
