@@ -175,6 +175,13 @@ def test_each_of_qtms_export_options_is_read(read, titled, timed, gap):
     assert (len(recording.events), len(recording.warnings)) == (timed, not timed)
 
 
+def test_qtms_newer_header_and_an_external_time_base_are_read(read):
+    rows = [["FREQUENCY", "EXT"] if row[0] == "FREQUENCY" else row for row in qualisys()]
+    recording = read([["FILE_VERSION", "2.0.0"], *rows[:3], ["DESCRIPTION", "--"], *rows[3:]])
+    assert recording.rate == pytest.approx(100)
+    assert np.allclose(recording.points, POINTS, atol=1e-3)
+
+
 def test_trc_labels_may_be_packed_and_its_cells_separated_by_spaces(read):
     rows = trc(labels=["A", "B", "C"])
     rows[3] = ["Frame#", "Time", "A", "B", "C"]
