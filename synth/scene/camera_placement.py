@@ -18,6 +18,8 @@ NEAREST = 0.7
 FARTHEST = 25.0
 ASKEW = 0.12
 """The share of cameras that are far from level, as on a bracket or in a hurried hand."""
+FRONT = 75
+"""A camera within so many degrees of straight ahead is in front of the person."""
 BEYOND_KEYPOINTS = 0.09
 """How far fingers, hair and shoes reach beyond the keypoints, in metres."""
 _LIMB_JOINTS = slice(KEYPOINT["left_shoulder"], KEYPOINT["right_ankle"] + 1)
@@ -60,7 +62,7 @@ def roaming_camera(
         fill = (fill, random.uniform(0.6, 0.95), random.uniform(0.1, 0.2), random.uniform(0.9, 1.3))[kind]
         focal = focal if kind == 2 else _focal(size, random.uniform(65, 95))
         whole &= not (kind == 3 and ranges.cut_off)
-    direction = _toward(heading + np.radians(random.uniform(*ranges.azimuth)), np.radians(elevation))
+    direction = _toward(heading + np.radians(_draw_azimuth(ranges, random)), np.radians(elevation))
     off_centre, roll = random.uniform(-1, 1, 2), random.normal(0, 0.22 if random.random() < ASKEW else 0.03)
     distortion = _draw_distortion(size, focal, random) if random.random() < ranges.distortion else np.zeros(5)
 
@@ -83,6 +85,14 @@ def roaming_camera(
         if not whole or camera.project(_padded(points, camera))[1].all():
             return camera
         off_centre *= 0.9  # a wide lens stretches what is near the edge, however far away it is
+
+
+def _draw_azimuth(ranges: RoamingCameras, random: np.random.Generator) -> float:
+    """With fronts and backs in balance, left and right joints lie alike on average, and a network confuses them."""
+    if not ranges.frontal or random.random() >= ranges.frontal:
+        return random.uniform(*ranges.azimuth)
+    tries = random.uniform(*ranges.azimuth, 32)
+    return float(tries[np.argmax(np.cos(np.radians(tries)) > np.cos(np.radians(FRONT)))])
 
 
 def _padded(keypoints: Points, camera: Camera) -> Points:

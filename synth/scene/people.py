@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from synth.appearance.outfits import FOOTWEAR, OUTFITS
 from synth.body.growth import plausible_statures
 from synth.config.userfiles import Strict
-from synth.scene.presets import Rate, Span, _within, one_of
+from synth.scene.presets import Rate, Span, one_of, within
 
 SEXES = ("female", "male")
 AIDS = ("cane", "crutches", "walker", "orthosis")
@@ -50,13 +50,13 @@ PartialShares = Annotated[dict[Choice, Rate], BeforeValidator(_as_shares), After
 class People(Strict):
     """Who the images show. Each person is drawn within these ranges and by these shares."""
 
-    age: Annotated[Span, _within(3, 95)] | None = Field(
+    age: Annotated[Span, within(3, 95)] | None = Field(
         default=None,
         description="Youngest and oldest, in years. A recording of someone too tall or short for the age is "
         "retargeted. By default the age suits the recorded height.",
     )
     sex: Shares[Sex] = Field(default={"female": 0.5, "male": 0.5}, description="The shares of female and male.")
-    bmi: Annotated[Span, _within(13, 45)] | None = Field(
+    bmi: Annotated[Span, within(13, 45)] | None = Field(
         default=None, description="Lowest and highest body mass index, in kg/m². By default it is usual for the age."
     )
     outfits: Shares[OutfitName] | None = Field(

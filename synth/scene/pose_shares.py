@@ -45,5 +45,7 @@ class Poses(Strict):
         return bool(self.mirror or any(self.kinds.values()))
 
 
-USUAL_POSES = Poses()
+USUAL_POSES = Poses(
+    mirror=0.5, upper_body=0.14, sitting=0.08, lying=0.02, crouching=0.03, upside_down=0.02, sport=0.12, airborne=0.11
+)
 """What stills from roaming cameras get when the job does not say."""

@@ -16,7 +16,9 @@ PANORAMAS = ("city", "courtyard", "forest", "interior", "night", "studio", "sunr
 """The CC0 panoramas that come with Blender."""
 
 
-def _within(low: float, high: float) -> AfterValidator:
+def within(low: float, high: float) -> AfterValidator:
+    """A validator of a range whose ends lie between these limits."""
+
     def check(span: tuple[float, float]) -> tuple[float, float]:
         if not low <= span[0] <= span[1] <= high:
             raise ValueError(f"give two numbers from {low} to {high}, the lower first")
@@ -44,7 +46,7 @@ Paint = Annotated[str, Field(pattern=r"^(#?[0-9a-fA-F]{6}|any)$")]
 ItemName = Annotated[str, one_of("furniture", table("furniture")["items"])]
 Triple = tuple[float, float, float]
 Span = tuple[float, float]
-Stature = Annotated[Span, _within(0.9, 2.2)]
+Stature = Annotated[Span, within(0.9, 2.2)]
 
 
 class Surface(Strict):
@@ -62,12 +64,12 @@ class PlaceSettings(Strict):
     floors: Annotated[list[Surface], Field(min_length=1)]
     walls: list[Surface] = []
     panoramas: list[Annotated[str, one_of("panorama", PANORAMAS)]] = []
-    margin: Annotated[Span, _within(0.6, 20)] = (1.2, 4)
+    margin: Annotated[Span, within(0.6, 20)] = (1.2, 4)
     """Metres from the people and cameras to each wall."""
-    height: Annotated[Span, _within(2.3, 12)] = (2.6, 3.2)
+    height: Annotated[Span, within(2.3, 12)] = (2.6, 3.2)
     corridor: bool = False
     """Long, and lined up with the camera."""
-    furniture: dict[ItemName, Annotated[Span, _within(0, 40)]] = {}
+    furniture: dict[ItemName, Annotated[Span, within(0, 40)]] = {}
 
     @model_validator(mode="after")
     def _in_or_out(self) -> "PlaceSettings":
@@ -79,12 +81,14 @@ class PlaceSettings(Strict):
 class RoamingCameras(Strict):
     """Ranges from which each shot's camera is drawn. Angles are in degrees."""
 
-    field_of_view: Annotated[Span, _within(8, 100)] = (25, 80)
+    field_of_view: Annotated[Span, within(8, 100)] = (25, 80)
     """Across the image's longer side."""
-    azimuth: Annotated[Span, _within(-360, 360)] = (-180, 180)
+    azimuth: Annotated[Span, within(-360, 360)] = (-180, 180)
     """0 is ahead of the person, 90 on their left."""
-    elevation: Annotated[Span, _within(-45, 88)] = (-8, 28)
-    fill: Annotated[Span, _within(0.05, 2.5)] = (0.3, 0.95)
+    frontal: Rate = 0
+    """The share of cameras that keep to the azimuths in front of the person. The others take any."""
+    elevation: Annotated[Span, within(-45, 88)] = (-8, 28)
+    fill: Annotated[Span, within(0.05, 2.5)] = (0.3, 0.95)
     """The person's size as a share of the image's height."""
     portrait: Rate = 0.2
     cut_off: Rate = 0.12
