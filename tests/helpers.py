@@ -135,7 +135,7 @@ def fitted_trial(motion, name="trial"):
 
 
 def scene_sampler(*trials, **settings):
-    return SceneSampler(unsplit_schedule(RenderSettings(**{"scene": BARE} | settings), list(trials)))
+    return SceneSampler(unsplit_schedule(RenderSettings(**{"scene": BARE, "poses": {}} | settings), list(trials)))
 
 
 def seen_from(shot, offset, focal=600, size=(640, 480)):

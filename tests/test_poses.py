@@ -14,6 +14,7 @@ from synth.body.contact import BodySurface
 from synth.body.library import load_body
 from synth.body.skinning import skin
 from synth.dataset.pose_coverage import PoseCoverage
+from synth.scene.camera_placement import roaming_camera
 from synth.scene.pose_shares import Poses
 from synth.scene.posing import skeleton
 from synth.scene.settings import RenderSettings
@@ -24,6 +25,7 @@ from .helpers import fitted_trial, joints, load, scene_sampler
 
 KINDS = list(Poses().kinds)
 TILTS = {"sitting": (0, 70), "lying": (60, 120), "crouching": (0, 110), "upside_down": (110, 180)}
+TILTS |= {"sport": (0, 120), "airborne": (0, 180)}
 
 
 def shots(trial, count=8, **settings):
@@ -90,7 +92,10 @@ def test_varied_people_rest_on_something_and_only_recorded_joints_are_measured(v
             continue
         gaps, trunk = gaps_below(shot), (joints(points, "shoulder") - joints(points, "hip")).mean((0, 1))
         assert not person.measured.any()
-        assert -0.025 < gaps.min() < 0.012
+        if kind == "airborne":
+            assert 0.02 < whole_skin(person)[:, 2].min() < 0.91
+        else:
+            assert -0.025 < gaps.min() < 0.012
         assert TILTS[kind][0] <= np.degrees(np.arccos(trunk[2] / np.linalg.norm(trunk))) <= TILTS[kind][1]
         if kind in ("sitting", "lying"):
             assert gaps[load_body().segments == SEGMENT["pelvis"]].min() < 0.06
@@ -160,6 +165,21 @@ def test_even_draws_give_one_squat_its_share_among_many_walks(sources):
 def test_poses_that_cannot_be_given_are_refused(settings, message):
     with pytest.raises(ValidationError, match=message):
         RenderSettings(**settings)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"sequence": True}, {"scene": "gait-lab"}, {"truth": ["forces"]}, {"truth": ["emg"]}, {"poses": {}}]
+)
+def test_poses_are_varied_by_default_except_where_the_recorded_ones_matter(settings):
+    assert RenderSettings().poses.beyond_recordings
+    assert not RenderSettings(**settings).poses.beyond_recordings
+
+
+def test_the_default_scene_shows_seven_people_in_ten_from_the_front(sources):
+    points, ranges, random = sources["walk"].keypoints[0], RenderSettings().scene.cameras, np.random.default_rng(0)
+    eyes = np.array([roaming_camera(ranges, (64, 64), [points], 0, 0.1, False, random).eye for _ in range(300)])
+    ahead, sideways = (eyes - points.mean(0)).T[:2]
+    assert np.mean(np.abs(np.arctan2(sideways, ahead)) < np.radians(75)) == pytest.approx(0.71, abs=0.07)
 
 
 def test_coverage_counts_the_angles_of_a_known_pose():
