@@ -1,6 +1,6 @@
 """CPU time for an image, end to end, against the plain Cycles script at equal quality.
 
-Arguments choose the cases. With `small`, the cases that have a target run on few shots, in about 6 minutes.
+Arguments choose the cases. With `small`, the cases that have a target run on few shots, in about 8 minutes of CPU.
 """
 
 import json
