@@ -64,10 +64,10 @@ class DatasetStatistics:
         """A PNG of the viewpoints, sizes, occlusion, conditions and poses."""
         figure = Figure(figsize=(12, 11.5))  # laid out by hand, since Matplotlib's own layout takes half a second
         cells = figure.add_gridspec(2, 2, left=0.1, right=0.98, top=0.97, bottom=0.37, wspace=0.3, hspace=0.28)
-        (views, sizes), (hidden, conditions) = cells.subplots()
+        views, sizes, hidden, conditions = (figure.add_subplot(cells[index]) for index in range(4))
         row = figure.add_gridspec(1, len(PLANES), left=0.07, right=0.96, top=0.28, bottom=0.05, wspace=0.42)
-        for name, axes in zip(PLANES, row.subplots(), strict=True):
-            self.poses.plot(name, axes)
+        for index, name in enumerate(PLANES):
+            self.poses.plot(name, figure.add_subplot(row[index]))
         grid = [[self.views[azimuth, elevation] for azimuth in range(18)] for elevation in range(18)]
         figure.colorbar(
             views.imshow(grid, origin="lower", extent=(-180, 180, -90, 90), cmap="Blues", aspect="auto"), label="images"
