@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from synth.anatomy.centres import HIP_METHODS, Pelvis, chord
 from synth.anatomy.keypoints import ANATOMICAL, COCO, KEYPOINT_SETS
-from synth.anatomy.skeleton import SEGMENTS, USUAL, Pose, forward_kinematics
+from synth.anatomy.skeleton import SEGMENTS, USUAL, Pose
 from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS
 from synth.fitting import solver
@@ -74,9 +74,8 @@ def test_the_jacobian_matches_finite_differences():
         bones, segments, random.normal(0, 0.1, (len(segments), 3)), np.ones(len(segments))
     )
     pose = solver.advance(Pose(USUAL[None].copy(), np.ones((1, 3))), random.normal(0, 0.5, (1, solver.UNKNOWNS)))
-    analytic = solver.point_jacobian(
-        pose, forward_kinematics(pose, bones), segments, kinematics.points(pose), np.ones((1, len(segments)))
-    )
+    system = solver.linearise(kinematics, kinematics.points(pose), pose)
+    analytic = solver.point_jacobian(system, segments, kinematics.local)
     nudged = solver.advance(pose[[0] * solver.UNKNOWNS], 1e-6 * np.eye(solver.UNKNOWNS))
     assert np.moveaxis(kinematics.points(nudged) - kinematics.points(pose), 0, -1) / 1e-6 == pytest.approx(
         analytic[0], abs=1e-4

@@ -117,7 +117,7 @@ def test_a_dataset_grows_by_count_and_by_recordings_and_is_repaired(samples, tmp
         ({"count": 7}, "never shrinks"),
         ({"seed": 1}, r"other settings \(seed\)"),
         ({"recordings": more[1:]}, "renamed.c3d, which this job lacks"),
-        ({"marker_map": {"markers": {"LTOE": "ignore"}}}, "another static trial or marker map"),
+        ({"marker_map": {"markers": {"LTOE": "ignore"}}}, "another static trial, marker map"),
         ({"recordings": [more[0] | {"split": "val"}, *more[1:]]}, "is in train already"),
     ]:
         with pytest.raises(synth.SynthError, match=cause):

@@ -86,9 +86,9 @@ def test_varied_people_rest_on_something_and_only_recorded_joints_are_measured(v
             scale = points[0, KEYPOINT["pelvis"], 2] / recorded[KEYPOINT["pelvis"], 2]
             assert measured["left_knee"]
             assert points[0, person.measured] == pytest.approx(scale * recorded[person.measured], abs=0.08)
-            assert joints(points, "knee", "ankle") == pytest.approx(
-                scale * joints(recorded[None], "knee", "ankle"), abs=1e-4
-            )
+            legs = [SEGMENT[f"{side}_{name}"] for side in ("left", "right") for name in ("thigh", "shank", "foot")]
+            angles = trial.motion.pose.angles[person.source["frame"]]
+            assert person.pose.angles[0, [0, *legs]] == pytest.approx(angles[[0, *legs]], abs=1e-5)
             continue
         gaps, trunk = gaps_below(shot), (joints(points, "shoulder") - joints(points, "hip")).mean((0, 1))
         assert not person.measured.any()

@@ -18,6 +18,8 @@ TOUCHING = 0.025
 """Skin within this many metres of a surface rests on it."""
 SOFT_TISSUE = 0.015
 """How far one part of the body may press into another, in metres."""
+_MOST_DEPTH = np.array([0.003 if "hand" in name else SOFT_TISSUE for name in SEGMENTS])
+"""For each segment. A hand is so thin that it would vanish in that depth."""
 _LIMBS = {SEGMENT[f"{side}_{name}"]: root for side in SIDES for name, root in (("upper_arm", 0.16), ("thigh", 0.24))}
 """Each limb's first segment, and how far from its joint the limb is one with the trunk, in metres at 1.7 m tall."""
 _MASSES = {"pelvis": 0.14, "abdomen": 0.14, "thorax": 0.16, "head": 0.08, "thigh": 0.06, "shank": 0.07, "foot": 0.035}
@@ -55,11 +57,12 @@ class BodySurface:
         for segment, part in self._parts.items():
             own = points[part]
             others = np.any([limb for first, limb in limbs.items() if not MOVED_BY[segment, first]], axis=0)
-            near = points[others & (moved[self.segments] | moved[segment])]
-            near = near[((near > own.min(0)) & (near < own.max(0))).all(1)]
-            if len(near) and len(own) > 3:
+            near = others & (moved[self.segments] | moved[segment])
+            near &= ((points > own.min(0)) & (points < own.max(0))).all(1)
+            if near.any() and len(own) > 3:
                 planes = ConvexHull(own, qhull_options="QJ").equations
-                if (near @ planes[:, :3].T + planes[:, 3]).max(1).min() < -SOFT_TISSUE:
+                depths = -(points[near] @ planes[:, :3].T + planes[:, 3]).max(1)
+                if (depths > _MOST_DEPTH[self.segments[near]]).any():
                     return True
         return False
 

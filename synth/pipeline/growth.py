@@ -10,6 +10,7 @@ from synth.pipeline.scan import PlannedTrial, TrialIdentity
 from synth.pipeline.stored_schedule import StoredSchedule
 from synth.pipeline.workspace import Workspace
 from synth.reporting.errors import SynthError
+from synth.scene.pose_shares import USUAL_POSES, Poses
 from synth.scene.presets import Scene, load_preset, preset_names
 from synth.storage.files import digest, file_digest
 
@@ -60,7 +61,8 @@ def refusal(workspace: Workspace, cause: str, remedy: str) -> SynthError:
 def check_settings(workspace: Workspace, job: Job) -> Job:
     """Refuse a job with other settings or asset packs than the dataset's, or with a lower count. No recording is read.
 
-    Returns the job to go on with. If it names a preset that has changed since, it gets the dataset's own scene.
+    Returns the job to go on with. If it names a preset that has changed since, it gets the dataset's own scene
+    and rates. A dataset of recorded poses alone stays so under the default `poses`.
     """
     if stored := StoredSchedule.read(workspace):
         settings, packs, images = stored.settings, stored.packs, stored.images()
@@ -69,9 +71,13 @@ def check_settings(workspace: Workspace, job: Job) -> Job:
         settings, packs, images = key["job"], list(key["packs"].values()), key["job"]["count"] or 0
     else:
         return job
-    begun = Job.model_validate(settings | {"recordings": "any"})
+    begun = Job.model_validate({"poses": {}} | settings | {"recordings": "any"})
+    if job.poses == USUAL_POSES and begun.poses == Poses():
+        job = job.model_copy(update={"poses": begun.poses})
     if _outline(job.scene) == _outline(begun.scene) and job.scene in map(load_preset, preset_names()):
-        rates = begun.scene.hard_cases if job.hard_cases == job.scene.hard_cases else job.hard_cases
+        own = {name: rate for name, rate in job.hard_cases if rate != getattr(job.scene.hard_cases, name)}
+        kept = {name: rate for name, rate in job.hard_cases if rate == getattr(begun.hard_cases, name)}
+        rates = begun.scene.hard_cases.model_copy(update=own | kept)
         job = job.model_copy(update={"scene": begun.scene, "hard_cases": rates})
     ours, theirs = job.fixed_settings(), begun.fixed_settings()
     if changed := [key for key in ours if ours[key] != theirs[key]]:

@@ -77,7 +77,7 @@ def photographs(path: Path, layout: Layout) -> HeldOut:
     chosen = np.array([[name == other for other in COCO.names] for name in names])
     for _, people in rows:
         people[:] = [
-            each | {"keypoints": (chosen @ np.reshape(each["keypoints"], (-1, 3))).ravel().tolist()}
+            {"bbox": each["bbox"], "keypoints": (chosen @ np.reshape(each["keypoints"], (-1, 3))).ravel().tolist()}
             for each in people
             if np.count_nonzero(each["keypoints"][2::3]) >= FEWEST_LABELS
         ]
