@@ -21,6 +21,7 @@ from synth.dataset import drawing
 from synth.dataset.layout import Dataset, image_path
 from synth.geometry.arrays import Rotations, unit
 from synth.mocap.simulation import write_samples
+from synth.scene.presets import load_preset
 from synth.surfaces.mesh import Mesh, face_normals, joined
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -40,16 +41,28 @@ def draw_person(axes: Axes, parts: list[SkinnedMesh], meshes: list[Mesh], turn: 
 
 
 def gallery() -> None:
-    """The first twelve landscape images of the default scene, every other one with its labels."""
+    """The first eight images of the default scene, every other one with its labels, and four close-ups."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, tiles = Path(scratch), []
+        samples, scene = write_samples(folder), load_preset("default").model_dump()
+        near = {"fill": (1.9, 2.5), "cut_off": 0, "azimuth": (-50, 50), "elevation": (0, 12), "field_of_view": (25, 40)}
+        wide = {"count": 8, "scene": scene | {"cameras": scene["cameras"] | {"portrait": 0}}}
+        close = {"count": 4, "scene": scene | {"cameras": near | {"portrait": 0}, "hard_cases": {}}, "poses": {}}
+        for name, job in ("wide", wide), ("close", close):
+            dataset = Dataset(synth.generate(samples, folder / name, seed=4, splits={"train": 1}, **job))
+            for n, (image, people) in enumerate(dataset.read("train")):
+                shown = people * ((n + n // 4) % 2 and name == "wide")
+                tiles.append(drawing.labelled((dataset.root / image_path("train", image)).read(), shown))
+    (DOCS / "gallery.jpg").write_bytes(drawing.contact_sheet(tiles))
+
+
+def tutorial() -> None:
+    """What the tutorial's commands draw."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        dataset = Dataset(synth.generate(write_samples(folder), folder / "ds", count=20, seed=4, splits={"train": 1}))
-        rows = [row for row in dataset.read("train") if row[0]["width"] > row[0]["height"]][:12]
-        tiles = [
-            drawing.labelled((dataset.root / image_path("train", image)).read(), people * ((n + n // 4) % 2))
-            for n, (image, people) in enumerate(rows)
-        ]
-    (DOCS / "gallery.jpg").write_bytes(drawing.contact_sheet(tiles))
+        walk = next(path for path in write_samples(folder) if "walk" in path.name)
+        sheet, _ = synth.preview(synth.generate(walk, folder / "ds", count=12), count=4)
+        (DOCS / "tutorial.jpg").write_bytes(sheet.read_bytes())
 
 
 def keypoints() -> None:
@@ -85,3 +98,4 @@ def keypoints() -> None:
 if __name__ == "__main__":
     keypoints()
     gallery()
+    tutorial()

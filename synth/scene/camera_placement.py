@@ -79,7 +79,8 @@ def roaming_camera(
         pixels = centred.project(_padded(points, centred))[0] - centred.K[:2, 2]
         middle, span = (pixels.min(0) + pixels.max(0)) / 2, np.ptp(pixels, axis=0)
         room = np.maximum(size - span, 0) / 2 * 0.85 + cut_off * 0.25 * np.minimum(span, size)
-        shift = middle + off_centre * room - (0, 0.3 * max(span[1] - size[1], 0))  # a close-up keeps the head
+        upward = (0.3 if cut_off else 0.52) * max(span[1] - size[1], 0)  # a close-up keeps the head
+        shift = middle + off_centre * room - (0, upward)
         target = centre + (shift * length(centre - eye) / focal) @ centred.R[:2]
         camera = replace(Camera.aimed("roaming", size, eye, target, focal, roll), distortion=distortion)
         if not whole or camera.project(_padded(points, camera))[1].all():
