@@ -2,8 +2,8 @@
 
     transfer.py [PART...] [--work FOLDER] [--dataset FOLDER] [--minutes N | --epochs N] [--crops N]
 
-The parts are lab, quick, pose2sim, photographs, pretraining, probe and study. With --work, what is finished there is
-used again. Photographs with even ids are trained on, and those with odd ids are the test. The lab clips are
+The parts are lab, quick, pose2sim, room, photographs, pretraining, probe and study. With --work, what is finished there
+is used again. Photographs with even ids are trained on, and those with odd ids are the test. The lab clips are
 never trained on.
 """
 
@@ -40,7 +40,7 @@ from synth.training.validation import box_errors
 from synth.vision.detector import load_detector
 from synth.vision.torch_setup import normalised
 
-PARTS = ("lab", "quick", "pose2sim", "photographs", "pretraining", "probe", "study")
+PARTS = ("lab", "quick", "pose2sim", "room", "photographs", "pretraining", "probe", "study")
 PHOTOGRAPHS = {"COCO": "photos", "sports": "sports"}
 TEST_IMAGES = 300
 SMALL = Layout(COCO, (128, 160))
@@ -133,13 +133,24 @@ class Benchmark:
                 rows.append({"arm": arm, "clip": clip.name, "mm": np.mean(errors), "SD": np.std(errors, ddof=1)})
         show("The occlusion study on the lab clips, over the seeds", rows)
 
-    def pose2sim(self) -> None:
+    def room(self) -> None:
+        """The plates are of the room that Pose2Sim is run on, and not of the lab clips' room."""
+        cameras, lab = data() / "lab/four_cameras", {"people": {"outfits": "lab"}}
+        jobs = {"small": {}, "look": lab, "plates": lab | {"calibration": cameras / "Calib.qca.txt", "plates": cameras}}
+        for name, job in jobs.items():
+            dataset = synth.generate(data() / "c3d", self.work / name, count=600, **job)
+            synth.train(dataset, model := self.work / f"{name}-model", epochs=3)
+            row = {clip.name: clip.score(clip.found_by(load_network(model)[0]))["mm"] for clip in self.clips}
+            show(f"Three epochs on 600 images ({name}): mm from the marker-based joints", [row])
+            self.pose2sim(model)
+
+    def pose2sim(self, model: Path | None = None) -> None:
         detector = self.work / "detector.onnx"
         if not detector.exists():
             torch.onnx.export(DetectorAsYolox().cpu().eval(), (torch.zeros(1, 3, 640, 640),), detector, verbose=False)
         with tempfile.TemporaryDirectory() as project:
             command = [python_with("pose2sim", "pose2sim==0.10.49"), HERE / "transfer_pose2sim.py"]
-            command += [data() / "lab/four_cameras", self.model, detector]
+            command += [data() / "lab/four_cameras", model or self.model, detector]
             quiet = os.environ | {"CI": "true", "QT_QPA_PLATFORM": "offscreen"}  # CI stops OpenVINO's telemetry
             subprocess.run(command, cwd=project, env=quiet, stdout=subprocess.DEVNULL, check=True)
             log = (Path(project) / "logs.txt").read_text().splitlines()
