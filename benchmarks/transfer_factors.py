@@ -2,8 +2,9 @@
 
     transfer_factors.py [FACTOR...] [--work FOLDER]
 
-One pool of images is rendered, with more varied poses than the default has. Each row draws the same number of people
-from it, by a rule of its own. The scores are on the photographs with even ids, on which choices may be made.
+One pool of images is rendered, with more varied poses than the default has and views from all sides alike. Each row
+draws the same number of people from it, by a rule of its own.
+The scores are on the photographs with even ids, on which choices may be made.
 """
 
 import argparse
@@ -19,8 +20,9 @@ from transfer_probe import Probe, half, reframed
 import synth
 from synth.dataset.crops import open_dataset
 from synth.dataset.layout import Dataset
+from synth.scene.presets import load_preset
 
-IMAGES, PEOPLE = 2600, 800
+IMAGES, PEOPLE, STEPS = 1760, 600, 400
 POSES = {"upper_body": 0.15, "sport": 0.13, "airborne": 0.14, "upside_down": 0.03}
 POSES |= {"sitting": 0.07, "lying": 0.03, "crouching": 0.05, "mirror": 0.5}
 FACTORS: dict[str, Callable[[dict], float]] = {
@@ -39,6 +41,8 @@ FACTORS: dict[str, Callable[[dict], float]] = {
 
 def pool(work: Path) -> Path:
     job = {"recordings": str(data() / "c3d"), "count": IMAGES, "splits": {"train": 1}, "poses": POSES}
+    job["scene"] = load_preset("default").model_dump(mode="json")
+    job["scene"]["cameras"]["frontal"] = 0
     (work / "pool.yaml").write_text(json.dumps(job))
     return synth.generate(work / "pool.yaml", work / "pool")
 
@@ -64,4 +68,4 @@ if __name__ == "__main__":
         folder = (arguments.work or Path(scratch)).resolve()
         folder.mkdir(exist_ok=True)
         tests = {"COCO": half(folder, "photos", 0), "sports": half(folder, "sports", 0, 500)}
-        measure(pool(folder), arguments.factors, Probe(tests))
+        measure(pool(folder), arguments.factors, Probe(tests, STEPS))

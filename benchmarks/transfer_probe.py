@@ -70,12 +70,12 @@ class Head(nn.Module):
         return nn.functional.pixel_shuffle(maps.float(), UPSAMPLING).flatten(2)
 
 
-def trained_head(patches: Tensor, joints: Tensor, flags: Tensor, seed: int) -> Head:
+def trained_head(patches: Tensor, joints: Tensor, flags: Tensor, seed: int, steps: int) -> Head:
     torch.manual_seed(seed)
     head = Head(patches.shape[2])
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, STEPS)
-    for rows in torch.randint(len(patches), (STEPS, BATCH)):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, steps)
+    for rows in torch.randint(len(patches), (steps, BATCH)):
         labelled = flags[rows] > 0
         gaussians = (torch.cdist(joints[rows][labelled], CELLS).square() / -32).softmax(1)
         optimiser.zero_grad()
@@ -90,7 +90,8 @@ class Probe:
 
     seeds = 2
 
-    def __init__(self, tests: dict[str, RealFile]) -> None:
+    def __init__(self, tests: dict[str, RealFile], steps: int = STEPS) -> None:
+        self.steps = steps
         self.backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").bfloat16().eval()
         framed = {name: reframed(real_crops(file, SIZE), False) for name, file in tests.items()}
         self.tests = {name: self.features(crops, np.arange(len(crops))) for name, crops in framed.items()}
@@ -108,7 +109,7 @@ class Probe:
 
     def scores(self, sets: list[list[Tensor]]) -> dict[str, object]:
         """Each test's PCK, as a mean and for each seed. `sets` holds the `features` that each seed learns from."""
-        heads, row = [trained_head(*each[:3], seed) for seed, each in enumerate(sets)], {}
+        heads, row = [trained_head(*each[:3], seed, self.steps) for seed, each in enumerate(sets)], {}
         for name, test in self.tests.items():
             each = [_pck(head, *test) for head in heads]
             row |= {name: float(np.mean(each)), f"{name} by seed": ", ".join(f"{value:.3f}" for value in each)}

@@ -208,6 +208,18 @@ VEST = replace(
 )
 
 
+def test_the_legs_of_tight_shorts_part_near_the_crotch(people):
+    body, apart, heights, drops = load_body(), STANDING.copy(), -np.arange(0, 0.3, 0.002), []
+    apart.angles[0, [SEGMENT["left_thigh"], SEGMENT["right_thigh"]], 0] = 0.1, -0.1
+    rays = np.c_[np.ones_like(heights), 0 * heights, heights], np.tile([-1.0, 0, 0], (len(heights), 1))
+    for person in people[:6]:
+        bare = skin(body, person.shape, apart, body.vertices(person.shape), body.skinning)
+        parts = dress(body, person.shape, wearing(person, VEST).appearance)
+        both = [Mesh(bare, body.faces, np.zeros(0), np.ones(3))], [p.posed(body, person.shape, apart) for p in parts]
+        drops.append(-np.diff([heights[np.isinf(MeshIntersector(m).cast(*rays).distance).argmax()] for m in both]))
+    assert 0 < np.median(drops) < 0.045  # smoothing away the detail alone lowers it by most of this
+
+
 def skin_through_cloth(person, pose, pull):
     """The skin's vertices that have their own cloth just under them and none over them, and those that are covered."""
     body = load_body()

@@ -42,11 +42,12 @@ def private_areas(coordinates: BodyCoordinates) -> Array:
 def remove_detail(coordinates: BodyCoordinates) -> Filter:
     """Takes any body's skin vertices to its mannequin's, and its skinning weights likewise.
 
-    A film spans the cleft of the buttocks and the crotch, and then the trunk and limbs are smoothed.
+    A film spans the cleft of the buttocks and the crotch, and then the trunk and limbs are smoothed. The film
+    stays near the crotch, because a network judges the hips' height from where the legs part.
     """
     vertices, faces = coordinates.vertices, coordinates.body.faces
     x, y, z = vertices.T
-    cleft = (np.abs(y) < 0.07) & (z > coordinates.crotch - 0.06) & (z < np.where(x < 0, 0.1, 0))
+    cleft = (np.abs(y) < 0.07) & (z > coordinates.crotch - 0.015) & (z < np.where(x < 0, 0.1, 0))
     span = membrane(vertices, faces, cleft)
     clothed = coordinates.share("neck", "left_hand", "right_hand", "left_foot", "right_foot") < 0.1
     radii = clothed * np.interp(private_areas(coordinates), (0, 1), (OTHER_DETAIL, PRIVATE_DETAIL))
