@@ -13,6 +13,8 @@ from synth.scene.presets import PlaceSettings
 from synth.surfaces.mesh import Mesh
 from synth.surfaces.rays import MeshIntersector
 
+BALL_CLEARANCE = 0.15
+"""Between a ball in the air and any keypoint or camera, in metres."""
 CLEARANCE = 0.3
 """Between furniture and any keypoint or camera, in metres."""
 
@@ -121,20 +123,18 @@ def occluder(
 ) -> list[Mesh]:
     """Something that hides a part of the people, but not most of the keypoints that are `shown` in the image.
 
-    It stands on the floor. If nothing there will do, as from overhead, it is a ball in the air.
+    It stands on the floor. If nothing there will do, as from overhead or close by, it is a ball in the air.
     """
     for attempt in range(60):
         flying, own = attempt >= 40, assets.props and random.random() < ASSET_CHANCE
         name = "ball" if flying else random.choice(occluder_names(list(setting.furniture) if attempt < 20 else []))
         piece = _prop(random.choice(assets.props)) if own and not flying else draw_furniture(name, random)
         target = random.choice(people[shown])
-        position = (
-            target
-            + random.uniform(0.5, max(0.6 * float(length(eye - target)), 1)) * unit(eye - target)
-            + random.normal(0, 0.25, 3)
-        )
-        clear = length(np.r_[people, [eye]] - position).min() > 2 * CLEARANCE and position[2] > CLEARANCE
-        position[2] = position[2] - piece.bounds[1, 2] / 2 if flying else 0
+        apart, radius = float(length(eye - target)), piece.bounds[1, 2] / 2
+        along = random.uniform(min(0.5, 0.3 * apart) if flying else 0.5, max(0.6 * apart, 0 if flying else 1))
+        position = target + along * unit(eye - target) + random.normal(0, radius if flying else 0.25, 3)
+        clear = length(np.r_[people, [eye]] - position).min() > radius + BALL_CLEARANCE and position[2] > radius
+        position[2] = position[2] - radius if flying else 0
         turn = np.arctan2(eye[1], eye[0]) + np.pi / 2 + random.normal(0, 0.6)
         meshes = piece.moved(turn, position)
         hidden = np.mean(MeshIntersector(meshes).cast(eye, people[shown] - eye).distance < 1)
