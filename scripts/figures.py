@@ -13,6 +13,7 @@ from synth.anatomy.keypoints import ANATOMICAL
 from synth.anatomy.skeleton import JOINT, USUAL, Pose, forward_kinematics
 from synth.appearance.description import PLAIN_APPEARANCE
 from synth.appearance.dressing import dress
+from synth.appearance.rest_body import RestBody
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.body.library import load_body
 from synth.body.model import KEYPOINT_SEGMENTS
@@ -71,7 +72,7 @@ def keypoints() -> None:
     points = forward_kinematics(pose, body.bones(shape.joints)).to_world(
         KEYPOINT_SEGMENTS, body.local_keypoints(shape)
     )[0]
-    parts, figure = dress(body, shape, PLAIN_APPEARANCE), Figure(figsize=(12, 9), layout="constrained")
+    parts, figure = dress(RestBody(body, shape), PLAIN_APPEARANCE), Figure(figsize=(12, 9), layout="constrained")
     own = [row for row in np.argsort(points[:, 2]) if not ANATOMICAL.names[row].startswith("right")]
     for axes, turn in zip(
         figure.subplots(1, 2), (np.eye(3), np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])), strict=True

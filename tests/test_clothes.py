@@ -72,7 +72,7 @@ def details(shape, appearance, pose):
     body = load_body()
     scale = body.stature(shape) / 1.7
     bare = Mesh(skin(body, shape, pose, body.vertices(shape), body.skinning), body.faces, np.zeros(0), np.ones(3))
-    dressed = [part.posed(body, shape, pose) for part in dress(body, shape, appearance)]
+    dressed = [part.posed(body, shape, pose) for part in dress(RestBody(body, shape), appearance)]
     nipple, navel = bare.vertices[nipple_and_navel()]
     sites = (bump, nipple, (0.94, 0.34, 0)), (bump, navel, (1.0, 0, 0))
     sites += tuple((groove, np.array([0.12 * side, 0, -0.007]) * scale, (side, 0, 0)) for side in (-1.0, 1.0))
@@ -137,7 +137,7 @@ def test_makehumans_tight_clothes_show_no_detail(people, data, name):
 def test_a_makehuman_garment_keeps_its_normal_map_but_for_where_it_could_show_detail(people, data):
     (path,) = data.glob("makehuman/clothes/female_casualsuit01/*.mhclo")
     body, shape = load_body(), people[0].shape
-    parts = dress(body, shape, replace(PLAIN_APPEARANCE, worn_files=(str(path),)))
+    parts = dress(RestBody(body, shape), replace(PLAIN_APPEARANCE, worn_files=(str(path),)))
     (mesh,) = (part.mesh for part in parts if part.name == "clothes")
     slopes = np.abs(pixels(mesh.material.normal_map)[..., :2] - 128.0).max(2)
     column, row = (mesh.uv.mean(1) * len(slopes)).astype(int).T
@@ -154,7 +154,8 @@ def test_no_colour_of_a_garment_is_the_wearers_own(people):
 
 def assert_clothed(avatar):
     body = load_body(avatar.body)
-    rest_body, parts = RestBody(body, avatar.shape), dress(body, avatar.shape, avatar.appearance)
+    rest_body = RestBody(body, avatar.shape)
+    parts = dress(rest_body, avatar.appearance)
     private = np.any(private_regions(rest_body.coordinates), axis=0)
     drawn = KDTree(np.concatenate([part.mesh.vertices for part in parts if part.name == "skin"]))
     assert drawn.query(rest_body.vertices[private])[0].min() > 1e-6  # that skin is not there to be seen
@@ -214,7 +215,7 @@ def test_the_legs_of_tight_shorts_part_near_the_crotch(people):
     rays = np.c_[np.ones_like(heights), 0 * heights, heights], np.tile([-1.0, 0, 0], (len(heights), 1))
     for person in people[:6]:
         bare = skin(body, person.shape, apart, body.vertices(person.shape), body.skinning)
-        parts = dress(body, person.shape, wearing(person, VEST).appearance)
+        parts = dress(RestBody(body, person.shape), wearing(person, VEST).appearance)
         both = [Mesh(bare, body.faces, np.zeros(0), np.ones(3))], [p.posed(body, person.shape, apart) for p in parts]
         drops.append(-np.diff([heights[np.isinf(MeshIntersector(m).cast(*rays).distance).argmax()] for m in both]))
     assert 0 < np.median(drops) < 0.045  # smoothing away the detail alone lowers it by most of this
@@ -223,7 +224,7 @@ def test_the_legs_of_tight_shorts_part_near_the_crotch(people):
 def skin_through_cloth(person, pose, pull):
     """The skin's vertices that have their own cloth just under them and none over them, and those that are covered."""
     body = load_body()
-    bare, *parts = dress(body, person.shape, person.appearance)
+    bare, *parts = dress(RestBody(body, person.shape), person.appearance)
     parts = [part for part in parts if part.name in ("top", "bottom", "socks", "wraps")]
     posed, meshes = bare.posed(body, person.shape, pose), [part.posed(body, person.shape, pose, pull) for part in parts]
     cloth, normals = MeshIntersector(meshes), vertex_normals(posed.vertices, posed.faces)
@@ -250,7 +251,9 @@ def test_skin_does_not_come_through_cloth_in_a_pose(people, sources):
 def posed_part(name, outfit, past):
     body = load_body()
     shape = body.shape(np.zeros(body.shape_size))
-    (part,) = (each for each in dress(body, shape, replace(PLAIN_APPEARANCE, outfit=outfit)) if each.name == name)
+    (part,) = (
+        each for each in dress(RestBody(body, shape), replace(PLAIN_APPEARANCE, outfit=outfit)) if each.name == name
+    )
     return part, part.posed(body, shape, past[-1:], pull_on_cloth(body, shape, past))
 
 
@@ -273,7 +276,9 @@ def test_a_skirt_hangs_under_gravity_trails_behind_a_runner_and_is_the_same_each
 @pytest.mark.parametrize("name", ["walk", "run", "squat"])
 def test_a_skirt_moves_smoothly_and_stays_around_the_legs(sources, name):
     body, motion = load_body(), sources[name].motion
-    (part,) = (p for p in dress(body, motion.shape, replace(PLAIN_APPEARANCE, outfit=SKIRT)) if p.name == "skirt")
+    (part,) = (
+        p for p in dress(RestBody(body, motion.shape), replace(PLAIN_APPEARANCE, outfit=SKIRT)) if p.name == "skirt"
+    )
     legs = np.array([[JOINT[f"{side}_{joint}"] for joint in ("hip", "knee", "ankle")] for side in ("left", "right")])
     cloth = []
     for frame in range(100, 140):
@@ -345,7 +350,10 @@ def test_a_headscarf_hides_the_ears_and_a_brim_the_eyes_from_above(sources):
 def test_the_toes_and_heels_are_inside_the_shoes(people, name):
     body, outfit = load_body(), replace(PLAIN_OUTFIT, footwear=replace(PLAIN_OUTFIT.footwear, name=name))
     for person in people[:4]:
-        parts, skin = dress(body, person.shape, wearing(person, outfit).appearance), body.vertices(person.shape)
+        parts, skin = (
+            dress(RestBody(body, person.shape), wearing(person, outfit).appearance),
+            body.vertices(person.shape),
+        )
         feet = skin[skin[:, 2] < person.shape.joints[JOINT["left_ankle"], 2] - 0.035]
         shoes = MeshIntersector([part.mesh for part in parts if part.name == "shoes"])
         for way in (1, 0, 0), (-1, 0, 0), (0, 0, -1):

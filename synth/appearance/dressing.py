@@ -20,7 +20,6 @@ from synth.appearance.outfits import Outfit
 from synth.appearance.rest_body import RestBody
 from synth.appearance.skin import skin_parts
 from synth.appearance.skinned_mesh import SkinnedMesh
-from synth.body.model import Body, Shape
 from synth.geometry.arrays import Array, smoothstep
 from synth.surfaces.mesh import vertex_normals
 from synth.surfaces.rays import MeshIntersector
@@ -32,9 +31,9 @@ OVER_BOOTS = 0.018
 """How far loose trousers stand off the skin to clear a boot, in metres."""
 
 
-def dress(body: Body, shape: Shape, appearance: Appearance) -> tuple[SkinnedMesh, ...]:
+def dress(rest_body: RestBody, appearance: Appearance) -> tuple[SkinnedMesh, ...]:
     """All the meshes of a clothed person in the rest pose, the skin first. Skin that is covered is left out."""
-    rest_body, random, outfit = RestBody(body, shape), np.random.default_rng(appearance.seed), appearance.outfit
+    body, random, outfit = rest_body.body, np.random.default_rng(appearance.seed), appearance.outfit
     proxies = [read_proxy(Path(path)) for path in appearance.worn_files]
     parts = [wear(rest_body, proxy) for proxy in proxies]
     worn = {part.name for part in parts}

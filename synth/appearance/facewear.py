@@ -8,12 +8,12 @@ from synth.anatomy.landmarks import LANDMARK
 from synth.anatomy.skeleton import SEGMENT
 from synth.appearance.description import Appearance
 from synth.appearance.rest_body import RestBody
-from synth.appearance.shapes import merged, onto_hull, placed, sheets, tubes
+from synth.appearance.shapes import onto_hull, placed, sheets, tubes
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.geometry.arrays import Points
 from synth.surfaces.colour import colour_near, to_linear
 from synth.surfaces.material import CLOTH, VARNISH
-from synth.surfaces.mesh import Mesh
+from synth.surfaces.mesh import Mesh, merged
 
 FRAMES = ["141414", "141414", "3c2414", "8c8880", "9c8450", "any"]
 MASKS = ["90bcd8", "90bcd8", "e8e8e8", "e8e8e8", "202022", "any"]

@@ -14,14 +14,14 @@ from synth.appearance.description import Appearance
 from synth.appearance.head import HAIRLINES, above_hairline
 from synth.appearance.posture import Posture
 from synth.appearance.rest_body import RestBody
-from synth.appearance.shapes import merged, sheets, tubes
+from synth.appearance.shapes import sheets, tubes
 from synth.appearance.skin_regions import skin_region
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.config.tables import table
 from synth.geometry.arrays import Array, Points, length, rotate, smoothstep, unit
 from synth.surfaces.colour import to_linear
 from synth.surfaces.material import HAIR, normals_from_heights
-from synth.surfaces.mesh import Mesh, face_normals
+from synth.surfaces.mesh import Mesh, face_normals, merged
 from synth.surfaces.painting import noise
 from synth.surfaces.textures import painted
 

@@ -68,7 +68,8 @@ def comb(
         roots = roots - np.outer(start[:, 1] - parting, (0, 0.85, 0)) * (np.abs(start[:, 1:2] - parting) < 0.022) * (
             start[:, 2:] > 0.05
         )
-        roots -= surface.beneath(roots)[0][:, None] * surface.beneath(roots)[1]
+        height, normal = surface.beneath(roots)
+        roots -= height[:, None] * normal
     fringe = fringed & (start[:, 0] > 0.035) & (np.abs(start[:, 1]) < 0.045)
     ahead = 0.55 * np.where(start[:, 0] > random.choice([0.01, 1]), 1, -1) * (style.get("ends", 0) < -0.15)
     goals = ties[length(roots[:, None] - ties).argmin(1)]

@@ -11,11 +11,11 @@ from synth.appearance.body_coordinates import BodyCoordinates
 from synth.appearance.description import Appearance
 from synth.appearance.mannequin import remove_detail
 from synth.appearance.rest_body import RestBody
-from synth.appearance.shapes import ellipsoids, merged, sheets
+from synth.appearance.shapes import ellipsoids, sheets
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.config.tables import unsided
 from synth.geometry.arrays import UP, Array, Points, axes_from, bounds, dot, length, unit
-from synth.surfaces.mesh import Mesh, face_normals, vertex_normals
+from synth.surfaces.mesh import Mesh, face_normals, merged, vertex_normals
 from synth.surfaces.rays import MeshIntersector
 
 REACH = 0.05

@@ -7,11 +7,11 @@ import numpy as np
 
 from synth.anatomy.keypoints import KEYPOINT
 from synth.anatomy.skeleton import SEGMENT, Frames
-from synth.appearance.shapes import ellipsoids, merged, placed, sheets, tubes
+from synth.appearance.shapes import ellipsoids, placed, sheets, tubes
 from synth.config.tables import SIDES
 from synth.geometry.arrays import UP, Array, Points, Rotations, axes_from, length, to_matrices
 from synth.surfaces.colour import any_colour, to_linear
-from synth.surfaces.mesh import Mesh
+from synth.surfaces.mesh import Mesh, merged
 
 BLACK = 0.015
 Random = np.random.Generator

@@ -1,6 +1,5 @@
 """Small meshes coloured by vertex, from which eyes, hair and the things that people carry are put together."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy.spatial import ConvexHull
 
 from synth.geometry.arrays import Array, Points, Rotations, axes_from, unit
 from synth.surfaces.material import PLASTIC
-from synth.surfaces.mesh import Mesh, grid, joined
+from synth.surfaces.mesh import Mesh, grid
 
 
 def sheets(points: Points, tint: ArrayLike, closed: bool) -> Mesh:
@@ -42,13 +41,6 @@ def ellipsoids(centres: ArrayLike, radii: ArrayLike, tint: ArrayLike, sides: int
     ball = np.stack([np.sin(up) * np.cos(around), np.sin(up) * np.sin(around), np.cos(up)], -1).round(9)
     shape = np.sign(ball) * np.abs(ball) ** square * radii
     return sheets(np.array(centres, float, ndmin=2)[:, None, None] + shape, tint, True)
-
-
-def merged(meshes: Sequence[Mesh]) -> Mesh:
-    """The meshes as one, with the first one's texture and material."""
-    vertices, faces = joined(meshes)
-    uv, tint = np.concatenate([mesh.uv for mesh in meshes]), np.concatenate([mesh.tint for mesh in meshes])
-    return replace(meshes[0], vertices=vertices, faces=faces, uv=uv, tint=tint)
 
 
 def placed(mesh: Mesh, axes: Rotations | Array, origin: Points) -> Mesh:

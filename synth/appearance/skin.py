@@ -15,7 +15,7 @@ from synth.appearance.garments.makehuman import read_material
 from synth.appearance.hands import bend_fingers
 from synth.appearance.head import SIZE, head_map
 from synth.appearance.rest_body import RestBody
-from synth.appearance.shapes import merged, placed, sheets
+from synth.appearance.shapes import placed, sheets
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.body import makehuman_data
 from synth.body.model import Body
@@ -23,7 +23,7 @@ from synth.config.tables import table
 from synth.geometry.arrays import Array, Points, bounds, dot, to_matrices
 from synth.surfaces.colour import to_linear
 from synth.surfaces.material import SKIN, VARNISH
-from synth.surfaces.mesh import Mesh, face_normals
+from synth.surfaces.mesh import Mesh, face_normals, merged
 from synth.surfaces.textures import painted
 
 _EYE_RINGS = np.radians([0, 8, 10, 20, 23.5, 26, 48, 75, 115])

@@ -7,11 +7,11 @@ import numpy as np
 
 from synth.anatomy.skeleton import SEGMENT, Frames
 from synth.appearance.props import BLACK, Hand
-from synth.appearance.shapes import ellipsoids, merged, onto_hull, sheets, tubes
+from synth.appearance.shapes import ellipsoids, onto_hull, sheets, tubes
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.geometry.arrays import UP, Points, axes_from, length, unit
 from synth.surfaces.colour import colour_near, to_linear
-from synth.surfaces.mesh import Mesh
+from synth.surfaces.mesh import Mesh, merged
 
 SHAFTS = ["b4b6ba", "b4b6ba", "202022", "5c3c22", "any"]
 SHELLS = ["e8e8e4", "e8e8e4", "202022", "any"]

@@ -27,6 +27,12 @@ def _category(points: KeypointSet) -> dict[str, Any]:
     }
 
 
+def crowd_annotations(image: CocoImage, points: KeypointSet) -> list[Any]:
+    """The image's crowds, as COCO annotations without keypoints."""
+    unlabelled = {"category_id": 1, "iscrowd": 1, "keypoints": [0] * 3 * len(points.names), "num_keypoints": 0}
+    return [{"image_id": image["id"], **unlabelled, **each} for each in image.get("crowds", ())]
+
+
 @contextmanager
 def coco_writer(
     target: Store, points: KeypointSet, dropped: tuple[str, ...] = (), licences: Sequence[Licence] = ()
@@ -42,7 +48,6 @@ def coco_writer(
     }
     info |= {"convention": points.convention, "dropped_occlusion": list(dropped)}
     images, ids = count(), count(1)
-    unlabelled = {"category_id": 1, "iscrowd": 1, "keypoints": [0] * 3 * len(points.names), "num_keypoints": 0}
     with target.writer() as file, tempfile.TemporaryFile() as later:
         file.write(
             orjson.dumps({"info": info, "licenses": licences, "categories": [_category(points)]})[:-1]
@@ -52,8 +57,7 @@ def coco_writer(
         def add(image: CocoImage, annotations: Sequence[CocoAnnotation]) -> None:
             own = {key: value for key, value in image.items() if key != "crowds"}
             file.write((b",\n" if next(images) else b"\n") + orjson.dumps(own))
-            crowds: list[Any] = [{"image_id": image["id"], **unlabelled, **each} for each in image.get("crowds", ())]
-            for annotation, number in zip([*annotations, *crowds], ids, strict=False):
+            for annotation, number in zip([*annotations, *crowd_annotations(image, points)], ids, strict=False):
                 later.write((b",\n" if number > 1 else b"\n") + orjson.dumps(annotation | {"id": number}))
 
         yield add

@@ -23,12 +23,11 @@ from synth.dataset.records import CocoRow
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.reporting.pages import render_template
-from synth.storage.files import new_folder, require_empty
+from synth.storage.files import Paths, new_folder, require_empty
 from synth.storage.store import Store
 
 log = logging.getLogger("synth")
 ORIGINS = "origins.jsonl"
-Paths = str | Path | Sequence[str | Path]
 
 
 def export(
@@ -78,6 +77,7 @@ def export(
 
 
 def _listed(paths: Paths) -> list[str | Path]:
+    """Unlike `path_list`, it leaves text as it is, since a dataset may be an s3:// address."""
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 

@@ -10,6 +10,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval, Params
 
 from synth.anatomy.keypoints import KeypointSet
+from synth.dataset.coco import crowd_annotations
 from synth.dataset.records import CocoRow
 from synth.evaluation.predictions import Detections
 from synth.geometry.arrays import Array
@@ -25,15 +26,14 @@ class AveragePrecision:
     """pycocotools matches each batch of images. Only a score and the outcomes, 38 bytes, are kept of a detection."""
 
     def __init__(self, points: KeypointSet) -> None:
-        self._sigmas = np.array(points.sigmas)
+        self._points = points
         self._scores, self._outcomes = [np.empty(0)], [np.empty((*_SHAPE, 0), np.int8)]
         self._people = np.zeros(_SHAPE[0], int)
 
     def add(self, rows: Sequence[CocoRow], detections: Detections) -> None:
         """Matches the detections in some images. People without keypoints, and crowds, count neither way."""
         people = [person for _, annotations in rows for person in annotations]
-        crowd: Any = {"category_id": 1, "iscrowd": 1, "keypoints": [0] * 3 * len(self._sigmas), "num_keypoints": 0}
-        people += [crowd | each | {"image_id": image["id"]} for image, _ in rows for each in image.get("crowds", ())]
+        people += [crowd for image, _ in rows for crowd in crowd_annotations(image, self._points)]
         found = [
             {"image_id": image["id"], "keypoints": np.nan_to_num(each.keypoints).ravel().tolist(), "score": each.score}
             for image, _ in rows
@@ -43,7 +43,7 @@ class AveragePrecision:
             truth = _indexed([image["id"] for image, _ in rows], people)
             results = truth.loadRes([each | {"category_id": 1} for each in found]) if found else COCO()
             scorer = COCOeval(truth, results, "keypoints")
-            scorer.params.kpt_oks_sigmas = self._sigmas
+            scorer.params.kpt_oks_sigmas = np.array(self._points.sigmas)
             scorer.evaluate()
         by_size = [[each for each in scorer.evalImgs if each and each["aRng"] == size] for size in _COCO.areaRng]
         if by_size[0]:

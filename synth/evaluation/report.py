@@ -20,7 +20,7 @@ from synth.evaluation.scoring import Breakdown, MixUpCheck, measure
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.reporting.pages import Section, html_page
-from synth.storage.files import write_bytes
+from synth.storage.files import path_list, write_bytes
 
 FORMAT_VERSION = 1
 BATCH_IMAGES = 500
@@ -49,7 +49,7 @@ def evaluate(
         >>> synth.evaluate("real", ["ours.json", "theirs/pose"], "report")["comparison"]
     """
     source, out = Dataset(dataset), Path(out)
-    paths = [Path(predictions)] if isinstance(predictions, str | Path) else [Path(each) for each in predictions]
+    paths = path_list(predictions)
     skeletons = [skeleton] if isinstance(skeleton, str) else [*(skeleton or [""])]
     if not paths or len(skeletons) not in (1, len(paths)):
         raise SynthError("Give one or more predictions, and one skeleton for all of them or one for each.")

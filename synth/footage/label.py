@@ -26,11 +26,11 @@ from synth.footage.subjects import Subject, read_subjects
 from synth.footage.synchronising import synchronise
 from synth.footage.watching import NoEstimator, Sighting, Video, watch
 from synth.geometry.camera import Camera
-from synth.pipeline.job import Paths, camera_entry
+from synth.pipeline.job import camera_entry
 from synth.reporting.errors import SynthError
 from synth.reporting.problems import log
 from synth.scene.camera_placement import calibrated_camera
-from synth.storage.files import new_folder, require_empty
+from synth.storage.files import Paths, new_folder, path_list, require_empty
 from synth.storage.store import Store
 from synth.vision.files import files_of_cameras, is_video, open_video
 
@@ -116,7 +116,7 @@ def label(
 
 def _video_files(videos: Paths) -> list[Path]:
     files = []
-    for path in map(Path, [videos] if isinstance(videos, str | Path) else videos):
+    for path in path_list(videos):
         inside = sorted(each for each in path.glob("[!.]*") if is_video(each))
         files += inside if path.is_dir() else [path]
     if not files:

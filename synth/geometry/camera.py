@@ -1,5 +1,6 @@
 """OpenCV's camera model. The centre of the top-left pixel is (0, 0)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -143,3 +144,8 @@ class Camera:
         left, top = np.maximum(np.floor(pixels.min(0)) - margin, 0).astype(int).tolist()
         right, bottom = np.minimum(np.ceil(pixels.max(0)) + margin + 1, (self.width, self.height)).astype(int).tolist()
         return left, top, max(right - left, 0), max(bottom - top, 0)
+
+
+def focal_length(size: Sequence[int], field_of_view: float) -> float:
+    """In pixels, for a field of view in degrees across the frame's longer side."""
+    return float(max(size) / 2 / np.tan(np.radians(field_of_view) / 2))

@@ -9,7 +9,8 @@ import numpy as np
 from pydantic import Field, RootModel
 
 from synth.config.userfiles import Strict, read_yaml, validate
-from synth.geometry.camera import Camera
+from synth.geometry.arrays import UP
+from synth.geometry.camera import Camera, focal_length
 from synth.packs.importing import add_assets
 from synth.packs.library import INDEX, Assets, packs_folder
 from synth.packs.plate import FORMAT_VERSION, LONGEST_SIDE, SUFFIX, Plate, read_plate
@@ -116,12 +117,12 @@ def _stated_cameras(path: Path, pictures: list[Path]) -> list[dict[str, Any]]:
 
 
 def _aimed_at_origin(name: str, stated: StatedCamera, size: list[int], bearing: float) -> Camera:
-    focal, tilt = max(size) / 2 / np.tan(np.radians(stated.field_of_view) / 2), np.radians(stated.tilt)
-    ahead, up = np.array([-np.sin(bearing), np.cos(bearing), 0]), np.array([0, 0, 1])
+    focal, tilt = focal_length(size, stated.field_of_view), np.radians(stated.tilt)
+    ahead = np.array([-np.sin(bearing), np.cos(bearing), 0])
     for height in TALL_PERSON, 1.0, 0.0:  # from high above, the head may be cut off
         for distance in np.geomspace(0.3, 40, 100):
-            eye = stated.height * up - distance * ahead
-            camera = Camera.aimed(name, (size[0], size[1]), eye, eye + np.cos(tilt) * ahead - np.sin(tilt) * up, focal)
-            if camera.project(np.array([-0.6 * ahead, height * up]))[1].all():
+            eye = stated.height * UP - distance * ahead
+            camera = Camera.aimed(name, (size[0], size[1]), eye, eye + np.cos(tilt) * ahead - np.sin(tilt) * UP, focal)
+            if camera.project(np.array([-0.6 * ahead, height * UP]))[1].all():
                 return camera
     raise SynthError(f"At that height and tilt, the camera '{name}' sees nobody who stands on the floor. Check both.")

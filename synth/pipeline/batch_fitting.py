@@ -11,13 +11,14 @@ from synth.fitting.fit import Fit
 from synth.fitting.rules import FitOptions
 from synth.mocap.recording import printable
 from synth.pipeline.fit_folder import FitFolder
-from synth.pipeline.job import Job, Paths, load_job
+from synth.pipeline.job import Job, load_job
 from synth.pipeline.motion_cache import fit_planned
 from synth.pipeline.scan import Observer, PlannedTrial, scan
 from synth.processes.pool import WorkerPool, usable_cores
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.reporting.problems import report_problems
+from synth.storage.files import Paths
 
 TRIALS_FOR_A_WORKER = 2
 """Fewer are fitted in less time than it takes to start one."""

@@ -11,8 +11,9 @@ from synth.mocap.marker_map import MarkerMap, needs_static
 from synth.mocap.recording import printable
 from synth.mocap.trial import Trial
 from synth.pipeline.batch_fitting import Outcome, fit_job
-from synth.pipeline.job import JOB_SUFFIXES, Paths, load_job
+from synth.pipeline.job import JOB_SUFFIXES, load_job
 from synth.reporting.errors import SynthError
+from synth.storage.files import Paths
 
 Findings = dict[str, Any]
 

@@ -1,6 +1,5 @@
 """A job as users write it: recordings, how to fit them, and what to render."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -20,10 +19,10 @@ from synth.reporting.problems import log
 from synth.scene.camera_placement import calibrated_camera
 from synth.scene.presets import CalibratedCamera, load_scene
 from synth.scene.settings import RenderSettings
+from synth.storage.files import Paths, path_list
 
 MAX_RECORDINGS = 20_000
 JOB_SUFFIXES = (".yaml", ".yml", ".json")
-Paths = str | Path | Sequence[str | Path]
 
 
 class RecordingEntry(Strict):
@@ -115,7 +114,7 @@ def load_job(sources: Paths, **options: Any) -> Job:
 
     In the result, every entry is one file with an absolute path, and marker maps are read in.
     """
-    paths = [Path(each) for each in ([sources] if isinstance(sources, str | Path) else sources)]
+    paths = path_list(sources)
     given = {
         key: str(value) if isinstance(value, Path) else value for key, value in options.items() if value is not None
     }

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from synth.body.library import load_body
 from synth.config.choices import Device
 from synth.dataset.layout import DESCRIPTION
-from synth.pipeline.job import Job, Paths, load_job
+from synth.pipeline.job import Job, load_job
 from synth.pipeline.orchestrator import Orchestrator, run_step
 from synth.pipeline.steps import StepResult, warm_up
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
@@ -21,7 +21,7 @@ from synth.render.gpus import GpuLink, GpuPool
 from synth.reporting import progress
 from synth.reporting.errors import SynthError, refuse_newer
 from synth.reporting.problems import log, report_problems
-from synth.storage.files import PARTIAL, file_digest, require_empty
+from synth.storage.files import PARTIAL, Paths, file_digest, require_empty
 
 TINY_JOB = 8
 """Images."""

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from synth.geometry.arrays import single
-from synth.surfaces.mesh import Mesh, joined
+from synth.surfaces.mesh import Mesh, joined, vertex_tints
 
 
 def add_object(name: str, data: Any) -> Any:
@@ -31,7 +31,7 @@ def fill_mesh(data: Any, meshes: Sequence[Mesh], materials: Sequence[Any]) -> No
     data.attributes[".corner_vert"].data.foreach_set("value", faces.astype(np.int32).ravel())
     data.polygons.foreach_set("loop_start", np.arange(0, faces.size, 3, dtype=np.int32))
     tints = np.ones((len(vertices), 4), np.float32)
-    tints[:, :3] = np.concatenate([np.broadcast_to(mesh.tint, mesh.vertices.shape) for mesh in meshes])
+    tints[:, :3] = vertex_tints(meshes)
     slots = {material: slot for slot, material in enumerate(dict.fromkeys(materials))}
     for material in slots:
         data.materials.append(material)

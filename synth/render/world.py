@@ -10,7 +10,7 @@ from synth.render.lamps import lamp_table
 from synth.scene.shot import Place
 from synth.surfaces.colour import BYTE_TO_LINEAR
 from synth.surfaces.kernels import add, cross, kernel, store, triple, unit
-from synth.surfaces.mesh import Mesh
+from synth.surfaces.mesh import Mesh, vertex_tints
 from synth.surfaces.mipmaps import IMAGE, NO_IMAGE, Mipmap, mipmap
 from synth.surfaces.rays import JoinedIntersector, MeshIntersector, Target
 from synth.surfaces.textures import PLAIN, Texture
@@ -53,9 +53,7 @@ class World:
         self._mipmaps: list[Mipmap] = []
         materials = np.array([self._material(mesh) for mesh in whole.meshes], MATERIAL)
         materials[0]["fades"] = bool(place.panorama)
-        tints, normals, start = np.empty_like(whole.vertices), np.zeros_like(whole.vertices), 0
-        for mesh in whole.meshes:
-            tints[start : (start := start + len(mesh.vertices))] = mesh.tint
+        tints, normals = vertex_tints(whole.meshes, np.float32), np.zeros_like(whole.vertices)
         _vertex_normals(whole.vertices, whole.faces, normals)
         faces, owners = whole.faces.view(np.uint32), whole.mesh_of_face.view(np.uint32)
         self.surfaces = Surfaces(faces, whole.vertices, normals, tints, whole.uv, owners, materials)

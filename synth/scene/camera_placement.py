@@ -8,8 +8,9 @@ from scipy.spatial.transform import Rotation
 
 from synth.anatomy.keypoints import KEYPOINT
 from synth.body.motion import Motion
+from synth.calibration.reading import METRES
 from synth.geometry.arrays import Array, Points, length
-from synth.geometry.camera import Camera
+from synth.geometry.camera import Camera, focal_length
 from synth.reporting.errors import SynthError
 from synth.scene.presets import CalibratedCamera, PlacedCamera, RoamingCameras
 
@@ -23,11 +24,6 @@ FRONT = 75
 BEYOND_KEYPOINTS = 0.09
 """How far fingers, hair and shoes reach beyond the keypoints, in metres."""
 _LIMB_JOINTS = slice(KEYPOINT["left_shoulder"], KEYPOINT["right_ankle"] + 1)
-_UNITS = {"mm": 0.001, "cm": 0.01, "m": 1.0}
-
-
-def _focal(size: tuple[int, int], field_of_view: float) -> float:
-    return float(max(size) / 2 / np.tan(np.radians(field_of_view) / 2))
 
 
 def _toward(azimuth: float, elevation: float) -> Points:
@@ -50,7 +46,7 @@ def roaming_camera(
     """
     points = people[0]
     size = (size[1], size[0]) if random.random() < ranges.portrait else size
-    focal = _focal(size, random.uniform(*ranges.field_of_view))
+    focal = focal_length(size, random.uniform(*ranges.field_of_view))
     elevation, fill = random.uniform(*ranges.elevation), np.exp(random.uniform(*np.log(ranges.fill)))
     cut_off = random.random() < ranges.cut_off
     whole = not cut_off and fill <= 1
@@ -60,7 +56,7 @@ def roaming_camera(
         kind = random.integers(4)  # overhead, from the floor, far away, close with a wide lens
         elevation = (random.uniform(50, 86), -45, elevation, elevation)[kind]
         fill = (fill, random.uniform(0.6, 0.95), random.uniform(0.1, 0.2), random.uniform(0.9, 1.3))[kind]
-        focal = focal if kind == 2 else _focal(size, random.uniform(65, 95))
+        focal = focal if kind == 2 else focal_length(size, random.uniform(65, 95))
         whole &= not (kind == 3 and ranges.cut_off)
     direction = _toward(heading + np.radians(_draw_azimuth(ranges, random)), np.radians(elevation))
     off_centre, roll = random.uniform(-1, 1, 2), random.normal(0, 0.22 if random.random() < ASKEW else 0.03)
@@ -109,7 +105,7 @@ def _draw_distortion(size: tuple[int, int], focal: float, random: np.random.Gene
 
 def placed_camera(settings: PlacedCamera, size: tuple[int, int], points: Points, heading: float) -> Camera:
     """A rig's camera, as near as it can be with all the `points` in view. `heading` is the bearing of travel."""
-    focal, centre = _focal(size, settings.field_of_view), (points.min(0) + points.max(0)) / 2
+    focal, centre = focal_length(size, settings.field_of_view), (points.min(0) + points.max(0)) / 2
     outward = _toward(heading + np.radians(settings.azimuth), 0)
     distance = 2.0
     while True:
@@ -126,7 +122,7 @@ def calibrated_camera(settings: CalibratedCamera, source_to_world: Array) -> Cam
     """A lab's camera, moved from a recording's own coordinates to the world by the motion's 4×4 matrix."""
     axes = Rotation.from_matrix(source_to_world[:3, :3] / np.cbrt(np.linalg.det(source_to_world[:3, :3]))).as_matrix()
     turn = Rotation.from_matrix(settings.R).as_matrix() @ axes.T
-    shift = np.array(settings.t) * _UNITS[settings.units] - turn @ source_to_world[:3, 3]
+    shift = np.array(settings.t) * METRES[settings.units] - turn @ source_to_world[:3, 3]
     distortion = np.pad(
         settings.distortion, (0, (5 if len(settings.distortion) <= 5 else 8) - len(settings.distortion))
     )

@@ -15,7 +15,7 @@ from synth.scene.solids import cards, solid, tube
 from synth.surfaces.colour import any_colour, colour_near, to_linear
 from synth.surfaces.finishes import CUT_OUT, VARIANTS
 from synth.surfaces.material import MATT, METAL, PLASTIC, Material
-from synth.surfaces.mesh import Mesh, joined
+from synth.surfaces.mesh import Mesh, merged
 from synth.surfaces.textures import PLAIN, Texture
 
 LAYOUTS = 3
@@ -59,17 +59,6 @@ def with_finish(mesh: Mesh, surface: Surface, random: Random) -> Mesh:
 
 def _texture(finish: str, random: Random) -> Texture:
     return Texture(finish, int(random.integers(VARIANTS.get(finish, 3))), cut_out=finish in CUT_OUT)
-
-
-def merged(meshes: Sequence[Mesh]) -> Mesh:
-    """One mesh with the first one's texture and material, and a tint for each vertex."""
-    if len(meshes) == 1:
-        return meshes[0]
-    vertices, faces = joined(meshes)
-    tint, start = np.empty_like(vertices), 0
-    for mesh in meshes:
-        tint[start : (start := start + len(mesh.vertices))] = mesh.tint
-    return replace(meshes[0], vertices=vertices, faces=faces, uv=np.concatenate([m.uv for m in meshes]), tint=tint)
 
 
 def merged_by_look(meshes: Iterable[Mesh]) -> list[Mesh]:

@@ -42,7 +42,7 @@ class PosedPerson:
 @lru_cache(maxsize=12)
 def _dressed(avatar: Avatar) -> tuple[tuple[SkinnedMesh, ...], Markers | None]:
     rest_body, appearance = RestBody(load_body(avatar.body), avatar.shape), avatar.appearance
-    parts = dress(rest_body.body, avatar.shape, appearance)
+    parts = dress(rest_body, appearance)
     parts += tuple(facewear(rest_body, parts[0], appearance))
     return parts, markers(rest_body, parts, appearance)
 

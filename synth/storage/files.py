@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.resources import files
@@ -21,6 +21,12 @@ PARTIAL = ".partial"
 MEGABYTE = 2**20
 PRIVATE_CACHE = "SYNTH_PRIVATE_CACHE"
 """The variable by which the service's processes keep their copies of uploads apart from the user's own cache."""
+Paths = str | Path | Sequence[str | Path]
+
+
+def path_list(paths: Paths) -> list[Path]:
+    """One path or several, as a list."""
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
 
 
 def _temporary_name() -> str:

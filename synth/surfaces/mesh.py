@@ -1,9 +1,10 @@
 """Triangle meshes with materials."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from synth.geometry.arrays import Array, Points, unit
 from synth.surfaces.material import MATT, Material
@@ -64,3 +65,19 @@ def joined(meshes: Sequence[Mesh]) -> tuple[Points, Array]:
     starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
     faces = [mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)]
     return np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces)
+
+
+def vertex_tints(meshes: Sequence[Mesh], dtype: DTypeLike = float) -> Array:
+    """The tint of each of the vertices that `joined` gives."""
+    tints, start = np.empty((sum(len(mesh.vertices) for mesh in meshes), 3), dtype), 0
+    for mesh in meshes:
+        tints[start : (start := start + len(mesh.vertices))] = mesh.tint
+    return tints
+
+
+def merged(meshes: Sequence[Mesh]) -> Mesh:
+    """The meshes as one, with the first one's texture and material."""
+    if len(meshes) == 1:
+        return meshes[0]
+    (vertices, faces), uv = joined(meshes), np.concatenate([mesh.uv for mesh in meshes])
+    return replace(meshes[0], vertices=vertices, faces=faces, uv=uv, tint=vertex_tints(meshes))

@@ -10,7 +10,7 @@ import cv2
 from synth.anatomy.keypoints import COCO, KeypointSet
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
-from synth.storage.files import to_json, write_bytes
+from synth.storage.files import path_list, to_json, write_bytes
 from synth.training.frames import Frame, is_video, open_video, read_frames
 from synth.training.inference import locate_in
 from synth.training.model_files import WEIGHTS, load_network
@@ -54,7 +54,7 @@ def predict(
     Example:
         >>> people = synth.predict("model", "walk.mp4", "pose", format="openpose")
     """
-    paths = [Path(sources)] if isinstance(sources, str | Path) else [Path(path) for path in sources]
+    paths = path_list(sources)
     target = Path(out) if out else None
     format = format or ("video" if target and is_video(target) else "coco")
     if not paths:

@@ -3,7 +3,6 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from synth.dataset.leaks import refuse_leaks
 from synth.dataset.real import RealFile
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
-from synth.storage.files import file_digest, to_json, write_bytes
+from synth.storage.files import Paths, file_digest, path_list, to_json, write_bytes
 from synth.training.batches import Batches, People
 from synth.training.inference import locate
 from synth.training.model_files import MEDIAPIPE, WEIGHTS, save_network, start_name, starting_network
@@ -35,7 +34,6 @@ SIZE = (192, 256)
 """The crop's width and height, for a starting model that has none of its own."""
 FEWEST_REAL_LABELS = 6
 """People in photographs with fewer labelled keypoints are mostly tiny or cut off, and are left out."""
-Paths = str | Path | Sequence[str | Path]
 
 
 def train(
@@ -82,7 +80,7 @@ def train(
         raise SynthError("--minutes and --epochs must be above 0, --batch at least 2, and --seed at least 0.")
     if minutes is None and epochs is None:
         minutes, epochs = DEFAULT_MINUTES, DEFAULT_EPOCHS
-    sources, photographs = [Dataset(path) for path in listed(datasets)], _real_files(real, real_images)
+    sources, photographs = [Dataset(path) for path in path_list(datasets)], _real_files(real, real_images)
     if not sources:
         raise SynthError("Give at least one dataset.")
     for source in sources:
@@ -100,7 +98,7 @@ def train(
     network = starting_network(start, Layout(points, SIZE))
     began += time.monotonic() - loading
     layout, least_flag = network.layout, 1 + (occluded == "drop")
-    labelled = [open_dataset(path, "train", skeleton, size=layout.size, augment=True) for path in listed(datasets)]
+    labelled = [open_dataset(path, "train", skeleton, size=layout.size, augment=True) for path in path_list(datasets)]
     mixed_in = [real_crops(file, layout.size) for file in photographs]
     if not all(map(len, labelled)):
         raise SynthError("A dataset's train split has nobody with keypoints. Generate more or larger images.")
@@ -144,11 +142,6 @@ def train(
     return report
 
 
-def listed(paths: Paths) -> list[Path]:
-    """One path or several, as a list."""
-    return [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
-
-
 def _leak(sources: list[Dataset], different_people: bool) -> str | None:
     """Why the datasets' val and test splits would flatter a model that is trained on all of them, if they would."""
     try:
@@ -162,7 +155,7 @@ def _leak(sources: list[Dataset], different_people: bool) -> str | None:
 
 
 def _real_files(real: Paths, images: Paths) -> list[RealFile]:
-    files, folders = listed(real), listed(images)
+    files, folders = path_list(real), path_list(images)
     if folders and len(folders) != len(files):
         raise SynthError("Give --real-images once for each --real, in the same order, or not at all.")
     return [RealFile(file, folders[number] if folders else None) for number, file in enumerate(files)]

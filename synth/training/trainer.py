@@ -151,8 +151,8 @@ def fit(
                 with atomic(folder / CHECKPOINT) as file:
                     torch.save(state | {"format_version": CHECKPOINT_VERSION, "history": asdict(history)}, file)
                 saved = now
-            curves = {key: getattr(history, key) for key in ("finished", "crops", *CURVE_KEYS)}
             if round_ends or now > reported + CURVES_SECONDS:
+                curves = {key: getattr(history, key) for key in ("finished", "crops", *CURVE_KEYS)}
                 write_bytes(folder / CURVES, to_json(curves))
                 reported = now
             advance(int(history.finished * total) - shown)

@@ -20,10 +20,6 @@ PIXELS = 640 * 640
 """Pictures are scaled to this area for the detector."""
 
 
-class NoDetector(SynthError):
-    """The detector cannot be downloaded."""
-
-
 @cache
 def load_detector(name: str = DETECTOR) -> Any:
     """DETR with Transformers' own ResNet in place of timm's, which would need torchvision."""
@@ -47,7 +43,7 @@ def load_detector(name: str = DETECTOR) -> Any:
         if loaded["missing_keys"]:
             raise OSError(f"it has no weights for {min(loaded['missing_keys'])}.")
     except OSError as error:
-        raise NoDetector(
+        raise SynthError(
             f"The person detector {name} cannot be loaded from Hugging Face: {str(error).splitlines()[0][:200]} "
             "It is downloaded once (170 MB). `synth predict` can do without it, with --no-detect."
         ) from None

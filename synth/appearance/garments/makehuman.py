@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 from synth.appearance.mannequin import PRIVATE_DETAIL, detail_sites, mannequin_weights
 from synth.appearance.rest_body import RestBody
 from synth.appearance.skinned_mesh import CLOSE_CLOTHING, SkinnedMesh
-from synth.body.model import blend
+from synth.body.makehuman_data import VERTICES
 from synth.geometry.arrays import Array, Points, dot, length, smoothstep
 from synth.surfaces.colour import to_linear
 from synth.surfaces.material import CLOTH, HAIR, Material
@@ -25,7 +25,6 @@ from synth.surfaces.rays import MeshIntersector
 from synth.surfaces.smoothing import fairing
 from synth.surfaces.textures import PLAIN, Texture, painted, pixels
 
-BASE_VERTICES = 19158
 SKIRT_HELPER = (18002, 18722)
 LIFT = (-0.01, 0.0, 0.03), (0.003, 0.007, 0.03)
 """Heights of cloth above the mannequin, in metres, and what they become. Layers keep their order."""
@@ -108,7 +107,7 @@ def read_proxy(path: Path) -> Proxy:
     fits = np.array(
         [rows[i] if len(rows[i]) > 1 else rows[i] * 3 + [1, 0, 0, 0, 0, 0] for i in numeric if i < end], float
     )
-    hidden = np.zeros(BASE_VERTICES, bool)
+    hidden = np.zeros(VERTICES, bool)
     for first, last in re.findall(r"(\d+)(?: - (\d+))?", " ".join(" ".join(rows[i]) for i in numeric if i > end)):
         hidden[int(first) : int(last or first) + 1] = True
 
@@ -123,7 +122,7 @@ def read_proxy(path: Path) -> Proxy:
     return Proxy(
         sample=sparse.csr_array(
             (fits[:, 3:6].ravel(), (np.arange(len(fits)).repeat(3), fits[:, :3].ravel().astype(int))),
-            (len(fits), BASE_VERTICES),
+            (len(fits), VERTICES),
         ),
         offsets=fits[:, 6:9][:, _AXES],
         scales=np.array([settings.get(f"{axis}_scale", [0, 0, 0]) for axis in "xyz"], float)[_AXES],
@@ -151,7 +150,7 @@ def _subdivided(proxy: Proxy) -> Proxy:
 def wear(rest_body: RestBody, proxy: Proxy) -> SkinnedMesh:
     """The proxy on this body, named for what it is by where it lies."""
     body = rest_body.body
-    base = blend(body.base_stack, rest_body.shape.coefficients)
+    base = rest_body.base.copy()
     base[body.skin] = rest_body.mannequin
     ends, made_for = proxy.scales[:, :2].astype(int), proxy.scales[:, 2]
     spans = np.abs(base[ends[:, 0], range(3)] - base[ends[:, 1], range(3)])

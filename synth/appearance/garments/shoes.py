@@ -13,13 +13,13 @@ from synth.appearance.cross_sections import ANGLES, RING_POINTS, CrossSections
 from synth.appearance.garments.lasts import Last
 from synth.appearance.outfits import Garment
 from synth.appearance.rest_body import RestBody
-from synth.appearance.shapes import merged, sheets
+from synth.appearance.shapes import sheets
 from synth.appearance.skinned_mesh import SkinnedMesh
 from synth.config.tables import table
 from synth.geometry.arrays import UP, Array, Points, single, smoothstep
 from synth.surfaces.colour import Colour, to_linear
 from synth.surfaces.material import CLOTH, Material
-from synth.surfaces.mesh import Mesh
+from synth.surfaces.mesh import Mesh, merged
 from synth.surfaces.textures import painted
 
 UNDERFOOT = 0.005

@@ -12,7 +12,7 @@ from synth.dataset.crops import Crops, open_dataset
 from synth.dataset.layout import CHECKSUMS, Dataset
 from synth.geometry.arrays import Array
 from synth.reporting.errors import SynthError
-from synth.storage.files import file_digest, to_json, write_bytes
+from synth.storage.files import Paths, file_digest, path_list, to_json, write_bytes
 from synth.training.batches import Batches, People
 from synth.training.inference import locate
 from synth.training.model_files import FORMAT_VERSION as WEIGHTS_VERSION
@@ -21,7 +21,6 @@ from synth.training.network import Batch, Layout, PoseNetwork
 from synth.training.prediction_files import coco_result
 from synth.training.study.held_out import compare, real_tests, synthetic
 from synth.training.study.page import conclusion, study_page
-from synth.training.train import Paths, listed
 from synth.training.trainer import CHECKPOINT, Budget, claim, fit
 from synth.training.validation import box_errors
 from synth.vision.torch_setup import best_device
@@ -87,7 +86,7 @@ def run_study(
     finished = next(out.glob(f"*/{WEIGHTS}"), None)
     layout = (load_network(finished)[0] if finished else starting_network(backbone, layout)).layout
     tests = {"synthetic": synthetic(open_dataset(dataset, held_out, skeleton, size=layout.size))}
-    tests |= real_tests(listed(test or ()), layout)
+    tests |= real_tests(path_list(test or ()), layout)
     crops = open_dataset(dataset, "train", skeleton, size=layout.size, augment=True)
 
     errors: dict[str, dict[str, list[Array]]] = {name: {arm: [] for arm in ARMS} for name in tests}
