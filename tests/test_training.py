@@ -1,10 +1,10 @@
 import ast
 import json
 import shutil
-import time
 import tomllib
 from dataclasses import replace
 from itertools import islice
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ from synth.dataset.layout import Dataset
 from synth.dataset.real import RealFile
 from synth.evaluation.marker_alignment import align
 from synth.geometry.camera import Camera
-from synth.training import mediapipe_files
+from synth.training import mediapipe_files, trainer
 from synth.training.batches import Batches, People
 from synth.training.inference import locate, locate_in
 from synth.training.model_files import load_network, save_network, starting_network
@@ -194,22 +194,35 @@ def test_a_keypoint_that_no_marker_informed_is_not_taught_as_absent(dataset):
     assert flags[[0, 1, 15]].tolist() == [2, UNKNOWN, 0]
 
 
-def test_training_keeps_to_its_time_and_to_the_best_weights_across_an_interruption(dataset, resnet, tmp_path):
-    layout, errors, seen = Layout(COCO, (64, 64)), iter([3, 1, None, *[2] * 10]), []
+@pytest.mark.parametrize("validation_seconds", [0, 3, 7, 11])
+def test_training_keeps_to_its_time_and_to_the_best_weights_across_an_interruption(
+    dataset, resnet, tmp_path, monkeypatch, validation_seconds
+):
+    """On a simulated clock, by which a step takes 2 s and writing a checkpoint 3 s."""
+    layout, errors, seen, spent = Layout(COCO, (64, 64)), iter([3, 1, None, *[2] * 10]), [], []
     batches = Batches(layout, People([synth.open_dataset(dataset, size=(64, 64))]), None, 2, 0)
+
+    def taking(seconds, function):
+        return lambda *arguments: spent.append(seconds) or function(*arguments)
 
     def validate():
         seen.append(network.head.weight.clone())
         if (error := next(errors)) is None:
             raise KeyboardInterrupt
+        spent.append(validation_seconds)
         return error
 
+    monkeypatch.setattr(trainer, "time", SimpleNamespace(monotonic=lambda: sum(spent)))
+    monkeypatch.setattr(trainer, "_step", taking(2, trainer._step))
+    monkeypatch.setattr(torch, "save", taking(3, torch.save))
     network = starting_network(resnet, layout)
     with pytest.raises(KeyboardInterrupt):
-        fit(network, batches, Budget(seconds=4), tmp_path, validate)
-    network, began = starting_network(resnet, layout), time.monotonic()
-    history = fit(network, batches, Budget(seconds=4), tmp_path, validate)
-    assert time.monotonic() - began < 4.5
+        fit(network, batches, Budget(seconds=80), tmp_path, validate)
+    while spent[-1] == 2:  # the steps since the last checkpoint are lost
+        spent.pop()
+    network = starting_network(resnet, layout)
+    history = fit(network, batches, Budget(seconds=80), tmp_path, validate)
+    assert 60 < sum(spent) <= 80
     assert history.errors[:3] == [3, 1, 2]
     assert torch.equal(network.head.weight, seen[1])
 

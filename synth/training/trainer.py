@@ -49,6 +49,8 @@ class History:
     crops: int = 0
     seconds: float = 0
     feeding_seconds: float = 0
+    closing_seconds: float = 0
+    """The longest that a round's validation and checkpoint have taken."""
     finished: float = 0
     """The share of the budget that is spent."""
     round_crops: list[int] = field(default_factory=list)
@@ -115,7 +117,7 @@ def fit(
         torch.utils.data.DataLoader(batches, None, sampler=itertools.count(history.steps), num_workers=workers)
     )
     store, saved = FeatureStore(), time.monotonic()
-    began, validating, reported = saved - history.seconds, 0.0, saved
+    began, reported, saving = saved - history.seconds, saved, 0.0
     total, unit = (round(budget.seconds), "s") if timed else (int(steps) * batches.size, "crops")
     with progress.task(title, total, unit, shown := int(history.finished * total)) as advance:
         while history.finished < 1:
@@ -134,9 +136,10 @@ def fit(
 
             now = time.monotonic()
             history.steps, history.crops, history.seconds = history.steps + 1, history.crops + batches.size, now - began
-            out_of_time = history.seconds + 2 * (now - started) + validating > budget.seconds
-            history.finished = min(1, max(history.steps / steps, history.seconds / budget.seconds, out_of_time))
+            history.finished = min(1, max(history.steps / steps, history.seconds / budget.seconds))
             round_ends = history.finished * rounds + 1e-9 >= len(history.losses) + 1
+            if history.seconds + 2 * (now - started) + (1 + round_ends) * history.closing_seconds > budget.seconds:
+                history.finished, round_ends = 1, True  # another step would leave no time to close the last round
             if round_ends:
                 history.round_crops.append(history.crops)
                 history.losses.append(sum(history.recent_losses) / len(history.recent_losses))
@@ -145,12 +148,14 @@ def fit(
                     history.errors.append(validate())
                     if history.errors[-1] <= min(history.errors):
                         best = copy.deepcopy(network.trainable.state_dict())
-                validating = time.monotonic() - now
             if round_ends or now > saved + CHECKPOINT_SECONDS:
+                validated = time.monotonic()
+                history.seconds = validated + saving - began  # taking this checkpoint to be as slow as the last
+                history.closing_seconds = max(history.closing_seconds, validated + saving - now)
                 state = {"network": network.trainable.state_dict(), "optimiser": optimiser.state_dict(), "best": best}
                 with atomic(folder / CHECKPOINT) as file:
                     torch.save(state | {"format_version": CHECKPOINT_VERSION, "history": asdict(history)}, file)
-                saved = now
+                saved, saving = now, time.monotonic() - validated
             if round_ends or now > reported + CURVES_SECONDS:
                 curves = {key: getattr(history, key) for key in ("finished", "crops", *CURVE_KEYS)}
                 write_bytes(folder / CURVES, to_json(curves))
