@@ -50,6 +50,8 @@ fi
 
 echo "Installing mocap-synth and its Python packages into $venv"
 "$venv/bin/pip" install -qq -c constraints.txt -e ".[$extras]"
+# pip leaves an editable package uncompiled, and under PYTHONDONTWRITEBYTECODE every command would then compile it
+"$venv/bin/python" -m compileall -q synth
 if [ "$extras" = dev ]; then
     npm install --silent --no-save --prefix "$venv/node" @biomejs/biome@2.6.9  # the web page's linter
     # rtmlib's requirements name two more builds of OpenCV, which would overwrite ours

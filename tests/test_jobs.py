@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import synth
+from synth.config.userfiles import parse_yaml
 from synth.pipeline.job import load_job
 
 from .helpers import run
@@ -28,6 +29,7 @@ def test_the_jobs_in_the_card_and_the_key_can_be_run_again(dataset, job_file, tm
         ("scene: gaitlab", "gait-lab"),
         ("hard_cases: {group: 2}", "hard_cases.group"),
         ("count: 1\ncount: 2", "given twice"),
+        ("count: 1\n seed: 2", r"line 3, column 6\s+seed: 2"),
         ("count: " + "[" * 50 + "]" * 50, "nested"),
         ("size: [9000, 100]", "size.0"),
         (
@@ -41,6 +43,11 @@ def test_a_mistake_in_a_job_gets_the_key_and_the_remedy(samples, tmp_path, text,
     (tmp_path / "job.yaml").write_text(f"recordings: {samples['walk']}\n{text}")
     with pytest.raises(synth.SynthError, match=message):
         load_job(tmp_path / "job.yaml")
+
+
+def test_an_entry_can_take_anothers_keys_and_override_some():
+    found = parse_yaml(b"a: &a {split: val, path: x}\nb: &b {<<: *a, path: y}\nc: {<<: *b, path: z}", "job")
+    assert found["b"] == {"split": "val", "path": "y"} and found["c"] == {"split": "val", "path": "z"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

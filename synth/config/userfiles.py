@@ -1,12 +1,16 @@
 """Reads the YAML files that users write into strict pydantic models."""
 
+import ast
 import difflib
-from collections.abc import Iterable
+import inspect
+import textwrap
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_origin
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError, model_validator
 
 from synth.reporting.errors import SynthError
 
@@ -28,8 +32,18 @@ class Strict(BaseModel):
     """An immutable model that refuses unknown keys, NaN and infinity, and takes keywords in any case."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
     )
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        """Fields are described by their docstrings. `use_attribute_docstrings` would parse them at every start."""
+        schema = handler(core_schema)
+        properties = handler.resolve_ref_schema(schema)["properties"]
+        for model in (each for each in cls.__mro__ if issubclass(each, Strict)):
+            for name, text in _field_docstrings(model):
+                properties.get(name, {}).setdefault("description", text)
+        return schema
 
     @model_validator(mode="before")
     @classmethod
@@ -42,7 +56,15 @@ class Strict(BaseModel):
         return value | {key: str(value[key]).lower() for key in keywords}
 
 
-class _Loader(yaml.SafeLoader):
+def _field_docstrings(model: type[Strict]) -> Iterator[tuple[str, str]]:
+    definition = ast.parse(textwrap.dedent(inspect.getsource(model))).body[0]
+    for statements in pairwise(ast.iter_child_nodes(definition)):
+        match statements:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                yield name, inspect.cleandoc(text)
+
+
+class _Loader(yaml.CSafeLoader):
     """Leaves scalars as text for pydantic to type (YAML reads subject 010 as 8), and refuses repeated keys."""
 
     yaml_implicit_resolvers = {
@@ -50,14 +72,21 @@ class _Loader(yaml.SafeLoader):
         for start, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node = super().compose_mapping_node(anchor)
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._flat: set[yaml.MappingNode] = set()
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """Keys are checked before `<<` adds those that the mapping may override."""
+        if node in self._flat:
+            return
+        self._flat.add(node)
         seen = set()
         for key, _ in node.value:
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
             seen.add(str(key.value))
-        return node
+        super().flatten_mapping(node)
 
 
 def _check_size(data: bytes) -> None:
@@ -65,7 +94,7 @@ def _check_size(data: bytes) -> None:
     starts: list[tuple[str | None, int]] = []
     sizes: dict[str | None, int] = {}
     total = 0
-    for event in yaml.parse(data, yaml.SafeLoader):
+    for event in yaml.parse(data, yaml.CSafeLoader):
         total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if isinstance(event, yaml.CollectionStartEvent):
             starts.append((event.anchor, total))
@@ -93,8 +122,11 @@ def parse_yaml(data: bytes, source: object) -> dict[str, Any]:
         _check_size(data)
         value = yaml.load(data, _Loader)
     except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        lines = data.decode(errors="replace").splitlines()[mark.line : mark.line + 1] if mark else []
+        cause = "\n    ".join([str(error).replace('in "<byte string>", ', "in "), *(line[:100] for line in lines)])
         raise SynthError(
-            f"{source} cannot be read as YAML: {error}\n"
+            f"{source} cannot be read as YAML: {cause}\n"
             "Save it as UTF-8, indent with spaces, and put Windows paths in single quotes."
         ) from None
     if not isinstance(value, dict):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy.interpolate import RectBivariateSpline
+import scipy
 
 from synth.geometry.arrays import Array, Points, Rotations, axes_from, bounds, single, to_matrices, unit
 
@@ -88,7 +88,7 @@ class Camera:
             across, down = (columns - self.K[0, 2]) / self.K[0, 0], (rows - self.K[1, 2]) / self.K[1, 1]
             return np.stack(np.meshgrid(across.astype(np.float32), down.astype(np.float32)), -1)
         knots = self.lattice[:, 0, 1], self.lattice[0, :, 0]
-        splines = (RectBivariateSpline(*knots, values.reshape(21, 21)) for values in self._rim.T)
+        splines = (scipy.interpolate.RectBivariateSpline(*knots, values.reshape(21, 21)) for values in self._rim.T)
         return np.stack([spline(rows, columns).astype(np.float32) for spline in splines], -1)
 
     def directions(self, flat: Array) -> Points:

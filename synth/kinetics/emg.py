@@ -30,12 +30,14 @@ def read_envelopes(file: C3DFile, emg_map: Mapping[str, str]) -> tuple[dict[str,
     envelopes = {}
     channels = _channels(file, emg_map)
     uses = Counter(muscle for _, muscle in channels.values())
+    usable = [channel for channel, (_, muscle) in channels.items() if muscle in MUSCLES and uses[muscle] == 1]
+    signals = dict(zip(usable, np.moveaxis(file.analog(usable), 2, 0), strict=True)) if usable else {}
     for channel, (label, muscle) in channels.items():
         if muscle not in MUSCLES:
             left_out[f"they name no {'side' if muscle else 'muscle that is known'}. {_ADVICE}"].append(label)
         elif uses[muscle] > 1:
             left_out["several name one muscle. Map all but one to `ignore` in the job's emg_map."].append(label)
-        elif isinstance(found := _normalised(file.analog([channel])[..., 0], file.rate), str):
+        elif isinstance(found := _normalised(signals[channel], file.rate), str):
             left_out[found].append(label)
         else:
             envelopes[muscle] = found

@@ -15,7 +15,7 @@ from synth.mocap.c3d_file import C3DFile
 from synth.mocap.formats import read_recording
 from synth.mocap.marker_map import MarkerMap
 from synth.mocap.names import normalise
-from synth.mocap.reading import read_trials
+from synth.mocap.reading import trials_in
 from synth.mocap.recording import Recording
 from synth.mocap.trial import Trial
 
@@ -34,7 +34,8 @@ def measure(
     emg_map: Mapping[str, str] | None = None,
 ) -> tuple[Kinetics, list[str]]:
     """What `truth` asks for, for a file's person (from 0), with notes on what is left out. Those can name channels."""
-    recording, people = read_recording(path), read_trials(path, marker_map)
+    recording = read_recording(path)
+    people = trials_in(recording, marker_map)
     own = people.pop(person)
     reactions, mass, notes = np.full((len(motion.valid), 2, 3, 3), np.nan), np.nan, []
     envelopes: dict[str, Array] = {}

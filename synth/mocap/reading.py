@@ -48,16 +48,20 @@ class _Group:
 
 
 def read_trials(path: Path, marker_map: MarkerMap | None = None) -> list[Trial]:
-    """Every person in the file, with what each of their labels can mean. Raises SynthError if it has no markers.
+    """`trials_in` for a file."""
+    return trials_in(read_recording(path), marker_map)
+
+
+def trials_in(recording: Recording, marker_map: MarkerMap | None = None) -> list[Trial]:
+    """Every person recorded, with what each of their labels can mean. Raises SynthError if there are no markers.
 
     A group of points is a person if its labels name half of a lower body. If none does, every large group may be one.
     """
-    recording = read_recording(path)
     if recording.skeleton:
         return [rig_trial(recording, marker_map or MarkerMap())]
     groups, ignored = _group_points(recording, marker_map or MarkerMap())
     if not groups:
-        raise SynthError(f"{path} has no markers with data. Export it again with its trajectories.")
+        raise SynthError(f"{recording.path} has no markers with data. Export it again with its trajectories.")
     large = [owner for owner, group in groups.items() if len(group.markers) >= FEWEST_ON_A_PERSON]
     named = [owner for owner, group in groups.items() if len(missing_landmarks(group.places)) <= 5]
     people = sorted(named or large or [max(groups, key=lambda owner: len(groups[owner].markers))])
