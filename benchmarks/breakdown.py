@@ -14,10 +14,15 @@ from threadpoolctl import threadpool_limits
 from synth.labels.annotate import annotate
 from synth.pipeline import steps
 from synth.pipeline.workspace import Workspace
-from synth.render import hybrid, sensor
+from synth.render import hybrid, picture, sensor
 from synth.scene.posing import pose_people
 
-PARTS = {"World": "textures and trees", "rasterise": "raster", "place_probes": "light", "trace_light": "light"}
+PARTS = {
+    (hybrid, "World"): "textures and trees",
+    (picture, "rasterise"): "raster",
+    (hybrid, "place_probes"): "light",
+    (hybrid, "trace_light"): "light",
+}
 seconds: Counter[str] = Counter()
 
 
@@ -35,8 +40,8 @@ def counted(part: str, work: Callable[..., Any]) -> Callable[..., Any]:
 
 def main(dataset: Path, images: int) -> None:
     scene_sampler = steps.scene_sampler(Workspace.local(dataset))
-    for name, part in PARTS.items():
-        setattr(hybrid, name, counted(part, getattr(hybrid, name)))
+    for (module, name), part in PARTS.items():
+        setattr(module, name, counted(part, getattr(module, name)))
     for index in range(2 * images):
         if index == images:
             seconds.clear()

@@ -14,6 +14,7 @@ from synth.geometry.arrays import unit
 from synth.geometry.camera import Camera
 from synth.processes.worker import WorkerProcess
 from synth.render import sensor
+from synth.render.backdrop import Backdrop
 from synth.render.cycles import CyclesFrame, path_trace
 from synth.render.hybrid import DETAILS, Frame
 from synth.render.raster import SUBPIXELS, rasterise
@@ -153,6 +154,28 @@ def test_the_floor_is_dark_right_beside_a_foot_and_as_sharp_there_as_elsewhere()
     assert np.mean(with_it[beside] / bare[beside]) < 0.62
     detail = [cv2.Laplacian(np.log(image[around]), -1).std() for image in (with_it, bare)]
     assert detail[0] == pytest.approx(detail[1], rel=0.02)
+
+
+def test_folds_in_a_normal_map_shade_themselves_from_a_low_lamp_as_in_cycles():
+    where = place(lamp=replace(SUN, position=unit(np.array([0.25, 1, 0.6])), size=0.3), ambient=0.05)
+    board = replace(BOARD, material=replace(BUMPY, normal_strength=1))
+    ours, by_cycles = fast(where, board), path_trace(CyclesFrame(where, (board,), CAMERA, 16, 0))
+    on_board = np.s_[15:40, 28:66]
+    assert ours[on_board].mean() == pytest.approx(by_cycles[on_board].mean(), rel=0.05)
+
+
+@pytest.mark.parametrize("name", ["window", "two lamps", "bounced colour", "glossy floor"])
+def test_a_sequences_frame_has_a_stills_shadows_and_reflections_whichever_frame_came_before(name):
+    (where, ball), camera = LOOKS[name], Camera.aimed("", (320, 240), CAMERA.eye, np.array([0, 0, 0.3]), 400)
+    backdrop = Backdrop(where, MeshIntersector(where.meshes), camera, DETAILS["standard"])
+    here, away = (replace(ball, vertices=ball.vertices + np.array([0, y, 0])) for y in (0, 0.7))
+    (first, alpha), _, (again, _) = (backdrop.behind([MeshIntersector([each])]) for each in (here, away, here))
+    assert np.array_equal(first, again)
+    frame, still, empty = map(sensor.tone, (first, fast(where, here, camera=camera), fast(where, camera=camera)))
+    shaded = (np.abs(still - empty).max(2) > 0.02) & (alpha == 0)
+    assert shaded.sum() > 1000
+    assert np.abs(frame - still)[shaded].mean() < 0.15 * np.abs(empty - still)[shaded].mean()
+    assert np.abs(frame - still).mean() < 0.005
 
 
 def test_faces_that_lie_back_to_back_are_lit():

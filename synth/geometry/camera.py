@@ -87,9 +87,10 @@ class Camera:
         if not self.distortion.any():
             across, down = (columns - self.K[0, 2]) / self.K[0, 0], (rows - self.K[1, 2]) / self.K[1, 1]
             return np.stack(np.meshgrid(across.astype(np.float32), down.astype(np.float32)), -1)
-        knots = self.lattice[:, 0, 1], self.lattice[0, :, 0]
-        splines = (scipy.interpolate.RectBivariateSpline(*knots, values.reshape(21, 21)) for values in self._rim.T)
-        return np.stack([spline(rows, columns).astype(np.float32) for spline in splines], -1)
+        weights = scipy.interpolate.make_interp_spline(np.linspace(0, 1, 21), np.eye(21))  # of the lattice's lines
+        along_lines = weights(columns / max(self.width - 1, 1)) @ self._rim.reshape(21, 21, 2)
+        flat = single(weights(rows / max(self.height - 1, 1))) @ single(along_lines).reshape(21, -1)
+        return flat.reshape(len(rows), len(columns), 2)
 
     def directions(self, flat: Array) -> Points:
         """The world directions of `flat_rays`, scaled so that a distance along one is a depth."""

@@ -9,13 +9,15 @@ import numpy as np
 from synth.geometry.arrays import Array
 from synth.scene.shot import Lamp
 from synth.surfaces.kernels import Triple, add, cross, dot, double, inlined, scale, triple, unit
-from synth.surfaces.rays import FAR, NO_FACE, Target, first_hit
+from synth.surfaces.rays import NO_FACE, Target, first_hit
 
 MOST_LAMPS = 4
-UNSHADED = -1.0
 SUN, BALL, DISC = range(3)
-LAMP = np.dtype([("kind", "i8"), ("position", "3f8"), ("facing", "3f8"), ("radius", "f8"), ("colour", "3f8")])
-"""`colour` is the radiance of a white surface that faces the lamp from a metre away. A sun's radius is at a metre."""
+LAMP = np.dtype(
+    [("kind", "i8"), ("position", "3f8"), ("facing", "3f8"), ("radius", "f8"), ("colour", "3f8"), ("reach", "f8")]
+)
+"""`colour` is the radiance of a white surface that faces the lamp from a metre away. A sun's position and radius are
+at a metre, and rays to it `reach` so many times as far."""
 
 
 def lamp_table(lamps: Sequence[Lamp]) -> Array:
@@ -27,10 +29,10 @@ def lamp_table(lamps: Sequence[Lamp]) -> Array:
 
 def _row(lamp: Lamp) -> tuple[Any, ...]:
     if lamp.sun:
-        return SUN, lamp.position, (0, 0, 0), np.tan(lamp.size / 2), lamp.power / np.pi
+        return SUN, lamp.position, (0, 0, 0), np.tan(lamp.size / 2), lamp.power / np.pi, 1e4
     if lamp.facing is None:
-        return BALL, lamp.position, (0, 0, 0), lamp.size, lamp.power / (4 * np.pi**2)
-    return DISC, lamp.position, lamp.facing, lamp.size, lamp.power / np.pi**2
+        return BALL, lamp.position, (0, 0, 0), lamp.size, lamp.power / (4 * np.pi**2), 1
+    return DISC, lamp.position, lamp.facing, lamp.size, lamp.power / np.pi**2, 1
 
 
 @inlined
@@ -61,22 +63,22 @@ def around(axis: Triple, spot: Array) -> Triple:
 
 
 @inlined
-def shadow_ray(target: Target, lamp: Any, point: Triple, normal: Triple, spot: Array) -> tuple[float, float]:
-    """Casts a ray to the part of a lamp at a `spot` of the unit disc.
-
-    Returns the cosines that weigh it, and UNSHADED or else the width in metres of the edge of the shadow that it met.
-    """
+def shadow_ray(lamp: Any, point: Triple, normal: Triple, spot: Array) -> tuple[Triple, float]:
+    """The ray that ends on a lamp at a `spot` of the unit disc, and the cosines that weigh it, or 0 if it is behind."""
     offset = triple(lamp.position) if lamp.kind == SUN else add(triple(lamp.position), point, -1.0)
     offset = add(offset, around(triple(lamp.facing) if lamp.kind == DISC else unit(offset), spot), lamp.radius)
     toward = unit(offset)
-    light = dot(toward, normal)
+    light = max(dot(toward, normal), 0.0)
     if lamp.kind == DISC:
         light *= max(-dot(toward, triple(lamp.facing)), 0.0)
-    if light <= 0:
-        return 0.0, 0.0
-    if first_hit(target, point, offset, FAR if lamp.kind == SUN else 1.0, True) == NO_FACE:
-        return light, UNSHADED
-    return light, 2 * lamp.radius * target.ray[0].far
+    return scale(offset, lamp.reach), light
+
+
+@inlined
+def reaches(target: Target, lamp: Any, point: Triple, normal: Triple, spot: Array) -> bool:
+    """Whether the part of a lamp at a `spot` of the unit disc lights a point."""
+    ray, light = shadow_ray(lamp, point, normal, spot)
+    return light > 0 and first_hit(target, point, ray, 1.0, True) == NO_FACE
 
 
 @inlined

@@ -71,7 +71,7 @@ def _draw(surfaces: Surfaces, target: Target, projected: Array, nearness: Array,
             continue
         edges = scale(cross(b, c), 1 / volume), scale(cross(c, a), 1 / volume), scale(cross(a, b), 1 / volume)
         slope = np.float32(edges[0][0] + edges[1][0] + edges[2][0])
-        has_holes, shows = target.opacity[surfaces.mesh_of_face[face]].holes.side, False
+        has_holes, shows = target.holes[surfaces.mesh_of_face[face]].side, False
         for sample in range(len(SUBPIXELS)):
             across, down = SUBPIXELS[sample, 0], SUBPIXELS[sample, 1]
             for y in range(max(math.ceil(top - down - _SEAM), 0), min(math.floor(bottom - down + _SEAM) + 1, height)):

@@ -36,16 +36,19 @@ GLOSS_ALBEDO = _gloss_albedo()
 
 @inlined
 def reflected(
-    lamps: Array, material: Any, colour: Triple, roughness: float, point: Triple, normal: Triple, eye: Triple,
-    local: Array,
+    lamps: Array, material: Any, colour: Triple, roughness: float, point: Triple, normal: Triple, unbent: Triple,
+    eye: Triple, local: Array,
 ) -> tuple[Triple, Triple]:  # fmt: skip
     """The radiance toward the eye, as a factor on the surface's colour and what is added to that.
 
-    It is close to that of Cycles' Principled BSDF.
+    It is close to that of Cycles' Principled BSDF. `unbent` is the normal before the normal map turned it.
     """
     diffuse = triple(local[AMBIENT:])
     tilt = dot(triple(local[GRADIENT:]), normal) / (dot(diffuse, triple(LUMINANCE)) + 1e-9)
     diffuse = scale(diffuse, clamp(1 + tilt, 0.3, 2.0))
+    bend = dot(normal, unbent)
+    slope = clamp(0.125 * (1 / (bend * bend + 1e-9) - 1), 0.0, 1.0)
+    diffuse = scale(diffuse, (1 + bend) / (2 + 2 * slope))
     shiny, paler, matt = material.specular + material.metallic > 0, 0.0, 1.0
     to_eye, facing, head_on, mirrored = normal, 1.0, BLACK, BLACK
     if shiny or material.sheen:
@@ -63,11 +66,17 @@ def reflected(
             toward, width, falloff = seen_from(lamps[number], point)
             cosine = incidence(dot(toward, normal), width)
             arriving = scale(triple(lamps[number].colour), falloff * cosine * local[LAMPS + number])
-            diffuse = add(diffuse, arriving, 1.0)
+            diffuse = add(diffuse, arriving, _past_bumps(incidence(dot(toward, unbent), width), slope))
             if shiny:
                 strength, grazing = _highlight(normal, to_eye, toward, width, facing, cosine, roughness)
                 gloss = add(gloss, times(mix(head_on, WHITE, grazing), arriving), strength)
     return add(scale(diffuse, matt * (1 - paler)), WHITE, material.glow), add(gloss, diffuse, matt * paler)
+
+
+@inlined
+def _past_bumps(cosine: float, slope: float) -> float:
+    """The share of a low lamp's light that the bumps of a normal map do not shade (Conty Estevez et al. 2019)."""
+    return 2 * cosine / (cosine + math.sqrt(slope + (1 - slope) * cosine**2) + 1e-9) if slope > 1e-5 else 1.0
 
 
 @inlined

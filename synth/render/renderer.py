@@ -1,14 +1,14 @@
 """Renders a shot: with the fast hybrid renderer, or with Cycles for the highest quality and on a GPU."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from synth.geometry.arrays import Array
 from synth.geometry.camera import Camera
-from synth.render import cycles, plates, sensor
+from synth.render import backdrop, cycles, plates, sensor
 from synth.render.gpus import GpuLink
 from synth.render.hybrid import DETAILS, Frame
 from synth.scene.posing import PosedPerson, surroundings
@@ -22,17 +22,8 @@ if TYPE_CHECKING:
 CYCLES_SAMPLES = {"draft": 8, "standard": 16, "high": 32}
 SHADOW_PIXELS = 60_000
 """The size of the image from which the shadows on a plate are enlarged."""
-
-
-@dataclass(frozen=True)
-class Layers:
-    """What people add to a photograph of a place: `photograph * shadow * (1 - alpha) + people`."""
-
-    people: Array
-    """Linear RGB, premultiplied. It includes all of the place's meshes but the floor."""
-    alpha: Array
-    shadow: Array
-    """(height, width, 3) the light on the floor with those on it, over the light without them."""
+PLATE_MARGIN = 10
+"""So many pixels around the people leave room for a plate's blur."""
 
 
 class Renderer:
@@ -50,35 +41,35 @@ class Renderer:
         """The image in linear RGB, and how much of each pixel is a person or something that one holds."""
         canvas, figures, seed = shot.camera.pinhole, _figures(people), _seed(shot)
         image = self._by_cycles(shot.place, figures, canvas, quality, seed, False)
-        if image is None:
+        if image is None and shot.sequence and figures:
+            image, alpha = _backdrop(shot.place, canvas, quality).behind(figures)
+        elif image is None:
             image, alpha = Frame(shot.place, surroundings(shot.place), figures, DETAILS[quality], seed).whole(canvas)
         else:
             alpha = Frame(shot.place, surroundings(shot.place), figures, DETAILS["draft"], seed).figures(canvas)[..., 3]
         return shot.camera.from_pinhole(image), shot.camera.from_pinhole(alpha)
 
-    def layers(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> Layers:
+    def layers(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> plates.Layers:
         """All but the floor, and its shadows on the floor. The floor hides what is under it, but is not drawn."""
-        camera, canvas, seed = shot.camera, shot.camera.pinhole, _seed(shot)
+        camera, seed = shot.camera, _seed(shot)
         place, figures = replace(shot.place, meshes=shot.place.meshes[:1]), _figures(people, shot.place.meshes[1:])
         floor, detail = MeshIntersector(place.meshes), DETAILS.get(quality, DETAILS["standard"])
         frame, empty = (Frame(place, floor, each, detail, seed) for each in (figures, []))
-        layer = np.zeros((canvas.height, canvas.width, 4), np.float32)
-        left, top, width, height = box = canvas.bounds(np.concatenate([each.vertices for each in figures]), 4)
-        if width and height:
-            drawn = self._by_cycles(replace(place, plates={}), figures, canvas.window(*box), quality, seed, True)
-            drawn = frame.figures(canvas.window(*box)) if drawn is None else drawn
-            layer[top : top + height, left : left + width] = drawn
-        factor = max(round(np.sqrt(canvas.width * canvas.height / SHADOW_PIXELS)), 1)
-        shaded, bare = (each.ground(canvas.shrunk(factor)) + 1e-6 for each in (frame, empty))
-        shadow = cv2.resize(shaded / bare, None, fx=factor, fy=factor)[: canvas.height, : canvas.width]
-        layer = camera.from_pinhole(layer)
-        return Layers(layer[..., :3], layer[..., 3], camera.from_pinhole(shadow))
+        box = camera.bounds(np.concatenate([each.vertices for each in figures]), PLATE_MARGIN)
+        layer = np.zeros((0, 0, 4), np.float32)
+        if min(box[2:]):
+            view = camera.window(*box)
+            drawn = self._by_cycles(replace(place, plates={}), figures, view.pinhole, quality, seed, True)
+            layer = view.from_pinhole(frame.figures(view.pinhole) if drawn is None else drawn)
+        scale = max(round(np.sqrt(camera.width * camera.height / SHADOW_PIXELS)), 1)
+        small = camera.shrunk(scale)
+        shaded, bare = (each.ground(small.pinhole) + 1e-6 for each in (frame, empty))
+        return plates.Layers(box, layer, small.from_pinhole(shaded / bare), scale)
 
     def jpeg(self, shot: Shot, people: tuple[PosedPerson, ...], quality: str = "standard") -> bytes:
         """The finished image, with the shot's sensor effects."""
         if shot.place.plates:
-            layers = self.layers(shot, people, quality)
-            return plates.develop(layers.people, layers.alpha, layers.shadow, shot)
+            return plates.develop(self.layers(shot, people, quality), shot)
         image, alpha = self.radiance(shot, people, quality)
         return sensor.develop(image, sensor.meter(image, alpha), shot.effects, shot.seed)
 
@@ -95,11 +86,15 @@ class Renderer:
         return None if quality in DETAILS else cycles.path_trace(frame)
 
 
+@lru_cache(maxsize=1)
+def _backdrop(place: Place, camera: Camera, quality: str) -> backdrop.Backdrop:
+    return backdrop.Backdrop(place, surroundings(place), camera, DETAILS[quality])
+
+
 def _figures(people: tuple[PosedPerson, ...], props: tuple[Mesh, ...] = ()) -> list[MeshIntersector]:
     things = (*(person.objects for person in people), props)
     return [person.intersector for person in people] + [MeshIntersector(meshes) for meshes in things if meshes]
 
 
 def _seed(shot: Shot) -> int:
-    """Every frame of a sequence has the same noise, so that walls do not shimmer."""
-    return 0 if shot.sequence else shot.seed
+    return backdrop.SEED if shot.sequence else shot.seed

@@ -14,6 +14,8 @@ MIDDLE_GREY, SHOWN_GREY = 0.18, 0.47
 WHITE_POINT = 2.0
 BRIGHTEST_PERSON, DARKEST_PERSON = 0.85, 0.25
 """The limits on the bright parts of people, after the gain."""
+GRAIN = 50 / 1.75
+"""The standard deviation of the brightness of `grain`."""
 COARSE = 8
 """How many pixels across share one value of the glare and of the local exposure."""
 
@@ -74,22 +76,23 @@ def develop(image: Array, gain: float, effects: Effects, seed: int) -> bytes:
         shown = cv2.addWeighted(
             shown, 1 + effects.sharpening, cv2.GaussianBlur(shown, (5, 5), 0.9), -effects.sharpening, 0
         )
-    if effects.noise:
-        shown += grain(shown.shape, effects.noise, seed)
-    return encode(shown, effects.jpeg_quality)
-
-
-def encode(shown: Array, quality: int) -> bytes:
-    """The JPEG of BGR display values from 0 to 1."""
     picture = cv2.convertScaleAbs(np.maximum(shown, 0), alpha=255)
+    return encode(picture, effects.noise, seed, effects.jpeg_quality)
+
+
+def encode(picture: Array, noise: float, seed: int, quality: int) -> bytes:
+    """The JPEG of BGR bytes, with noise whose standard deviation in brightness is this share of white."""
+    if noise:
+        strength = 255 * noise / GRAIN
+        picture = cv2.addWeighted(picture, 1, grain(picture.shape, seed), strength, -127.5 * strength)
     return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
-def grain(shape: tuple[int, ...], deviation: float, seed: int) -> Array:
-    """Noise (height, width, 3) with this standard deviation in brightness. As in a camera, it has little colour."""
-    white = np.frombuffer(np.random.default_rng(seed).bytes(int(np.prod(shape))), np.int8).reshape(shape)
-    mixed = cv2.transform(single(white), single((0.4 + 0.55 * np.eye(3)) * deviation / 50))
-    return cv2.GaussianBlur(mixed, (3, 3), 0.5)
+def grain(shape: tuple[int, ...], seed: int) -> Array:
+    """Bytes (height, width, 3) of noise about mid-grey. As in a camera, it has little colour."""
+    size = int(np.prod(shape))
+    white = np.random.PCG64(seed).random_raw(size // 8 + 1).view(np.uint8)[:size].reshape(shape)
+    return cv2.GaussianBlur(cv2.transform(white, single((0.4 + 0.55 * np.eye(3)) / 1.75)), (3, 3), 0.5)
 
 
 def _uneven(image: Array, effects: Effects) -> Array:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from synth.geometry.arrays import Array, single
-from synth.render.lamps import UNSHADED, seen_from, shadow_ray
+from synth.render.lamps import reaches, seen_from
 from synth.render.light import CHANNELS, LAMPS
 from synth.render.probes import LIFT, Probes, gloss_of, most_alike
 from synth.render.raster import SUBPIXELS, View, interpolate, locate, smooth_normal
@@ -60,6 +60,8 @@ class Canvas(NamedTuple):
     """The pixels that one face fills. It is quicker to filter those afterwards, by the last of SPLATS."""
     open_share: Array
     """What is left of the ground's light beside feet. It has no margin."""
+    wanted: Array
+    """Which pixels are to be drawn. It has no margin."""
 
 
 @kernel
@@ -75,6 +77,8 @@ def shade(
     grid, seen, (height, _, width) = probes.grid, view.seen, view.seen.shape
     for y in range(unsigned(grid.top), unsigned(min(grid.top + grid.rows * grid.cell, height))):
         for x in range(unsigned(grid.left), unsigned(min(grid.left + grid.columns * grid.cell, width))):
+            if not canvas.wanted[y, x]:
+                continue
             faces, done = (seen[y, 0, x], seen[y, 1, x], seen[y, 2, x], seen[y, 3, x]), 0
             for sample in range(4):
                 if done >> sample & 1 or not grid.start <= faces[sample] < grid.stop:
@@ -102,7 +106,9 @@ def shade(
                         if sure[0] < local[LAMPS + number] < sure[1] and seen_from(lamp, point)[1] < SHARP:
                             local[LAMPS + number] = _sunlit(surfaces, lights, view, lamp, face, x, y, normal, spots)
                             smooth = False
-                    factor, added = reflected(lights.lamps, material, colour, roughness, point, bent, view.eye, local)
+                    factor, added = reflected(
+                        lights.lamps, material, colour, roughness, point, bent, normal, view.eye, local
+                    )
                     lit.face, lit.row = face, y >> 1 if smooth else -1
                     store(lit.factor, factor)
                     store(lit.added, added)
@@ -174,7 +180,7 @@ def _sunlit(
             weights, depth = locate(view, face, x + SUBPIXELS[sample, 0], y + SUBPIXELS[sample, 1])
             point = interpolate(surfaces.positions, surfaces.faces[face], weights)
             point = add(point, triple(view.planes[face].normal), LIFT + 2e-5 * depth)
-            lit += shadow_ray(lights.target, lamp, point, normal, spots[rays + 4 * ((x ^ y) & 1)])[1] == UNSHADED
+            lit += reaches(lights.target, lamp, point, normal, spots[rays + 4 * ((x ^ y) & 1)])
             rays += 1
     return lit / rays
 

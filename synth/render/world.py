@@ -50,6 +50,7 @@ class World:
 
     def __init__(self, place: Place, parts: Sequence[MeshIntersector]) -> None:
         whole = self.intersector = JoinedIntersector(parts)
+        self.horizon = float(place.horizon[0]), float(place.horizon[1])
         self._mipmaps: list[Mipmap] = []
         materials = np.array([self._material(mesh) for mesh in whole.meshes], MATERIAL)
         materials[0]["fades"] = bool(place.panorama)

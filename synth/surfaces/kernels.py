@@ -54,6 +54,12 @@ def store(values: Array, a: Triple) -> None:
 
 
 @inlined
+def accumulate(values: Array, a: Triple) -> None:
+    """Add to the first three values of an array."""
+    store(values, add(triple(values), a, 1.0))
+
+
+@inlined
 def add(a: Triple, b: Triple, weight: float) -> Triple:
     """a + weight × b."""
     return a[0] + weight * b[0], a[1] + weight * b[1], a[2] + weight * b[2]

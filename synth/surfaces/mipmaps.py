@@ -76,7 +76,7 @@ def is_hole(image: Any, u: float, v: float) -> bool:
 def look_up(image: Any, u: float, v: float, footprint: float) -> tuple[int, int, int]:
     """An IMAGE's red, green and blue bytes, averaged over about `footprint` of its width. It repeats."""
     side, start = image.side, 0
-    while side > 1 and footprint * side > 1.3:
+    while side > 1 and footprint * side > 2:
         side, start = side >> 1, start + side * side
     x, y = math.floor((u * side - 0.5) * 64), math.floor((-v * side - 0.5) * 64)
     left, right, across, down = (x >> 6) & (side - 1), ((x >> 6) + 1) & (side - 1), x & 63, y & 63

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synth.geometry.arrays import Array, Points
-from synth.surfaces.embree import RAY, Tree, intersect
+from synth.surfaces.embree import ANY, LANES, PACKET, RAY, SOLID, Tree, intersect, intersect_packet, new_packet
 from synth.surfaces.kernels import Triple, double, inlined, kernel, store, triple
 from synth.surfaces.mesh import Mesh
 from synth.surfaces.mipmaps import IMAGE, NO_IMAGE, is_hole, mipmap
@@ -16,7 +16,7 @@ from synth.surfaces.mipmaps import IMAGE, NO_IMAGE, is_hole, mipmap
 NO_FACE = -1
 FAR = 1e9
 _MOST_LAYERS = 40
-_OPACITY = np.dtype([("holes", IMAGE), ("blocks_light", "?")], align=True)
+_VALID, _OPTIONS = (PACKET.fields[name][1] for name in ("valid", "options"))  # type: ignore[index]
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,11 @@ class Target(NamedTuple):
     """The first face of each of the tree's instances, and last a 0 for a tree that has none."""
     mesh_of_face: Array
     uv: Array
-    opacity: Array
+    holes: Array
+    """An IMAGE for each mesh."""
     ray: Array
     """One RAY, which holds the last hit."""
+    packet: Array
 
 
 class MeshIntersector:
@@ -71,7 +73,8 @@ class MeshIntersector:
     @cached_property
     def tree(self) -> Tree:
         """Embree's view of the triangles."""
-        return Tree.of_triangles(self.vertices, self.faces)
+        solid = np.repeat([mesh.blocks_light for mesh in self.meshes], self._sizes)
+        return Tree.of_triangles(self.vertices, self.faces, solid)
 
     @property
     def _starts(self) -> Array:
@@ -80,10 +83,9 @@ class MeshIntersector:
     @cached_property
     def target(self) -> Target:
         """For `first_hit`. It is valid only while this object lives."""
-        rows = zip(self._holes, self.meshes, strict=True)
-        opacity = np.array([(holes.image if holes else NO_IMAGE, mesh.blocks_light) for holes, mesh in rows], _OPACITY)
+        holes = np.array([each.image if each else NO_IMAGE for each in self._holes], IMAGE)
         uv = self.uv if any(self._holes) else np.zeros((0, 3, 2), np.float32)
-        return Target(self.tree.handle, self._starts, self.mesh_of_face, uv, opacity, np.zeros(1, RAY))
+        return Target(self.tree.handle, self._starts, self.mesh_of_face, uv, holes, np.zeros(1, RAY), new_packet())
 
     def distances(self, origins: Points, directions: Points, limit: Array | float = FAR) -> Array:
         """The distance of each ray's first hit, or infinity if there is none within the limit."""
@@ -91,12 +93,7 @@ class MeshIntersector:
 
     def cast(self, origins: Points, directions: Points, limit: Array | float = FAR) -> Hits:
         """The first opaque surface on each ray."""
-        count = len(directions)
-        faces, found = np.empty(count, np.int32), np.zeros((3, count), np.float32)
-        found[0] = limit
-        starts, ways = (np.require(each, np.float32, ("C", "W")).reshape(-1, 3) for each in (origins, directions))
-        _cast(self.target, starts, ways, faces, found)
-        return Hits(faces, *found)
+        return cast_rays(self.target, origins, directions, limit)
 
 
 class JoinedIntersector(MeshIntersector):
@@ -116,16 +113,41 @@ class JoinedIntersector(MeshIntersector):
         return np.r_[np.cumsum([0, *(len(part.faces) for part in self._parts[:-1])]), 0]
 
 
+def cast_rays(
+    target: Target, origins: Points, directions: Points, limit: Array | float = FAR, of_light: bool = False
+) -> Hits:
+    """The `first_hit` of each ray. It is several times as fast if consecutive rays run side by side."""
+    count = len(directions)
+    faces, found = np.empty(count, np.int32), np.zeros((3, count), np.float32)
+    found[0] = limit
+    starts, ways = (np.require(each, np.float32, ("C", "W")).reshape(-1, 3) for each in (origins, directions))
+    _cast(target, starts, ways, of_light, faces, found)
+    return Hits(faces, *found)
+
+
 @kernel
-def _cast(target: Target, origins: Array, directions: Array, faces: Array, found: Array) -> None:
+def _cast(target: Target, origins: Array, directions: Array, of_light: bool, faces: Array, found: Array) -> None:
     """`found` comes with each ray's limit in its first row, and leaves with distance, u and v."""
-    hit = target.ray[0]
-    for ray in range(len(directions)):
-        origin = triple(origins[min(ray, len(origins) - 1)])
-        face = faces[ray] = first_hit(target, origin, triple(directions[ray]), double(found[0, ray]), False)
-        found[0, ray] = np.inf if face == NO_FACE else hit.far
-        if face != NO_FACE:
-            found[1, ray], found[2, ray] = hit.u, hit.v
+    packet, address, hit = target.packet[0], target.packet.ctypes.data, target.ray[0]
+    for first in range(0, len(directions), LANES):
+        for lane in range(LANES):
+            ray = min(first + lane, len(directions) - 1)
+            store(packet.origin[:, lane], triple(origins[min(ray, len(origins) - 1)]))
+            store(packet.direction[:, lane], triple(directions[ray]))
+            packet.far[lane], packet.mask[lane] = found[0, ray], SOLID if of_light else ANY
+            packet.valid[lane] = packet.geometry[lane] = packet.instance[lane] = -1
+        intersect_packet(address + _VALID, target.tree, address, address + _OPTIONS)
+        for lane in range(min(LANES, len(directions) - first)):
+            ray, face, far, u, v = first + lane, NO_FACE, packet.far[lane], packet.u[lane], packet.v[lane]
+            if packet.geometry[lane] >= 0:
+                face = target.starts[packet.instance[lane]] + packet.face[lane]
+                if in_a_hole(target, face, (1.0 - u - v, 1.0 * u, 1.0 * v)):
+                    origin = triple(origins[min(ray, len(origins) - 1)])
+                    face = first_hit(target, origin, triple(directions[ray]), double(found[0, ray]), of_light)
+                    far, u, v = hit.far, hit.u, hit.v
+            faces[ray], found[0, ray] = face, np.inf
+            if face != NO_FACE:
+                found[0, ray], found[1, ray], found[2, ray] = far, u, v
 
 
 @inlined
@@ -134,17 +156,14 @@ def first_hit(target: Target, origin: Triple, direction: Triple, limit: float, o
     ray = target.ray[0]
     store(ray.origin, origin)
     store(ray.direction, direction)
-    ray.near, ray.mask = 0, -1
+    ray.near, ray.mask = 0, SOLID if of_light else ANY
     for _ in range(_MOST_LAYERS):
         ray.far, ray.geometry, ray.instance = limit, -1, -1
         intersect(target.tree, target.ray.ctypes.data, 0)
         if ray.geometry < 0:
             return NO_FACE
         face = target.starts[ray.instance] + ray.face
-        opacity = target.opacity[target.mesh_of_face[face]]
-        if (opacity.blocks_light or not of_light) and not (
-            opacity.holes.side and in_a_hole(target, face, (1.0 - ray.u - ray.v, 1.0 * ray.u, 1.0 * ray.v))
-        ):
+        if not in_a_hole(target, face, (1.0 - ray.u - ray.v, 1.0 * ray.u, 1.0 * ray.v)):
             break
         ray.near = ray.far * 1.00001 + 1e-6
     return int(face)
@@ -152,9 +171,12 @@ def first_hit(target: Target, origin: Triple, direction: Triple, limit: float, o
 
 @inlined
 def in_a_hole(target: Target, face: int, weights: Triple) -> bool:
-    """Whether a face of a cut-out mesh is open at the point with these barycentric coordinates."""
+    """Whether a face is cut out at the point with these barycentric coordinates."""
+    holes = target.holes[target.mesh_of_face[face]]
+    if not holes.side:
+        return False
     u, v = texture_coordinates(target.uv[face], weights)
-    return is_hole(target.opacity[target.mesh_of_face[face]].holes, u, v)
+    return is_hole(holes, u, v)
 
 
 @inlined
