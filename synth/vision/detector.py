@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 
 from synth.geometry.arrays import Array
 from synth.reporting.errors import SynthError
 from synth.vision.torch_setup import best_device, mixed_precision, normalised, quiet_transformers
 
 DETECTOR = "facebook/detr-resnet-50"
+FILES = "config.json", "model.safetensors"
 PERSON = 1
 LEAST_SCORE = 0.8
 DOUBTFUL_SCORE = 0.5
@@ -34,11 +36,13 @@ def load_detector(name: str = DETECTOR) -> Any:
             for old, new in layers.items()
         }
     quiet_transformers()
+    # Otherwise Transformers asks Hugging Face for news at every start, and waits long behind a hospital's firewall.
+    downloaded = all(isinstance(try_to_load_from_cache(name, file), str) for file in FILES)
     try:
-        config = transformers.DetrConfig.from_pretrained(name)
+        config = transformers.DetrConfig.from_pretrained(name, local_files_only=downloaded)
         config.backbone_config = transformers.ResNetConfig()
         model, loaded = transformers.AutoModelForObjectDetection.from_pretrained(
-            name, config=config, key_mapping=renamed, output_loading_info=True
+            name, config=config, key_mapping=renamed, output_loading_info=True, local_files_only=downloaded
         )
         if loaded["missing_keys"]:
             raise OSError(f"it has no weights for {min(loaded['missing_keys'])}.")
