@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
+from pykalman import KalmanFilter
 
 import synth
 from synth.anatomy.angles import planar_angle
@@ -17,7 +18,7 @@ from synth.dataset.records import camera_of
 from synth.evaluation.agreement import Moments, bland_altman, repeated_correlation, similarity
 from synth.evaluation.precision import AveragePrecision
 from synth.evaluation.predictions import Detection, Predictions
-from synth.evaluation.tracking import follow, smooth
+from synth.evaluation.tracking import FIRST_VARIANCES, JERK, PIXEL_NOISE, follow, smooth
 
 from .edited import edited, emptied
 from .helpers import load, refusal, run
@@ -288,7 +289,7 @@ def test_the_subject_is_followed_past_a_bystander_and_smoothed_without_lag():
     truth = 60 * np.sin(np.arange(300) / 16)[:, None] * (1, 1)
     noisy = truth + np.random.default_rng(0).normal(0, 2, truth.shape)
     noisy[100:105] = np.nan
-    assert np.std(smooth(noisy, 100, 200) - truth) < 1.1
+    assert np.std(smooth(noisy, 100) - truth) < 1.1
 
 
 def test_estimators_of_different_skeletons_are_compared_in_mm_and_in_angles(sequences, tmp_path, monkeypatch):
@@ -332,3 +333,17 @@ def test_a_detection_in_a_crowd_region_is_not_a_false_one():
             [({"id": 1, "crowds": crowds}, [person])], {1: [Detection(points + (300, 0, 0), 1), Detection(points, 0.5)]}
         )
         assert scorer.result()["ap"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("rate", [30, 240])
+def test_the_smoother_gives_what_a_kalman_filter_run_both_ways_does(rate):
+    dt, track = 1 / rate, np.random.default_rng(0).normal(0, 0.02, (80, 2)).cumsum(0)
+    track[20:30] = np.nan
+    step = [[1, dt, dt**2 / 2], [0, 1, dt], [0, 0, 1]]
+    wander = JERK**2 * np.array(
+        [[dt**5 / 20, dt**4 / 8, dt**3 / 6], [dt**4 / 8, dt**3 / 3, dt**2 / 2], [dt**3 / 6, dt**2 / 2, dt]]
+    )
+    first = {"initial_state_mean": [track[0, 0], 0, 0], "initial_state_covariance": np.diag(FIRST_VARIANCES)}
+    model = KalmanFilter(step, np.eye(1, 3), wander, [[PIXEL_NOISE**2]], **first)
+    expected = model.smooth(np.ma.masked_invalid(track[:, :1]))[0][:, 0]
+    np.testing.assert_allclose(smooth(400 * track, rate)[:, 0], 400 * expected, atol=1e-4)

@@ -189,12 +189,12 @@ def _walk(
     raw[list(found)] = [each.keypoints for each in found.values()]
     unlabelled = truth[..., 2] == 0
     raw[unlabelled] = truth[unlabelled] = np.nan
-    walk, height = _Walk(subject, rate, {}, {}, {}), float(np.median([each.size for each in subject if each]))
+    walk = _Walk(subject, rate, {}, {}, {})
     for key in product(SIDES, _JOINTS):
         if (columns := _columns(points, *key)) and not unlabelled[:, columns].any(1).all():
             seen, true = raw[:, columns].mean(1), truth[:, columns, :2].mean(1)
-            walk.predicted[key], walk.confidence[key] = smooth(seen[:, :2], rate, height), seen[:, 2]
-            walk.true[key] = smooth(np.where(np.isfinite(walk.predicted[key]), true, np.nan), rate, height)
+            walk.predicted[key], walk.confidence[key] = smooth(seen[:, :2], rate), seen[:, 2]
+            walk.true[key] = smooth(np.where(np.isfinite(walk.predicted[key]), true, np.nan), rate)
     return walk
 
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from pykalman import KalmanFilter
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse.linalg import spsolve
 from scipy.spatial.distance import cdist
 
 from synth.evaluation.predictions import Detection
@@ -16,6 +18,8 @@ LONGEST_LOSS = 0.5
 """Seconds."""
 JERK, PIXEL_NOISE = 300.0, 0.01
 """The smoother's model, in body heights: white jerk per s³ and √Hz, and the noise of a measurement."""
+FIRST_VARIANCES = 1, 10, 1000
+"""Of a track's first position, velocity and acceleration, in body heights and seconds."""
 
 
 @dataclass
@@ -68,27 +72,28 @@ def follow(frames: list[list[Detection]], rate: float) -> dict[int, Detection]:
     return max(tracks, key=movement).found if tracks else {}
 
 
-def smooth(track: Array, rate: float, height: float) -> Array:
-    """A constant-acceleration Kalman filter forwards and backwards over positions (F, 2), which bridges NaN."""
+def smooth(track: Array, rate: float) -> Array:
+    """A constant-acceleration Kalman smoother over positions (F, 2), which bridges NaN.
+
+    Its result is the likeliest track, which one sparse solve finds far sooner than a filter run forwards and backwards.
+    Only the ratios of the model's noises count, so the positions may be in any unit.
+    """
     known = np.flatnonzero(np.isfinite(track[:, 0]))
     if len(known) < 3:
         return np.full_like(track, np.nan)
-    dt = 1 / rate
-    step = np.array([[1, dt, dt**2 / 2], [0, 1, dt], [0, 0, 1]])
-    wander = JERK**2 * np.array(
-        [[dt**5 / 20, dt**4 / 8, dt**3 / 6], [dt**4 / 8, dt**3 / 3, dt**2 / 2], [dt**3 / 6, dt**2 / 2, dt]]
-    )
-    model = KalmanFilter(
-        np.kron(step, np.eye(2)),
-        np.eye(2, 6),
-        np.kron(wander, np.eye(2)),
-        PIXEL_NOISE**2 * np.eye(2),
-        initial_state_mean=np.r_[track[known[0]] / height, np.zeros(4)],
-        initial_state_covariance=np.diag([1, 1, 10, 10, 1000, 1000]),
-    )
     span = slice(known[0], known[-1] + 1)
+    frames, measured = span.stop - span.start, np.nan_to_num(track[span] - track[known[0]])
+    step = np.array([[1, 1, 1 / 2], [0, 1, 1], [0, 0, 1]])  # time is counted in frames, which keeps the scales alike
+    wander = JERK**2 / rate**5 * np.array([[1 / 20, 1 / 8, 1 / 6], [1 / 8, 1 / 3, 1 / 2], [1 / 6, 1 / 2, 1]])
+    whiten = np.linalg.inv(np.linalg.cholesky(wander))
+    later, earlier = (sparse.eye_array(frames - 1, frames, k=shift) for shift in (1, 0))
+    surprises = sparse.kron(later, whiten) - sparse.kron(earlier, whiten @ step)
+    precision = np.kron(np.isfinite(track[span, 0]), [PIXEL_NOISE**-2, 0, 0])
+    precision[:3] += rate ** np.array([0.0, 2, 4]) / FIRST_VARIANCES
+    pulls = np.kron(measured, [[PIXEL_NOISE**-2], [0], [0]])
+    states = spsolve((surprises.T @ surprises + sparse.diags_array(precision)).tocsc(), pulls)
     result = np.full_like(track, np.nan)
-    result[span] = height * model.smooth(np.ma.masked_invalid(track[span] / height))[0][:, :2]
+    result[span] = track[known[0]] + states[::3]
     for before, after in itertools.pairwise(known):
         if after - before > LONGEST_LOSS * rate:
             result[before + 1 : after] = np.nan
