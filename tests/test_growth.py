@@ -12,8 +12,8 @@ import pytest
 
 import synth
 from synth.mocap.simulation import simulate, write_simulation
-from synth.pipeline import steps
-from synth.pipeline.job import load_job
+from synth.pipeline import growth, scan, steps
+from synth.pipeline.job import RecordingEntry, load_job
 from synth.pipeline.orchestrator import Orchestrator, run_step
 from synth.pipeline.workspace import Workspace
 
@@ -123,6 +123,44 @@ def test_a_dataset_grows_by_count_and_by_recordings_and_is_repaired(samples, tmp
         with pytest.raises(synth.SynthError, match=cause):
             synth.generate([], out, 1, **TINY | {"recordings": more, "count": 9} | change)
     assert (contents(out), synth.validate(out)) == (after, [])
+
+
+def test_a_dataset_keeps_its_own_values_where_a_later_release_has_other_defaults(samples, tmp_path):
+    out, job = tmp_path / "ds", TINY | {"count": 2, "people": {"glasses": 0.9}}
+    work(out, samples["walk"], shards=0, **job)
+    file = out / ".work/schedule.json"
+    stored = json.loads(file.read_text())
+    earlier = stored["settings"]  # as a release with other defaults would have filled them in
+    earlier |= {"group_size": [2, 5], "poses": earlier["poses"] | {"mirror": 0.25}}
+    earlier["people"]["face_masks"] = earlier["hard_cases"]["baggy"] = 0.77
+    earlier["scene"]["places"][0]["name"] = "old-studio"
+    file.write_text(json.dumps(stored))
+
+    def checked(**changes):
+        return growth.check_settings(Workspace.local(out), load_job(samples["walk"], **job | changes))
+
+    assert checked().fixed_settings() == earlier
+    for change in [
+        {"scene": "gym"},
+        {"group_size": (3, 3)},
+        {"poses": {"mirror": 0.5}},
+        {"people": {}},
+        {"hard_cases": {"baggy": 0.123}},
+    ]:
+        with pytest.raises(synth.SynthError, match=rf"other settings \({next(iter(change))}"):
+            checked(**change)
+
+
+def test_a_job_that_goes_on_parses_only_new_or_changed_recordings(samples, tmp_path, monkeypatch):
+    parsed, read_trials = [], scan.read_trials
+    monkeypatch.setattr(scan, "read_trials", lambda path, *more: parsed.append(path.stem) or read_trials(path, *more))
+    first, second = (shutil.copy(samples["walk"], tmp_path / f"{name}.c3d") for name in "ab")
+    before = scan.scan([RecordingEntry(path=str(first), subject="anna")], Path)[0][0]
+    entries = [RecordingEntry(path=str(path)) for path in (first, second)]
+    after = next(trial for trial in scan.scan(entries, Path)[0] if trial.entry.path == str(first))
+    assert (parsed, after.fingerprint, after.entry.subject) == (["a", "b"], before.fingerprint, None)
+    shutil.copy(samples["run"], first)
+    assert scan.scan(entries[:1], Path)[0][0].fingerprint != before.fingerprint
 
 
 @pytest.mark.parametrize("fault", ["leak", "labels"])

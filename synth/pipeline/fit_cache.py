@@ -19,13 +19,13 @@ from synth.mocap.trial import Trial
 from synth.storage.files import atomic, digest, file_digest, fit_cache, source_digest
 
 Value = TypeVar("Value")
-_MODULES = "body/activity", "body/model", "body/motion", "geometry/arrays"
+_MODULES = "body/activity", "body/model", "body/motion", "geometry/arrays", "pipeline/signatures"
 _TABLES = "computed_points", "rigs", "skeleton"
 
 
 @cache
 def _code() -> str:
-    """A digest of the code and tables that decide a fit. The body model has its own."""
+    """A digest of the code and tables that decide a fit or a signature. The body model has its own."""
     modules = [file_digest(files("synth") / f"{name}.py") for name in _MODULES]
     tables = [table(name) for name in (*_TABLES, *(f"marker_sets/{each}" for each in table_names("marker_sets")))]
     return digest(source_digest("synth.mocap", "synth.anatomy", "synth.fitting"), modules, tables, ANATOMICAL.names)

@@ -5,13 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from synth.packs.library import read_index
+from synth.pipeline.defaults import Defaults, changed_settings
 from synth.pipeline.job import Job
 from synth.pipeline.scan import PlannedTrial, TrialIdentity
 from synth.pipeline.stored_schedule import StoredSchedule
 from synth.pipeline.workspace import Workspace
 from synth.reporting.errors import SynthError
-from synth.scene.pose_shares import USUAL_POSES, Poses
-from synth.scene.presets import Scene, load_preset, preset_names
 from synth.storage.files import digest, file_digest
 
 
@@ -61,8 +60,7 @@ def refusal(workspace: Workspace, cause: str, remedy: str) -> SynthError:
 def check_settings(workspace: Workspace, job: Job) -> Job:
     """Refuse a job with other settings or asset packs than the dataset's, or with a lower count. No recording is read.
 
-    Returns the job to go on with. If it names a preset that has changed since, it gets the dataset's own scene
-    and rates. A dataset of recorded poses alone stays so under the default `poses`.
+    Returns the job to go on with, which has the dataset's own values where a default or a preset has changed since.
     """
     if stored := StoredSchedule.read(workspace):
         settings, packs, images = stored.settings, stored.packs, stored.images()
@@ -72,25 +70,13 @@ def check_settings(workspace: Workspace, job: Job) -> Job:
     else:
         return job
     begun = Job.model_validate({"poses": {}} | settings | {"recordings": "any"})
-    if job.poses == USUAL_POSES and begun.poses == Poses():
-        job = job.model_copy(update={"poses": begun.poses})
-    if _outline(job.scene) == _outline(begun.scene) and job.scene in map(load_preset, preset_names()):
-        own = {name: rate for name, rate in job.hard_cases if rate != getattr(job.scene.hard_cases, name)}
-        kept = {name: rate for name, rate in job.hard_cases if rate == getattr(begun.hard_cases, name)}
-        rates = begun.scene.hard_cases.model_copy(update=own | kept)
-        job = job.model_copy(update={"scene": begun.scene, "hard_cases": rates})
-    ours, theirs = job.fixed_settings(), begun.fixed_settings()
-    if changed := [key for key in ours if ours[key] != theirs[key]]:
+    if changed := changed_settings(job, begun, (stored and stored.defaults) or Defaults.of_first_release(begun)):
         raise refusal(workspace, f"with other settings ({', '.join(changed)})", "Give the same settings to extend it")
     if packs != pack_checksums(workspace, job):
         raise refusal(workspace, "with other asset packs, or ones that have changed since", "Give the same packs")
     if job.count and job.count <= images - (1 if job.sequence else job.views):
         raise refusal(workspace, f"of {images} images, and a dataset never shrinks", "Give a count as high as that")
-    return job
-
-
-def _outline(scene: Scene) -> list[list[str]]:
-    return [[each.name for each in part] for part in (scene.places, scene.rig, scene.calibration)]
+    return job.model_copy(update={key: getattr(begun, key) for key in job.fixed_settings()})
 
 
 def check_recordings(workspace: Workspace, stored: StoredSchedule, files: JobFiles) -> None:

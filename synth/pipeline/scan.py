@@ -4,6 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
@@ -15,9 +17,10 @@ from threadpoolctl import threadpool_limits
 
 from synth.fitting.subject import recognise
 from synth.geometry.arrays import median
+from synth.mocap.formats import check_recording
 from synth.mocap.reading import read_trials
 from synth.mocap.trial import Trial
-from synth.pipeline.fit_cache import cached_assignment
+from synth.pipeline.fit_cache import cached, cached_assignment
 from synth.pipeline.job import RecordingEntry
 from synth.pipeline.signatures import TrialSignature, find_copies
 from synth.pipeline.splits import name_position, size_position
@@ -90,16 +93,13 @@ def scan(
     def read(entry: RecordingEntry) -> list[TrialSignature] | str:
         path = fetch(entry.path)
         try:
-            trials = read_trials(path, entry.marker_map)  # type: ignore[arg-type]
-            if observe:
-                observe(entry.path, trials)
-            trials = [recognise(trial, cached_assignment) for trial in trials]
-            content = file_digest(path)
+            return _signatures(entry, path, observe)
         except (FileNotFoundError, PermissionError) as error:
+            if error.filename != str(path):
+                raise
             return f"{path} cannot be read: {error.strerror}."
         except SynthError as error:
             return str(error)
-        return [TrialSignature.of(entry, content, person, trial) for person, trial in enumerate(trials)]
 
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_READERS))
     with progress.task("Reading recordings", len(entries), "files") as advance, threadpool_limits(1), pool:
@@ -111,6 +111,22 @@ def scan(
             advance(1)
     planned, unplaced = plan_trials(sorted(found, key=lambda each: (each.content, each.person)), earlier)
     return planned, problems | unplaced
+
+
+def _signatures(entry: RecordingEntry, path: Path, observe: Observer | None) -> list[TrialSignature]:
+    """They are cached, so that resuming or extending a job parses only its new recordings."""
+    check_recording(path)
+    content = file_digest(path)
+    trials = cache(lambda: read_trials(path, entry.marker_map))  # type: ignore[arg-type]
+    if observe:
+        observe(entry.path, trials())
+    bare = RecordingEntry(path=str(path), marker_map=entry.marker_map)
+
+    def measure() -> list[TrialSignature]:
+        recognised = (recognise(trial, cached_assignment) for trial in trials())
+        return [TrialSignature.of(bare, content, person, trial) for person, trial in enumerate(recognised)]
+
+    return [replace(each, entry=entry) for each in cached(content, "anny", bare.model_dump(), measure)]
 
 
 def plan_trials(

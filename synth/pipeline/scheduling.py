@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from math import ceil
 
 from synth.body.motion import Motion
+from synth.pipeline.defaults import Defaults
 from synth.pipeline.plan import Plan
 from synth.pipeline.split_assignment import WHOLE, assign, explain, split_level
 from synth.pipeline.splits import rule_name, split_at
@@ -23,7 +24,9 @@ def update_schedule(
 ) -> tuple[StoredSchedule, list[str], list[str]]:
     """Once every trial is fitted or refused: the stored schedule, why any more trials are skipped, and notes."""
     job = plan.job
-    stored = StoredSchedule.read(workspace) or StoredSchedule(settings=job.fixed_settings(), packs=plan.packs)
+    stored = StoredSchedule.read(workspace) or StoredSchedule(
+        settings=job.fixed_settings(), defaults=Defaults.of(job), packs=plan.packs
+    )
     read, fixed = trial_loader(workspace, job, plan.trials.values()), {t.id: t.windows for t in stored.trials}
 
     def load(name: str) -> FittedTrial:

@@ -11,6 +11,7 @@ from cachetools import LRUCache, cached
 from pydantic import BaseModel
 
 from synth.body.motion import Motion
+from synth.pipeline.defaults import Defaults
 from synth.pipeline.scan import TrialIdentity
 from synth.pipeline.splits import Windows
 from synth.pipeline.workspace import FORMAT_VERSION, Workspace
@@ -45,6 +46,8 @@ class StoredSchedule(BaseModel, frozen=True):
     format_version: int = FORMAT_VERSION
     settings: dict[str, Any] = {}
     """Those of the job's that cannot change."""
+    defaults: Defaults | None = None
+    """Which of those were left to the defaults. None if release 0.1.0 began the dataset."""
     packs: list[str] = []
     """The checksum of each asset pack."""
     split_by: str = "none"

@@ -59,15 +59,14 @@ async def parse(
 ) -> Any:
     """Turn a file, or a calibration's files, into the JSON that a job holds in its place. Nothing is stored."""
     async with received_files(request, MAX_PART_BYTES) as folder:
-        library = await run_in_threadpool(service.library.entries) if kind == "job" else []
+        library = await run_in_threadpool(service.library.names) if kind == "job" else {}
         return await run_in_threadpool(service.parser, read_part, kind, folder, library)
 
 
 @router.post("/job-file", dependencies=FULL_TOKEN, response_class=Response)
 def job_file(job: Annotated[dict[str, Any], Body()], service: TheService) -> Response:
     """A job as a YAML file for `synth generate`, with its uploads' names in place of their ids."""
-    names = {each.id: each.name for each in service.library.entries()}
-    names |= {each.id: each.name for each in list_packs(service)}
+    names = service.library.names() | {each.id: each.name for each in list_packs(service)}
     return Response(job_file_text(job, names), media_type="application/yaml")
 
 

@@ -9,10 +9,10 @@ import yaml
 
 from synth.config.userfiles import read_yaml, validate
 from synth.mocap.marker_map import MarkerMap
+from synth.pipeline.defaults import preset_of
 from synth.pipeline.job import Job, load_cameras
 from synth.reporting.errors import SynthError
-from synth.scene.presets import Scene, load_preset, preset_names
-from synth.service.api.library import LibraryEntry
+from synth.scene.presets import Scene
 from synth.service.api.uploads import plain_name, without_folder
 from synth.service.queue.jobstore import upload_name
 
@@ -21,18 +21,13 @@ _FILE_KEYS = ("calibration", "plates", "marker_map")
 
 def form_settings(job: Job) -> dict[str, Any]:
     """The job's nameless settings, with its scene's cameras under `calibration`, and a preset's name for the preset."""
-    settings = job.settings()
-    for name in preset_names():
-        preset = load_preset(name)
-        if job.scene == preset:
-            return settings | {"scene": name}
-    for name in preset_names() if job.scene.calibration else ():
-        if job.scene == load_preset(name).model_copy(update={"calibration": job.scene.calibration, "rig": []}):
-            return settings | {"scene": name, "calibration": settings["scene"]["calibration"]}
-    return settings
+    settings, preset = job.settings(), preset_of(job.scene)
+    if preset and job.scene.calibration:
+        settings["calibration"] = settings["scene"]["calibration"]
+    return settings | {"scene": preset or settings["scene"]}
 
 
-def read_job_file(path: Path, library: list[LibraryEntry]) -> dict[str, Any]:
+def read_job_file(path: Path, library: dict[str, str]) -> dict[str, Any]:
     """The `job` in a file, with the library's ids for the recordings that it names, and what was `left_out`."""
     content, left_out = read_yaml(path), []
     for key, value in list(content.items()):
@@ -42,9 +37,9 @@ def read_job_file(path: Path, library: list[LibraryEntry]) -> dict[str, Any]:
             content.pop("floor" if key == "calibration" else key, None)
     job = validate(Job, {"recordings": "any"} | content, path).with_entry_defaults()
     ids = defaultdict(list)
-    for each in library:
-        for key in {each.name, upload_name(each.id)}:
-            ids[key].append(each.id)
+    for recording, name in library.items():
+        for key in {name, upload_name(recording)}:
+            ids[key].append(recording)
 
     def found(name: str) -> str | None:
         matches = ids[PureWindowsPath(name).as_posix()] or ids[plain_name(PureWindowsPath(name).name)]
@@ -82,7 +77,7 @@ def job_file_text(content: dict[str, Any], names: dict[str, str]) -> str:
     return f"# Put this file beside the recordings, and run: synth generate job.yaml --out DATASET\n{text}"
 
 
-def read_part(kind: str, folder: Path, library: list[LibraryEntry]) -> Any:
+def read_part(kind: str, folder: Path, library: dict[str, str]) -> Any:
     """A job, scene, marker map or calibration, from the uploaded files in a folder, as JSON to put in a job."""
     files = sorted(folder.iterdir())
     try:

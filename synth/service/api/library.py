@@ -40,6 +40,9 @@ class Notes(Strict):
     marker_map: MarkerMap | None = None
 
 
+_NO_NOTES = Notes()
+
+
 class LibraryEntry(BaseModel):
     """A recording in the library. While it is examined again, it keeps its earlier verdict."""
 
@@ -93,10 +96,16 @@ class Library:
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
+    def names(self) -> dict[str, str]:
+        """Each recording's name, by its id. Unlike `entries`, it starts no fit."""
+        with self._lock:
+            recordings = (each for each in self._store.list_uploads() if not is_pack(each))
+            return {each: self._notes_of(each).name or upload_name(each) for each in recordings}
+
     def entries(self) -> list[LibraryEntry]:
         """Every recording as it is known now. Whatever is out of date is queued to be examined."""
         with self._lock:
-            names = [each for each in self._store.list_uploads() if not is_pack(each)]
+            names = self.names()
             listed, reads, fits = list[dict[str, Any]](), [], []
             for folder, members in groupby(names, lambda name: name.partition("/")[0]):
                 stated = [self._stated(name) for name in members]
@@ -111,7 +120,7 @@ class Library:
                     paired = entry.model_copy(update={"static": entry.static or found})
                     state = "reading" if unread else "ready" if summary.get("key") == _key(paired) else "fitting"
                     fits += [partial(self._fit, paired)] * (state == "fitting")
-                    own = {"id": entry.path, "name": notes.name or upload_name(entry.path), "notes": notes}
+                    own = {"id": entry.path, "name": names[entry.path], "notes": notes}
                     listed.append(summary | own | {"state": state, "static": paired.static})
             self._due, self._asked = deque([*reads, *fits]), time.monotonic()
         users = Counter(each["static"] for each in listed)
@@ -167,7 +176,7 @@ class Library:
         return self._notes
 
     def _notes_of(self, recording: str) -> Notes:
-        return self._all_notes().get(recording, Notes())
+        return self._all_notes().get(recording, _NO_NOTES)
 
     def _stated(self, recording: str) -> RecordingEntry:
         """Without the subject, which would part a recording from a static trial that has not been given one yet."""
