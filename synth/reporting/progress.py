@@ -54,3 +54,4 @@ def task(description: str, total: int, unit: str, done: int = 0) -> Iterator[Cal
             display.console.print(display.make_tasks_table([display.tasks[bar]]))
 
     yield advance
+    display.update(bar, total=display.tasks[bar].completed)  # a trimmed video's header counts frames that never come

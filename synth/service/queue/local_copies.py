@@ -37,7 +37,8 @@ class LocalCopies:
             if not files and not fits:
                 return
             uploads = self._store.list_uploads()
-            recordings = {(self._store.uploads / each).copy_path() for each in uploads if not is_pack(each)}
+            fetched = [each for each in uploads if not is_pack(each)] if files else []  # a store on disk has no copies
+            recordings = {(self._store.uploads / each).copy_path() for each in fetched}
             packs = {(self._store.pack(each) / INDEX).copy_path().parent for each in uploads if is_pack(each)}
             folders, checksums = {path.parent for path in recordings}, set(map(upload_checksum, uploads))
             stale = [folder for folder in fits if folder.name not in checksums]
