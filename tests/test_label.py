@@ -176,3 +176,16 @@ def test_a_real_walk_is_aligned_from_its_lens_alone(data, tmp_path):
             raise
         pytest.skip(str(error))
     assert Dataset(real).description["real_video"][0]["error_mm"] < 30
+
+
+def test_results_from_the_whole_video_are_scored_on_the_frames_that_are_labelled(lab, labelled, tmp_path):
+    dataset = labelled(offset=lab["offset"], frame_rate=10)
+    truth = {image["video_frame"]: people[0]["keypoints"] for image, people in dataset.read("train", "coco")}
+    rows = [
+        {"image_id": frame + 1, "frame": frame, "file_name": str(lab["video"]), "score": 1}
+        | {"keypoints": truth.get(frame, [1] * 51)}
+        for frame in range(len(lab["rows"]))
+    ]
+    assert len(truth) < len(rows)
+    (tmp_path / "results.json").write_text(json.dumps(rows))
+    assert synth.evaluate(tmp_path / "real", tmp_path / "results.json", tmp_path / "report")["overall"]["pck"] == 1

@@ -19,6 +19,7 @@ from synth.dataset.layout import Dataset, records, user_records
 from synth.dataset.records import ImageRecord
 from synth.geometry.arrays import Array
 from synth.reporting.errors import SynthError
+from synth.vision.files import is_video
 
 log = logging.getLogger("synth")
 _IMAGE_NAME = re.compile(r"(\d+)(?:_keypoints)?|(\d{8,})_\d+")
@@ -85,8 +86,12 @@ class Predictions:
         """From a list of results, or else from the annotations of a whole COCO file."""
         listed = next(user_records(self.path, "item"), None) is not None
         for row in user_records(self.path, "item" if listed else "annotations.item"):
-            self._require_image(int(row["image_id"]))
-            yield int(row["image_id"]), row
+            if self._videos and "frame" in row and is_video(video := Path(str(row.get("file_name")))):
+                if (image_id := self._image_of_frame(video.stem, int(row["frame"]), self.path)) is not None:
+                    yield image_id, row  # on a video, `synth predict` counts ids of its own
+            else:
+                self._require_image(int(row["image_id"]))
+                yield int(row["image_id"]), row
 
     def _require_image(self, image_id: int) -> None:
         if not self._run("SELECT 1 FROM images WHERE id = ?", (image_id,)).fetchone():
@@ -122,8 +127,11 @@ class Predictions:
                 f"{file} is not named after one of the dataset's images or videos, as 00000001_keypoints.json is. "
                 "Run the estimator on its images/ or videos/."
             )
-        sequence = self._sequence_named(name[1], file)
-        found = self._run("SELECT id FROM images WHERE sequence = ? AND frame = ?", (sequence, int(name[2]))).fetchone()
+        return self._image_of_frame(name[1], int(name[2]), file)
+
+    def _image_of_frame(self, video: str, frame: int, file: Path) -> int | None:
+        sequence = self._sequence_named(video, file)
+        found = self._run("SELECT id FROM images WHERE sequence = ? AND frame = ?", (sequence, frame)).fetchone()
         if not found and self._has_every_frame:
             raise SynthError(f"{file} is for a frame that sequence {sequence} of {self._dataset.root} does not have.")
         return found[0] if found else None
