@@ -72,6 +72,15 @@ def test_of_two_runs_into_one_folder_the_second_is_refused_and_leaves_nothing(tm
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.parametrize("command", ["fit", "export", "evaluate", "predict"])
+def test_an_output_inside_a_file_is_refused_before_any_work(command, dataset, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    missing = tmp_path / "missing"  # what the work would stumble over first
+    inputs = {"fit": [missing], "export": [dataset], "evaluate": [dataset, missing], "predict": [missing, missing]}
+    with pytest.raises(synth.SynthError, match="notes is a file"):
+        getattr(synth, command)(*inputs[command], out=tmp_path / "notes/out")
+
+
 def test_json_keeps_a_file_name_that_is_not_utf8(tmp_path):
     name = "Иванов.c3d".encode("cp1251")
     Store.at(tmp_path / "key.json").write_json([os.fsdecode(name)])

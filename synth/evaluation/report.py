@@ -20,7 +20,7 @@ from synth.evaluation.scoring import Breakdown, MixUpCheck, measure
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
 from synth.reporting.pages import Section, html_page
-from synth.storage.files import path_list, write_bytes
+from synth.storage.files import path_list, require_writable, write_bytes
 
 FORMAT_VERSION = 1
 BATCH_IMAGES = 500
@@ -53,6 +53,7 @@ def evaluate(
     skeletons = [skeleton] if isinstance(skeleton, str) else [*(skeleton or [""])]
     if not paths or len(skeletons) not in (1, len(paths)):
         raise SynthError("Give one or more predictions, and one skeleton for all of them or one for each.")
+    require_writable(out)
     if len(paths) == 1:
         return _write(out, "Evaluation", source, *_score(source, paths[0], split, skeletons[0]))
     pairs = zip(names_of(paths), paths, cycle(skeletons))

@@ -16,7 +16,7 @@ from synth.mocap.recording import printable
 from synth.pipeline.opensim_files import PLOTTED, gait_cycle, write_mot, write_trc
 from synth.pipeline.scan import PlannedTrial
 from synth.reporting.pages import render_template
-from synth.storage.files import atomic, file_digest, to_json, write_bytes
+from synth.storage.files import atomic, file_digest, require_writable, to_json, write_bytes
 
 VERDICTS = "refused", "check", "good"
 COLUMNS = (
@@ -39,6 +39,7 @@ class FitFolder:
     """Adds fits to a folder without replacing another recording's, or any other file."""
 
     def __init__(self, path: Path, opensim: bool = False) -> None:
+        require_writable(path)
         self._path, self._opensim = path, opensim
         self._reports: dict[str, Report] = {}
         for file in path.glob("*.json"):

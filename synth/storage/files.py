@@ -54,6 +54,15 @@ def write_bytes(path: Path, data: bytes, private: bool = False) -> None:
         file.write(data)
 
 
+def require_writable(folder: Path) -> None:
+    """Refuse an output folder that can be neither made nor written to, before the work whose result it would lose."""
+    nearest = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
+    if not nearest.is_dir():
+        raise SynthError(f"{nearest} is a file, so nothing can be written inside it. Choose another --out.")
+    if not os.access(nearest, os.W_OK):
+        raise SynthError(f"{nearest} is read-only, or you may not write to it. Choose another --out.")
+
+
 def require_empty(folder: Path) -> None:
     """Refuse an output folder that holds anything but our temporary files and a fresh disk's lost+found."""
     if folder.exists() and (
@@ -61,6 +70,7 @@ def require_empty(folder: Path) -> None:
         or any(not (path.match(f".*{PARTIAL}") or path.name == "lost+found") for path in folder.iterdir())
     ):
         raise SynthError(f"{folder} already holds something else, which is left as it is. Choose another --out.")
+    require_writable(folder)
 
 
 @contextmanager

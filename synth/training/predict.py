@@ -10,7 +10,7 @@ import cv2
 from synth.anatomy.keypoints import COCO, KeypointSet
 from synth.reporting import progress
 from synth.reporting.errors import SynthError
-from synth.storage.files import path_list, to_json, write_bytes
+from synth.storage.files import path_list, require_writable, to_json, write_bytes
 from synth.training.frames import Frame, is_video, open_video, read_frames
 from synth.training.inference import locate_in
 from synth.training.model_files import WEIGHTS, load_network
@@ -61,6 +61,8 @@ def predict(
         raise SynthError("Give images, a video or a dataset to run on.")
     if target and target.exists() and any(path.exists() and target.samefile(path) for path in (*paths, Path(model))):
         raise SynthError(f"{out} is one of the inputs, and would be overwritten. Choose another --out.")
+    if target and format != "openpose":
+        require_writable(target.parent)
     total, frames = read_frames(paths, split)
     if str(model) == SILHOUETTE and not (Path(model) / WEIGHTS).exists():
         from synth.training.silhouette_model import predict_silhouettes
