@@ -16,6 +16,7 @@ from synth.pipeline import growth, scan, steps
 from synth.pipeline.job import RecordingEntry, load_job
 from synth.pipeline.orchestrator import Orchestrator, run_step
 from synth.pipeline.workspace import Workspace
+from synth.storage.files import PRIVATE_CACHE
 
 from .helpers import SECRET, holds, labels_of, load
 from .released import unpack
@@ -154,13 +155,20 @@ def test_a_dataset_keeps_its_own_values_where_a_later_release_has_other_defaults
 def test_a_job_that_goes_on_parses_only_new_or_changed_recordings(samples, tmp_path, monkeypatch):
     parsed, read_trials = [], scan.read_trials
     monkeypatch.setattr(scan, "read_trials", lambda path, *more: parsed.append(path.stem) or read_trials(path, *more))
-    first, second = (shutil.copy(samples["walk"], tmp_path / f"{name}.c3d") for name in "ab")
-    before = scan.scan([RecordingEntry(path=str(first), subject="anna")], Path)[0][0]
-    entries = [RecordingEntry(path=str(path)) for path in (first, second)]
-    after = next(trial for trial in scan.scan(entries, Path)[0] if trial.entry.path == str(first))
-    assert (parsed, after.fingerprint, after.entry.subject) == (["a", "b"], before.fingerprint, None)
-    shutil.copy(samples["run"], first)
-    assert scan.scan(entries[:1], Path)[0][0].fingerprint != before.fingerprint
+    monkeypatch.setenv(PRIVATE_CACHE, str(tmp_path / "cache"))
+
+    def scanned(name, sample, **entry):
+        path = str(shutil.copy(samples[sample], tmp_path / f"{name}.c3d"))
+        trials, problems = scan.scan([RecordingEntry(path=path, **entry)], Path)
+        return trials[0] if trials else problems[path]
+
+    first, moved = scanned("first", "walk", subject="anna"), scanned("moved", "walk")
+    assert (moved.fingerprint, moved.entry.subject, Path(moved.entry.path).stem) == (first.fingerprint, None, "moved")
+    assert scanned("first", "run").fingerprint != first.fingerprint
+    no_legs = {"markers": {f"{side}{label}": "ignore" for side in "LR" for label in ("KNE", "ANK", "HEE", "TOE")}}
+    for name in "lacking", "copy":
+        assert f"{name}.c3d cannot be placed" in scanned(name, "walk", marker_map=no_legs)
+    assert parsed == ["first", "first", "lacking"]
 
 
 @pytest.mark.parametrize("fault", ["leak", "labels"])

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ from synth.storage.files import Paths, new_folder, path_list, require_empty
 from synth.storage.store import Store
 from synth.vision.files import files_of_cameras, is_video, open_video
 
-JPEG_QUALITY = 95
+JPEG_QUALITY, SHARD_IMAGES = 95, 20
 OVERLAY = "overlays/{:06d}.mp4"
 
 
@@ -102,14 +103,17 @@ def label(
         root, images = Store.at(folder), 0
         shards = Shards(root, root / ".work")
         for number, (video, annotator, _) in enumerate(aligned, 1):
-            for image in _labelled(video, annotator, number, images, frame_rate, root / OVERLAY.format(number)):
-                shards.write(images, [(split, *image)])
-                images += 1
+            labelled = _labelled(video, annotator, number, images, frame_rate, root / OVERLAY.format(number))
+            while shard := [(split, *image) for image in islice(labelled, SHARD_IMAGES)]:
+                shards.write(images, shard)
+                images += len(shard)
         job = {"splits": {split: 1}, "frame_rate": frame_rate, "video_rate": video_rate}
         provenance = _provenance(subjects, [record for _, _, record in aligned], job)
         provenance["estimator"] = "a model from `synth train`" if model else "MediaPipe's pose networks"
         overlays = [OVERLAY.format(number + 1) for number in range(len(aligned))]
-        assembly.assemble(root, None, {split: (images, shards.entries(range(images)))}, provenance, overlays)
+        assembly.assemble(
+            root, None, {split: (images, shards.entries(sorted(shards.finished())))}, provenance, overlays
+        )
         shards.work.remove()
     return out
 

@@ -126,7 +126,10 @@ def _signatures(entry: RecordingEntry, path: Path, observe: Observer | None) -> 
         recognised = (recognise(trial, cached_assignment) for trial in trials())
         return [TrialSignature.of(bare, content, person, trial) for person, trial in enumerate(recognised)]
 
-    return [replace(each, entry=entry) for each in cached(content, "anny", bare.model_dump(), measure)]
+    return [  # they may have been measured on a copy of the file, which their message would name
+        replace(each, entry=entry, lacking=each.lacking and each.lacking.replace(each.entry.path, str(path)))
+        for each in cached(content, "anny", bare.model_dump(include={"marker_map"}), measure)
+    ]
 
 
 def plan_trials(
