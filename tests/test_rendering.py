@@ -209,3 +209,11 @@ def test_a_worker_that_has_used_cycles_uses_no_processor_while_it_waits():
         before = sum(child.call(os.times)[:2])
         time.sleep(1)
         assert sum(child.call(os.times)[:2]) - before < 0.2
+
+
+def test_a_sequence_can_show_a_figure_against_nothing_but_the_sky():
+    where, upward = place(), Camera.aimed("", (96, 72), np.array([1.0, 0, 1]), np.array([0, 0, 4]), 120)
+    ball = replace(BALL, vertices=BALL.vertices + np.array([0, 0, 3.6]))
+    backdrop = Backdrop(where, MeshIntersector(where.meshes), upward, DETAILS["standard"])
+    image = backdrop.behind([MeshIntersector([ball])])[0]
+    assert image.mean() == pytest.approx(fast(where, ball, camera=upward).mean(), rel=0.05)

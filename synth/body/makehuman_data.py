@@ -3,7 +3,6 @@
 The files are small, and are read as they are without torch. Vertices are counted as in `Body.base_stack`.
 """
 
-import json
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import orjson
 
 from synth.geometry.arrays import Array
 
@@ -43,7 +43,7 @@ def action_unit(name: str) -> Array:
 
 @cache
 def _json(path: str) -> Any:
-    return json.loads((_data() / "mpfb2" / path).read_bytes())
+    return orjson.loads((_data() / "mpfb2" / path).read_bytes())
 
 
 def vertex_group(name: str) -> Array:

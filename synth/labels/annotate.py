@@ -1,9 +1,8 @@
 """A shot's COCO records."""
 
 from collections.abc import Callable, Collection
+from itertools import product
 from typing import Any, cast
-
-import numpy as np
 
 from synth.anatomy.angles import joint_angles
 from synth.anatomy.keypoints import ANATOMICAL, ANNOTATOR, KeypointSet
@@ -61,7 +60,9 @@ def annotate(
         "height": shot.camera.height,
     }
     image |= {"camera": camera_record(shot.camera), "conditions": shot.conditions, **shot.sequence}
-    crowds = (crowd & ~np.any([visible for visible, _ in masks], axis=0) for crowd in crowd_regions(shot))
+    crowds = crowd_regions(shot)
+    for crowd, (visible, _) in product(crowds, masks):
+        crowd &= visible == 0
     if regions := [region(crowd) for crowd in crowds if crowd.any()]:
         image["crowds"] = regions
     return Labels(cast(ImageRecord, image), annotations, maps.dense_maps(ray_caster, people, truth, stretches))

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from synth.body.library import load_body
 from synth.config.tables import table
-from synth.dataset import assembly
 from synth.dataset.description import PUBLISHED_FIT, Provenance
 from synth.dataset.layout import ANNOTATION_FILES
 from synth.dataset.records import Labels
@@ -201,6 +200,8 @@ def make_shard(workspace: Workspace, number: int, gpus: GpuLink | None = None, t
 
 def assemble(workspace: Workspace, tick: Tick = lambda: None) -> StepResult:
     """Step 5: join the shards into annotation files, check them, and write the card and dataset.json."""
+    from synth.dataset import assembly  # its plots need Matplotlib, which no worker should wait for
+
     planned, stored = _plan(workspace, workspace.revision()), _stored(workspace)
     index = ShardIndex(stored.batches)
     with progress.task("Assembling", stored.images(), "images") as advance:

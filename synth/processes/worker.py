@@ -4,6 +4,7 @@ It is started as a plain program: Blender breaks forked processes, and multiproc
 script again.
 """
 
+import gc
 import inspect
 import mmap
 import os
@@ -137,6 +138,7 @@ def resident_bytes(pid: int) -> int:
 
 def serve(descriptor: int, scratch: str) -> None:
     """The child's main loop."""
+    gc.set_threshold(50_000)  # at the usual 700, the imported libraries are searched for garbage again and again
     pipe = Connection(descriptor)
 
     def exit_with_parent() -> None:

@@ -19,7 +19,7 @@ AMBIENT, NEARNESS, GRADIENT, REFLECTION, LAMPS, CHANNELS = 0, 3, 4, 8, 12, 12 + 
 """The columns of a probe's light. AMBIENT is the mean radiance of all but the lamps, and GRADIENT how its luminance
 changes as the normal tilts. NEARNESS is the mean of one over the distance to other surfaces, in cells. LAMPS holds the
 share of each that is in sight."""
-RAYS_TO_A_PATH = 16
+RAYS_TO_A_PATH = 8
 """Of the rays that end in one patch of surface, one in so many is followed further, and the others share its light."""
 BOUNCE = np.dtype(
     [(name, "3f4") for name in ("direction", "tilt", "colour", "radiance")]
@@ -117,7 +117,7 @@ def _follow(surfaces: Surfaces, lights: Lights, points: Array, spots: Array, bou
             store(bounce.colour, (0.0, 0.0, 0.0))
             store(bounce.radiance, sky_light(lights.ambient, direction))
             continue
-        colour, glow, blur = _mean_colour(surfaces, face), 0.0, 1.0
+        colour, glow, blur = _mean_colour(surfaces, face, not bounce.mirrored), 0.0, 1.0
         if bounce.mirrored:  # a rare bright hit would be a speck
             glow = min(surfaces.materials[surfaces.mesh_of_face[face]].glow, max(0.04 / probe.gloss**2, 1.5))
             blur = min(0.1 + 2.0 * probe.gloss, 1.0)
@@ -127,7 +127,8 @@ def _follow(surfaces: Surfaces, lights: Lights, points: Array, spots: Array, bou
         bounce.distance, bounce.patch = hit.far, _patch(patches, there, facing, max(hit.far, 2.0 * probe.size) * blur)
         patch = patches[bounce.patch]
         if patch.rays % RAYS_TO_A_PATH == 0:
-            accumulate(patch.light, _path(surfaces, lights, there, facing, spots, 5 * bounce.patch + patch.rays))
+            spot = 5 * bounce.patch + patch.rays // RAYS_TO_A_PATH
+            accumulate(patch.light, _path(surfaces, lights, there, facing, spots, spot))
         patch.rays += 1
     for bounce in bounces:
         patch = patches[bounce.patch]
@@ -160,9 +161,11 @@ def _mirrored(to_eye: Triple, normal: Triple, spread: float, spot: Array) -> Tri
 
 
 @inlined
-def _mean_colour(surfaces: Surfaces, face: int) -> Triple:
+def _mean_colour(surfaces: Surfaces, face: int, matt: bool) -> Triple:
+    """A face's colour, or its `matt` part alone. As in Cycles, gloss and metal throw no light on matt surfaces."""
     material = surfaces.materials[surfaces.mesh_of_face[face]]
-    return times(triple(material.mean_colour), triple(surfaces.tints[surfaces.faces[face, 0]]))
+    colour = times(triple(material.mean_colour), triple(surfaces.tints[surfaces.faces[face, 0]]))
+    return scale(colour, 1 - material.metallic) if matt else colour
 
 
 @inlined
@@ -206,6 +209,6 @@ def _path(surfaces: Surfaces, lights: Lights, point: Triple, normal: Triple, spo
         face = first_hit(lights.target, point, direction, FAR, True)
         if face == NO_FACE:
             return add(total, times(weight, sky_light(lights.ambient, direction)), 1.0)
-        weight = times(weight, _mean_colour(surfaces, face))
+        weight = times(weight, _mean_colour(surfaces, face, True))
         point, normal = _landing(lights, point, direction)
     return total

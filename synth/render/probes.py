@@ -23,6 +23,7 @@ ALIKE = 0.3
 ROUGHEST_MIRROR = 0.6
 LIFT = 4e-4
 """Rays start this many metres off a surface."""
+_WAY = np.dtype([("probe", "u4"), ("weight", "f4")])
 
 
 class Grid(NamedTuple):
@@ -140,27 +141,29 @@ def smoothed(probes: Probes, values: Array, stride: int = 1, narrowness: Array |
 
     `narrowness` is one over the distance, in cells, within which each probe's light changes.
     """
-    result = np.zeros_like(values)
-    _smooth(probes, values, stride, np.zeros(len(values), np.float32) if narrowness is None else narrowness, result)
+    result, ways = np.empty_like(values), np.empty(9, _WAY)
+    narrowness = np.zeros(len(values), np.float32) if narrowness is None else stride * narrowness
+    _smooth(probes, values, stride, np.square(narrowness), ways, result)
     return result
 
 
 @kernel
-def _smooth(probes: Probes, values: Array, stride: int, narrowness: Array, result: Array) -> None:
+def _smooth(probes: Probes, values: Array, stride: int, squares: Array, ways: Array, result: Array) -> None:
+    """`squares` are those of the narrowness in strides, and `ways` is room for one probe's neighbours."""
     for index in range(len(values)):
-        total, own = np.float32(0), result[index]
+        total = np.float32(0)
         for way in range(9):
             other, weight = unsigned(index), np.float32((1 + (way // 3 == 1)) * (1 + (way % 3 == 1)))
             if way != 4:
                 for _ in range(stride):
                     other, weight = probes.links[other, way], weight * probes.likeness[other, way]
-                weight /= np.float32(1) + (np.float32(stride) * max(narrowness[index], narrowness[other])) ** 2
-            total += weight
-            for group in range(values.shape[1] // 4):
-                at, theirs = unsigned(4 * group), values[other]
-                a, b, c, d = theirs[at], theirs[at + 1], theirs[at + 2], theirs[at + 3]
-                own[at], own[at + 1], own[at + 2], own[at + 3] = (
-                    own[at] + weight * a, own[at + 1] + weight * b, own[at + 2] + weight * c, own[at + 3] + weight * d,
-                )  # fmt: skip
-        for channel in range(len(own)):
-            own[channel] /= total
+                weight /= np.float32(1) + max(squares[index], squares[other])
+            ways[way].probe, ways[way].weight, total = other, weight, total + weight
+        for group in range(values.shape[1] // 4):  # four sums at once, in a register
+            a = b = c = d = np.float32(0)
+            at, own = unsigned(4 * group), result[index]
+            for way in range(9):
+                theirs, weight = values[ways[way].probe], ways[way].weight
+                a, b = a + weight * theirs[at], b + weight * theirs[at + 1]
+                c, d = c + weight * theirs[at + 2], d + weight * theirs[at + 3]
+            own[at], own[at + 1], own[at + 2], own[at + 3] = a / total, b / total, c / total, d / total

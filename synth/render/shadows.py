@@ -26,7 +26,7 @@ def in_sight(lights: Lights, probes: Probes, rays: int, spots: Array) -> Array:
     _shadows(lights, probes.points, more * ((lit > 0.02 * whole) & (lit < 0.98 * whole)), spots, sums)
     narrowness = sharpness @ np.ones(MOST_LAMPS, "f4") / ((whole - lit) @ np.ones(MOST_LAMPS, "f4") + 1e-6)
     sums = smoothed(probes, np.ascontiguousarray(sums[:, : 2 * MOST_LAMPS]), 1, 8 * narrowness)
-    lit, whole = np.hsplit(smoothed(probes, sums, 2, np.where(narrowness > 0, 20 * narrowness, np.float32(0.5))), 2)
+    lit, whole = np.hsplit(smoothed(probes, sums, 2, np.where(narrowness > 0, 8 * narrowness, np.float32(0.5))), 2)
     return lit / (whole + 1e-20)
 
 

@@ -73,6 +73,6 @@ def crowd_regions(shot: Shot) -> list[Array]:
     """A mask (height, width) for each region of the shot's plate in which a real person was found."""
     plate, masks = shot.place.plates.get(shot.camera.name), []
     for left, top, right, bottom in plate.crowds if plate else ():
-        masks.append(np.zeros((shot.camera.height, shot.camera.width), bool))
+        masks.append(np.zeros((shot.camera.height, shot.camera.width), bool, order="F"))  # as COCO encodes it
         masks[-1][top:bottom, left:right] = True
     return masks
