@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -44,6 +45,7 @@ def main() -> None:
     """Runs the command line, and shows a failure that the user can put right without a traceback."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # for file names that are not UTF-8
     gc.set_threshold(100_000)  # at the usual 700, a quarter of a short command goes to searching libraries for garbage
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # by default, each idle thread first spins for 0.1 s
     atexit.register(gc.freeze)
     log = logging.getLogger("synth")
     log.addHandler(_Notes())
