@@ -20,7 +20,7 @@ lint: $(VENV)/.dev-installed
 	$(BIN)/lint-imports
 	$(VENV)/node/node_modules/.bin/biome ci --error-on-warnings
 
-BENCH ?= reading fitting joint_angles matching occlusion rendering endurance realism labels footage forces viewer service downloads trainers transfer transfer_factors strain silhouettes movenet
+BENCH ?= reading fitting joint_angles matching occlusion rendering endurance realism labels commands footage forces viewer service downloads trainers transfer transfer_factors strain silhouettes movenet
 bench: $(VENV)/.dev-installed
 	for name in $(BENCH); do PYTHONPATH=. $(BIN)/python benchmarks/$$name.py || exit; done
 
