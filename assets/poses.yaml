@@ -14,12 +14,23 @@ upper_body:
   radius: {z: [-80, 60]}
   hand: {x: [-30, 40], y: [-15, 15]}
 arms:
-  - {upper_arm: {x: [8, 40], y: [-35, 20], z: [-60, 40]}, forearm: {y: [-135, -5]}}  # low
-  - {upper_arm: {x: [10, 50], y: [20, 55], z: [-60, 10]}, forearm: {y: [-100, -5]}}  # behind
-  - {upper_arm: {x: [-25, 45], y: [-115, -40], z: [-60, 20]}, forearm: {y: [-120, -5]}}  # in front
-  - {upper_arm: {x: [45, 105], y: [-45, 15], z: [-45, 85]}, forearm: {y: [-130, -5]}}  # to the side
-  - {upper_arm: {x: [105, 155], y: [-35, 0], z: [45, 95]}, forearm: {y: [-110, -5]}}  # raised sideways
-  - {upper_arm: {x: [15, 55], y: [-160, -115], z: [-20, 25]}, forearm: {y: [-100, -5]}}  # raised forward
+  everyday:
+    hanging: {upper_arm: {x: [7, 22], y: [-18, 15], z: [-40, 5]}, forearm: {y: [-40, -5]}}
+    holding: {upper_arm: {x: [8, 28], y: [-30, 15], z: [-50, -5]}, forearm: {y: [-115, -60]}}
+    across_the_body: {upper_arm: {x: [5, 30], y: [-45, -12], z: [-75, -35]}, forearm: {y: [-110, -40]}}
+    to_the_head: {upper_arm: {x: [5, 45], y: [-65, -15], z: [-35, 10]}, forearm: {y: [-145, -110]}}
+    at_the_hip: {upper_arm: {x: [20, 48], y: [10, 35], z: [-75, -30]}, forearm: {y: [-100, -45]}}
+    reaching: {upper_arm: {x: [0, 35], y: [-75, -20], z: [-45, 10]}, forearm: {y: [-80, -10]}}
+    out: {upper_arm: {x: [22, 65], y: [-35, 25], z: [-50, 30]}, forearm: {y: [-100, -10]}}
+  active:
+    low: {upper_arm: {x: [8, 40], y: [-35, 20], z: [-60, 40]}, forearm: {y: [-135, -5]}}
+    behind: {upper_arm: {x: [10, 60], y: [20, 60], z: [-60, 10]}, forearm: {y: [-100, -5]}}
+    in_front: {upper_arm: {x: [-25, 45], y: [-115, -40], z: [-60, 20]}, forearm: {y: [-110, -5]}}
+    to_the_side: {upper_arm: {x: [45, 105], y: [-45, 15], z: [-45, 85]}, forearm: {y: [-110, -5]}}
+    raised_sideways: {upper_arm: {x: [105, 155], y: [-35, 0], z: [45, 95]}, forearm: {y: [-90, -5]}}
+    raised_forward: {upper_arm: {x: [15, 55], y: [-160, -115], z: [-20, 25]}, forearm: {y: [-80, -5]}}
+# The share of each kind of pose whose arms are everyday ones.
+everyday_arms: {upper_body: 0.8, sitting: 0.9, lying: 0.5, crouching: 0.75, upside_down: 0, sport: 0.55, airborne: 0.2}
 
 # rests_on: the segments that bear weight. They are brought to the floor, and no other goes through it.
 # flat: those of them whose sole or palm lies flat.
@@ -39,6 +50,8 @@ postures:
       {rests_on: [foot], flat: [right_foot], seat: true,
        joints: {pelvis: {y: [-20, 0]}, left_thigh: {x: [0, 20], y: [-65, -50]}, left_shank: {y: [10, 35]},
        left_foot: {y: [0, 25]}, right_thigh: {x: [0, 20], y: [-85, -70]}, right_shank: {y: [75, 105]}}}
+    knees_together:
+      {<<: *seated, joints: {pelvis: {y: [-15, 10]}, thigh: {x: [0, 7], y: [-95, -70]}, shank: {y: [70, 115]}}}
     legs_out:
       {rests_on: [pelvis, foot], joints: {pelvis: {y: [-30, -12]}, abdomen: {y: [15, 35]},
        thigh: {x: [2, 35], y: [-80, -65], z: [0, 20]}, shank: {y: [0, 25]}, foot: {y: [0, 30]}}}
@@ -125,6 +138,10 @@ postures:
     standing_at_ease:
       {rests_on: [foot], flat: [left_foot], balanced: true,
        joints: {pelvis: {x: [-6, 6], y: [-3, 10]}, thigh: {x: [-3, 16], y: [-22, 8], z: [0, 20]}, shank: {y: [0, 25]}}}
+    ready:
+      {rests_on: [foot], flat: [left_foot], balanced: true,
+       joints: {pelvis: {x: [-12, 12], y: [12, 45]}, abdomen: {y: [5, 25], z: [-15, 15]}, neck: {y: [-30, 0], z: [-35, 35]},
+       thigh: {x: [5, 35], y: [-90, -30], z: [-10, 20]}, shank: {y: [25, 80]}, foot: {y: [-22, 0]}}}
     on_one_leg:
       {rests_on: [right_foot], flat: [right_foot],
        joints: {pelvis: {x: [-5, 25], y: [-20, 20]}, left_thigh: {x: [-5, 45], y: [-115, -15], z: [-10, 30]},
@@ -153,3 +170,10 @@ postures:
     legs_apart:
       {in_the_air: [0.1, 0.6], joints: {pelvis: {x: [-180, 180], y: [-30, 30]}, thigh: {x: [10, 45], y: [-90, 10]},
        shank: {y: [0, 70]}, foot: *pointed}}
+    split:
+      {in_the_air: [0.05, 0.6], joints: {pelvis: *any_way, abdomen: {y: [-28, 0]}, thorax: {y: [-25, 5]},
+       left_thigh: {x: [0, 25], y: [-130, -60]}, left_shank: {y: [0, 35]}, right_thigh: {x: [0, 20], y: [0, 15]},
+       right_shank: {y: [0, 90]}, foot: *pointed}}
+    head_down:
+      {in_the_air: [0.05, 0.8], joints: {pelvis: {x: [-35, 35], y: [125, 235]}, abdomen: {y: [-20, 25]},
+       neck: {y: [-35, 15], z: [-20, 20]}, thigh: {x: [1, 30], y: [-100, 12]}, shank: {y: [0, 100]}, foot: *pointed}}

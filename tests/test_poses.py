@@ -2,10 +2,12 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
 from pydantic import ValidationError
+from scipy.spatial import KDTree
 
 import synth
 from synth.anatomy.keypoints import ANATOMICAL, KEYPOINT
@@ -17,6 +19,7 @@ from synth.dataset.pose_coverage import PoseCoverage
 from synth.scene.camera_placement import roaming_camera
 from synth.scene.pose_shares import Poses
 from synth.scene.posing import skeleton
+from synth.scene.presets import RoamingCameras
 from synth.scene.settings import RenderSettings
 from synth.surfaces.mesh import Mesh
 from synth.surfaces.rays import MeshIntersector
@@ -52,9 +55,9 @@ def bones_through_skin(person):
     return crossings
 
 
-def gaps_below(shot):
-    """From each point of the skin down to the floor or furniture, in metres. Negative where it has sunk in."""
-    vertices = whole_skin(shot.people[0])
+def gaps_below(shot, number=0):
+    """From each point of a person's skin down to the floor or furniture, in metres. Negative where it has sunk in."""
+    vertices = whole_skin(shot.people[number])
     above = vertices + np.array([0, 0, 0.1])
     return MeshIntersector(shot.place.meshes).cast(above, np.tile([0, 0, -1.0], (len(above), 1))).distance - 0.1
 
@@ -99,6 +102,22 @@ def test_varied_people_rest_on_something_and_only_recorded_joints_are_measured(v
         assert TILTS[kind][0] <= np.degrees(np.arccos(trunk[2] / np.linalg.norm(trunk))) <= TILTS[kind][1]
         if kind in ("sitting", "lying"):
             assert gaps[load_body().segments == SEGMENT["pelvis"]].min() < 0.06
+
+
+def test_bystanders_sit_on_seats_of_their_own_and_touch_nobody(sources):
+    for shot in shots(sources["walk"], 4, poses={"sitting": 1}, hard_cases={"group": 1}, group_size=(3, 3)):
+        assert [person.source["varied"] for person in shot.people] == ["sitting"] * 3
+        for number in range(3):
+            gaps = gaps_below(shot, number)
+            assert gaps.min() > -0.025
+            assert gaps[load_body().segments == SEGMENT["pelvis"]].min() < 0.06
+        for one, other in combinations(map(whole_skin, shot.people), 2):
+            assert KDTree(one).query(other[::10])[0].min() > 0.05
+
+
+def test_bystanders_stay_on_their_feet_beside_someone_in_the_air(sources):
+    for shot in shots(sources["walk"], 3, poses={"airborne": 1}, hard_cases={"group": 1}, group_size=(2, 2)):
+        assert [person.source["varied"] for person in shot.people] == ["airborne", "upper_body"]
 
 
 def test_an_arm_in_the_chest_is_found_and_one_at_the_side_is_not(sources):
@@ -180,6 +199,17 @@ def test_the_default_scene_shows_seven_people_in_ten_from_the_front(sources):
     eyes = np.array([roaming_camera(ranges, (64, 64), [points], 0, 0.1, False, random).eye for _ in range(300)])
     ahead, sideways = (eyes - points.mean(0)).T[:2]
     assert np.mean(np.abs(np.arctan2(sideways, ahead)) < np.radians(75)) == pytest.approx(0.71, abs=0.07)
+
+
+@pytest.mark.parametrize(("elevation", "expected"), [((-8, 28), (-5, 10)), ((20, 40), (20, 20))])
+def test_level_cameras_have_long_lenses_and_keep_within_the_scenes_ranges(sources, elevation, expected):
+    points, random = sources["walk"].keypoints[0], np.random.default_rng(0)
+    ranges = RoamingCameras(level=1, elevation=elevation, field_of_view=(20, 80))
+    cameras = [roaming_camera(ranges, (64, 64), [points], 0, -9, False, random) for _ in range(60)]
+    rays = np.array([camera.eye for camera in cameras]) - (points.min(0) + points.max(0)) / 2
+    angles = np.degrees(np.arcsin(rays[:, 2] / np.linalg.norm(rays, axis=1)))
+    assert (angles.min(), angles.max()) == pytest.approx(expected, abs=1)
+    assert 45 < max(np.degrees(2 * np.arctan(32 / camera.K[0, 0])) for camera in cameras) <= 50
 
 
 def test_coverage_counts_the_angles_of_a_known_pose():

@@ -21,6 +21,8 @@ ASKEW = 0.12
 """The share of cameras that are far from level, as on a bracket or in a hurried hand."""
 FRONT = 75
 """A camera within so many degrees of straight ahead is in front of the person."""
+LEVEL = (-5, 10)
+"""The elevations, in degrees, of a camera that someone holds or that stands on a tripod."""
 BEYOND_KEYPOINTS = 0.09
 """How far fingers, hair and shoes reach beyond the keypoints, in metres."""
 _LIMB_JOINTS = slice(KEYPOINT["left_shoulder"], KEYPOINT["right_ankle"] + 1)
@@ -46,8 +48,11 @@ def roaming_camera(
     """
     points = people[0]
     size = (size[1], size[0]) if random.random() < ranges.portrait else size
-    focal = focal_length(size, random.uniform(*ranges.field_of_view))
-    elevation, fill = random.uniform(*ranges.elevation), np.exp(random.uniform(*np.log(ranges.fill)))
+    angles, elevations = ranges.field_of_view, np.array(ranges.elevation)
+    if ranges.level and random.random() < ranges.level:
+        angles, elevations = (angles[0], sum(angles) / 2), np.clip(LEVEL, *elevations)
+    focal = focal_length(size, random.uniform(*angles))
+    elevation, fill = random.uniform(*elevations), np.exp(random.uniform(*np.log(ranges.fill)))
     cut_off = random.random() < ranges.cut_off
     whole = not cut_off and fill <= 1
     if cut_off:

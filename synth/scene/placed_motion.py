@@ -1,5 +1,6 @@
 """Who is in a clip, and where: the main person, those who were recorded with them, and bystanders."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,17 +18,17 @@ from synth.config.tables import SIDES
 from synth.geometry.arrays import Array, Points, length, spread, to_matrices, to_vectors, unit
 from synth.geometry.camera import Camera
 from synth.scene.clip import Clip, FittedTrial
-from synth.scene.furniture import yaw
+from synth.scene.furniture import Furniture, yaw
 from synth.scene.people import ANYONE, People
 from synth.scene.settings import RenderSettings
 from synth.scene.shot import Avatar, Person
-from synth.scene.supports import needs_support
+from synth.surfaces.mesh import Mesh
 
 PERSONAL_SPACE = 0.42
 """Between two people's skeletons, in metres: enough for both bodies and baggy clothes."""
 NEAREST_BYSTANDER = 1.2
 """To a camera, in metres."""
-ATTEMPTS = 60
+STRANGERS_TRIED, SPOTS_TRIED = 12, 16
 _TRUNK = [KEYPOINT[name] for name in ("pelvis", "thoracic", "cervical", "atlas")]
 Random = np.random.Generator
 
@@ -41,16 +42,25 @@ class PlacedMotion:
     scale: float = 1.0
     turn: float = 0.0
     shift: Points | float = 0.0
+    avatar: Avatar | None = None
+    """Who it shows, if the pose was made for one body."""
+    furniture: tuple[Mesh, ...] = ()
+    """The seat or couch of such a pose, before it is turned and moved."""
 
     def points(self, frames: Array | None = None) -> Points:
         """Keypoints (N, 3) through its own frames, or the given ones."""
         chosen = spread(self.frames if frames is None else frames, 40)
         return (self.scale * self.trial.keypoints[chosen] @ yaw(self.turn).T + self.shift).reshape(-1, 3)
 
+    def placed_furniture(self) -> list[Mesh]:
+        """The seat or couch, where the person is."""
+        return Furniture("", "", self.furniture).moved(self.turn, np.zeros(3) + self.shift)
+
     def skeleton(self) -> Points:
-        """Points all along the limbs and trunk."""
+        """Points all along the limbs and trunk, and the corners of any seat."""
         joints = self.points().reshape(-1, len(KEYPOINT), 3)[:, np.array(ANATOMICAL.edges)]
-        return np.concatenate([self.points(), np.linspace(joints[:, :, 0], joints[:, :, 1], 5)[1:-1].reshape(-1, 3)])
+        along = np.linspace(joints[:, :, 0], joints[:, :, 1], 5)[1:-1].reshape(-1, 3)
+        return np.concatenate([self.points(), along, *(mesh.vertices for mesh in self.placed_furniture())])
 
     def person(self, avatar: Avatar, step: int, track: int) -> Person:
         """The avatar in the pose of frame number `step` of its frames."""
@@ -116,32 +126,29 @@ def companions(clip: Clip, lead: PlacedMotion, people: People = ANYONE) -> list[
 
 
 def bystanders(
-    settings: RenderSettings, clip: Clip, placements: list[PlacedMotion], cameras: list[Camera], random: Random
+    group_size: tuple[int, int],
+    stranger: Callable[[], PlacedMotion | None],
+    placements: list[PlacedMotion],
+    cameras: list[Camera],
+    random: Random,
 ) -> list[PlacedMotion]:
-    """People from any trial of the split, set down so that they overlap the first in the picture."""
-    if needs_support(clip.trial.motion, clip.trial.keypoints):  # they might stand in its steps or bicycle
-        return []
+    """People whom `stranger` draws, set down so that they overlap the first in the picture."""
     centre = placements[0].points().mean(0) * (1, 1, 0)
     ahead = unit((centre - cameras[0].eye) * (1, 1, 0))
-    wanted = random.integers(min(settings.group_size), max(settings.group_size) + 1)
-    everyone = list(placements)
-    for attempt in range(ATTEMPTS):
-        if len(everyone) >= wanted or clip.stranger is None:
+    wanted, everyone = random.integers(min(group_size), max(group_size) + 1), list(placements)
+    for _ in range(STRANGERS_TRIED + wanted):
+        if len(everyone) >= wanted:
             break
-        trial, frame = clip.stranger(random.random())
-        placement = PlacedMotion(
-            trial, np.array([frame]), draw_scale(settings, trial, random), random.uniform(0, 2 * np.pi)
-        )
-        offset = random.uniform(-1.2, 2.2) * ahead + random.normal(0, 0.55) * np.cross(ahead, [0, 0, 1])
-        spot = centre + offset * (1 + 2 * attempt / ATTEMPTS)
-        placement = replace(placement, shift=spot - placement.points().mean(0) * (1, 1, 0))
-        to_camera = min(length(placement.points() - camera.eye).min() for camera in cameras)
-        if (
-            to_camera > NEAREST_BYSTANDER
-            and _apart(placement, everyone)
-            and not needs_support(trial.motion, trial.keypoints)
-        ):
-            everyone.append(placement)
+        if (drawn := stranger()) is None:
+            continue
+        for reach in np.linspace(1, 3, SPOTS_TRIED):
+            offset = random.uniform(-1, 2) * ahead + random.normal(0, 0.5) * np.cross(ahead, [0, 0, 1])
+            turned = replace(drawn, turn=random.uniform(0, 2 * np.pi))
+            placement = replace(turned, shift=centre + reach * offset - turned.points().mean(0) * (1, 1, 0))
+            to_camera = min(length(placement.points() - camera.eye).min() for camera in cameras)
+            if to_camera > NEAREST_BYSTANDER and _apart(placement, everyone):
+                everyone.append(placement)
+                break
     return everyone[len(placements) :]
 
 

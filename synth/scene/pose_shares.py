@@ -46,6 +46,6 @@ class Poses(Strict):
 
 
 USUAL_POSES = Poses(
-    mirror=0.5, upper_body=0.14, sitting=0.08, lying=0.02, crouching=0.03, upside_down=0.02, sport=0.12, airborne=0.11
+    mirror=0.5, upper_body=0.15, sitting=0.08, lying=0.01, crouching=0.03, upside_down=0.02, sport=0.15, airborne=0.16
 )
 """What stills from roaming cameras get when the job does not say."""

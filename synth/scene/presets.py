@@ -88,6 +88,8 @@ class RoamingCameras(Strict):
     frontal: Rate = 0
     """The share of cameras that keep to the azimuths in front of the person. The others take any."""
     elevation: Annotated[Span, within(-45, 88)] = (-8, 28)
+    level: Rate = 0
+    """The share of cameras that keep to the elevations near level, and to the narrower half of the fields of view."""
     fill: Annotated[Span, within(0.05, 2.5)] = (0.3, 0.95)
     """The person's size as a share of the image's height."""
     portrait: Rate = 0.2

@@ -1,8 +1,8 @@
 """Draws everything that an image shows. Only the schedule and the index go in, so every worker draws the same."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from synth.geometry.camera import Camera
 from synth.packs.library import Assets
 from synth.scene import camera_placement
 from synth.scene.avatars import draw_avatar
-from synth.scene.clip import Clip
+from synth.scene.clip import Clip, Stranger
 from synth.scene.common_view import calibration_to_world
 from synth.scene.effects import Effects, draw_effects
 from synth.scene.gear import equip
@@ -19,13 +19,15 @@ from synth.scene.placed_motion import PlacedMotion, bystanders, companions, draw
 from synth.scene.places import build_place
 from synth.scene.schedule import Schedule
 from synth.scene.shot import Avatar, Person, Place, Shot
-from synth.scene.supports import supports
-from synth.scene.varied_poses import VariedPerson, vary_pose
+from synth.scene.supports import needs_support, supports
+from synth.scene.varied_poses import vary_pose
 from synth.scene.viewpoint import viewpoint
 
 MOST_TRACKS = 10
 LOWEST_VIEW_OF_A_SKIRT = 0.5
 """In metres. From a lower camera everyone wears trousers or shorts, so that none looks up a skirt."""
+BYSTANDERS_POSES = ("upper_body", "sitting", "crouching", "sport")
+"""A bystander who is drawn for another kind of pose gets the first of these."""
 Random = np.random.Generator
 
 
@@ -77,25 +79,22 @@ class SceneSampler:
         mirror, posing = np.random.default_rng([*clip.seed, 5, clip.number]).spawn(2)
         if mirror.random() < settings.poses.mirror:
             clip = clip.mirror_image()
-        scale = draw_scale(settings, clip.trial, who)
-        varied = self._varied(clip, scale, hard["baggy"], posing)
-        if varied:
-            clip, scale = varied.clip, 1.0
-        lead = PlacedMotion(clip.trial, clip.frames, scale)
+        clip, lead = self._posed(clip, draw_scale(settings, clip.trial, who), hard["baggy"], posing)
         placements = [lead]
         if hard["group"] or settings.sequence:
             placements += companions(clip, lead, settings.people)
         cameras = self._cameras(clip, placements, hard["extreme_view"], view)
-        if hard["group"] and not settings.sequence and not (varied and varied.furniture):
-            placements += bystanders(settings, clip, placements, cameras, crowd)
+        if hard["group"] and clip.stranger and _has_room_around(lead):
+            stranger = partial(self._stranger, clip, hard["baggy"], crowd)
+            placements += bystanders(settings.group_size, stranger, placements, cameras, crowd)
         skirts = scene.skirts and min(camera.eye[2] for camera in cameras) > LOWEST_VIEW_OF_A_SKIRT
         skirts = skirts and activity.crank_centre(clip.trial.keypoints) is None  # a saddle would poke through one
-        people = [(lead, varied.avatar)] if varied else []
-        for each in placements[len(people) :]:
-            motion = each.trial.motion
-            people.append(
-                (each, draw_avatar(motion, each.scale, skirts, hard["baggy"], self.assets, who, settings.people))
+        people = []
+        for each in placements:
+            avatar = each.avatar or draw_avatar(
+                each.trial.motion, each.scale, skirts, hard["baggy"], self.assets, who, settings.people
             )
+            people.append((each, avatar))
         people = [(each, equip(each, avatar, settings.people, who)) for each, avatar in people]
         if not (settings.sequence or scene.rig or scene.calibration):
             people = [(out_of_the_floor(placement, avatar), avatar) for placement, avatar in people]
@@ -104,9 +103,9 @@ class SceneSampler:
         setting = scene.places[where.choice(len(weights), p=weights / weights.sum())]
         points = np.concatenate([placement.points() for placement in placements])
         place, occluded = build_place(setting, points, cameras, self.assets, hard["occluder"], where)
-        beneath = (
-            varied.furniture if varied else supports(clip.trial.motion, clip.trial.keypoints, clip.frames, scale, where)
-        )
+        beneath = [mesh for each in placements for mesh in each.placed_furniture()]
+        if not lead.avatar:
+            beneath += supports(clip.trial.motion, clip.trial.keypoints, clip.frames, lead.scale, where)
         hard["low_light"] &= not place.plates  # a plate has its own exposure and flaws
         effects = Effects(exposure=-1.2 * hard["low_light"])
         if scene.sensor_effects and not place.plates:
@@ -115,15 +114,30 @@ class SceneSampler:
         hard["extreme_view"] &= cameras[0].name == "roaming" and not settings.sequence
         return _Setup(clip, people, replace(place, meshes=(*place.meshes, *beneath)), cameras, effects, hard)
 
-    def _varied(self, clip: Clip, scale: float, baggy: bool, random: Random) -> VariedPerson | None:
-        """The clip's person in a pose that was not recorded, or None if this still keeps the recorded one."""
-        shares = self.settings.poses.kinds
+    def _posed(
+        self, clip: Clip, scale: float, baggy: bool, random: Random, bystander: bool = False
+    ) -> tuple[Clip, PlacedMotion]:
+        """The clip and its person, in the recorded pose or, by the job's shares, in one that was not recorded."""
+        shares, recorded = self.settings.poses.kinds, (clip, PlacedMotion(clip.trial, clip.frames, scale))
         row = np.searchsorted(np.cumsum(list(shares.values())), random.random(), "right")
         if row == len(shares):
-            return None
+            return recorded
+        kind = list(shares)[row]
+        kind = BYSTANDERS_POSES[0] if bystander and kind not in BYSTANDERS_POSES else kind
         skirts = False  # none would cover someone who is upside down, or sits with their knees up
         avatar = draw_avatar(clip.trial.motion, scale, skirts, baggy, self.assets, random, self.settings.people)
-        return vary_pose(clip, list(shares)[row], avatar, scale, random)
+        if (varied := vary_pose(clip, kind, avatar, scale, random)) is None:
+            return recorded
+        clip, furniture = varied
+        return clip, PlacedMotion(clip.trial, clip.frames, avatar=avatar, furniture=furniture)
+
+    def _stranger(self, clip: Clip, baggy: bool, random: Random) -> PlacedMotion | None:
+        """Someone from any trial of the split. None if that trial needs more than a floor."""
+        trial, frame = cast(Stranger, clip.stranger)(random.random())
+        if needs_support(trial.motion, trial.keypoints):
+            return None
+        own = replace(clip, trial=trial, frames=np.array([frame]))
+        return self._posed(own, draw_scale(self.settings, trial, random), baggy, random, bystander=True)[1]
 
     def _cameras(self, clip: Clip, placements: list[PlacedMotion], extreme: bool, random: Random) -> list[Camera]:
         scene, size, motion = self.settings.scene, self.settings.size, clip.trial.motion
@@ -146,6 +160,11 @@ class SceneSampler:
             [placement.points() for placement in placements],
         )
         return [camera_placement.roaming_camera(ranges, size, people, heading, lowest, extreme, random)]
+
+
+def _has_room_around(lead: PlacedMotion) -> bool:
+    """Not if a bystander might be set down in this person's steps, bicycle or couch."""
+    return lead.trial.changes.get("varied") == "sitting" or not needs_support(lead.trial.motion, lead.trial.keypoints)
 
 
 def _conditions(setup: _Setup, camera: Camera, lead: Person) -> dict[str, Any]:

@@ -26,6 +26,8 @@ SEAT = np.array([[-0.2, -0.21], [0.13, 0.21]])
 COUCH_HEIGHTS = 0.35, 0.7
 CLAVICLE_SHARE = 0.2
 """How much of the arm's elevation above 30 degrees comes from the clavicle."""
+ARMS_ALIKE = 0.35
+"""The share of poses in which both arms are made to do the same thing."""
 _UPPER_BODY = MOVED_BY[:, SEGMENT["abdomen"]]
 _EVERY_SEGMENT = np.ones(len(SEGMENTS), bool)
 Random = np.random.Generator
@@ -41,19 +43,13 @@ class _Drawn:
     """The height of what the feet rest on, in metres; NaN in the air."""
 
 
-@dataclass(frozen=True, eq=False)
-class VariedPerson:
-    """An avatar, a clip of one frame that holds their pose at their own size, and any seat or couch under them."""
-
-    avatar: Avatar
-    clip: Clip
-    furniture: tuple[Mesh, ...]
-
-
-def vary_pose(clip: Clip, kind: str, avatar: Avatar, scale: float, random: Random) -> VariedPerson | None:
+def vary_pose(
+    clip: Clip, kind: str, avatar: Avatar, scale: float, random: Random
+) -> tuple[Clip, tuple[Mesh, ...]] | None:
     """Put a still's avatar, who is `scale` times the size of the recorded person, in a pose of this kind.
 
-    None if the kind does not suit the recorded frame, or no sound pose is found.
+    Returns a clip of one frame that holds the pose at the avatar's own size, and any seat or couch under it. None if
+    the kind does not suit the recorded frame, or no sound pose is found.
     """
     trial, frame = clip.trial, int(clip.frames[0])
     surface = BodySurface(load_body(avatar.body), avatar.shape)
@@ -61,7 +57,7 @@ def vary_pose(clip: Clip, kind: str, avatar: Avatar, scale: float, random: Rando
         if kind == "upper_body":
             drawn = _upper_body(surface, trial, frame, scale, random)
         else:
-            drawn = _posture(surface, list(table("poses")["postures"][kind].values()), random)
+            drawn = _posture(surface, kind, random)
     if drawn is None:
         return None
     motion = replace(
@@ -77,7 +73,7 @@ def vary_pose(clip: Clip, kind: str, avatar: Avatar, scale: float, random: Rando
     varied = replace(trial, motion=motion, changes={**trial.changes, "frame": frame, "varied": kind})
     only = np.zeros(1, int)
     clip = replace(clip, trial=varied, frames=only, whole=only, partners=[], unusual=False)
-    return VariedPerson(avatar, clip, drawn.furniture)
+    return clip, drawn.furniture
 
 
 def _upper_body(surface: BodySurface, trial: FittedTrial, frame: int, scale: float, random: Random) -> _Drawn | None:
@@ -88,21 +84,22 @@ def _upper_body(surface: BodySurface, trial: FittedTrial, frame: int, scale: flo
         return None
     recorded = trial.motion.pose[[frame]]
     for _ in range(POSTURES_TRIED * ATTEMPTS):
-        angles = np.where(_UPPER_BODY[:, None], _draw_angles({}, random), recorded.angles)
+        angles = np.where(_UPPER_BODY[:, None], _draw_angles({}, "upper_body", random), recorded.angles)
         points = surface.posed(pose := Pose(angles, scale * recorded.position))
         if points[_UPPER_BODY[surface.segments], 2].min() > 0 and not surface.intersects_itself(points, _UPPER_BODY):
             return _Drawn(pose, _UPPER_BODY)
     return None
 
 
-def _posture(surface: BodySurface, postures: list[dict[str, Any]], random: Random) -> _Drawn | None:
+def _posture(surface: BodySurface, kind: str, random: Random) -> _Drawn | None:
+    postures = list(table("poses")["postures"][kind].values())
     for number in random.integers(len(postures), size=POSTURES_TRIED).repeat(ATTEMPTS):
         posture, other_way = postures[number], random.random() < 0.5
         rests_on, flat = (
             [SEGMENT[mirrored(name) if other_way else name] for each in posture.get(key, ()) for name in _sides(each)]
             for key in ("rests_on", "flat")
         )
-        start = Pose(_draw_angles(posture["joints"], random)[None], np.zeros((1, 3)))
+        start = Pose(_draw_angles(posture["joints"], kind, random)[None], np.zeros((1, 3)))
         angles = (mirror_pose(start) if other_way else start).angles[0]
         if heights := posture.get("in_the_air"):
             lift = random.uniform(*heights) - surface.posed(replace(start, angles=angles[None]))[:, 2].min()
@@ -137,10 +134,13 @@ def _sides(name: str) -> list[str]:
     return [name] if name in SEGMENT else [f"{side}_{name}" for side in SIDES]
 
 
-def _draw_angles(joints: dict[str, Any], random: Random) -> Array:
+def _draw_angles(joints: dict[str, Any], kind: str, random: Random) -> Array:
     """(segments, 3) rotation vectors within the ranges of motion, from a posture's joints and the table's others."""
     poses = table("poses")
-    arms = {side: poses["arms"][random.integers(len(poses["arms"]))] for side in SIDES}
+    everyday = random.random() < poses["everyday_arms"][kind]
+    choices = list(poses["arms"]["everyday" if everyday else "active"].values())
+    left, right = random.integers(len(choices), size=2)
+    arms = {"left": choices[left], "right": choices[left if random.random() < ARMS_ALIKE else right]}
     drawn = np.zeros((len(SEGMENTS), 3))
     for index, name in enumerate(SEGMENTS):
         side = name.partition("_")[0]
