@@ -15,6 +15,7 @@ from synth.anatomy.skeleton import HIGHEST, LOWEST, SEGMENT, SEGMENTS, USUAL, Po
 from synth.body.contact import BodySurface
 from synth.body.library import load_body
 from synth.body.skinning import skin
+from synth.dataset.conditions import conditions_of
 from synth.dataset.pose_coverage import PoseCoverage
 from synth.scene.camera_placement import roaming_camera
 from synth.scene.pose_shares import Poses
@@ -118,6 +119,12 @@ def test_bystanders_sit_on_seats_of_their_own_and_touch_nobody(sources):
 def test_bystanders_stay_on_their_feet_beside_someone_in_the_air(sources):
     for shot in shots(sources["walk"], 3, poses={"airborne": 1}, hard_cases={"group": 1}, group_size=(2, 2)):
         assert [person.source["varied"] for person in shot.people] == ["airborne", "upper_body"]
+
+
+def test_a_bystander_is_scored_under_their_own_pose():
+    image = {"camera": {"name": "roaming"}, "conditions": {"pose": "airborne"}}
+    people = [], [{"source": {"varied": "sitting"}}], [{"source": {}}]
+    assert [conditions_of(image, each)["pose"] for each in people] == ["airborne", "sitting", "recorded"]
 
 
 def test_an_arm_in_the_chest_is_found_and_one_at_the_side_is_not(sources):

@@ -21,9 +21,11 @@ def appearance_of(person: Annotation) -> dict[str, Any]:
 
 
 def conditions_of(image: ImageRecord, annotations: list[Annotation]) -> dict[str, Any]:
-    """An image's conditions, camera name and sensor effects, with the appearance of its first person."""
+    """An image's conditions, camera name and sensor effects, with the appearance and pose of its first person."""
     conditions: dict[str, Any] = dict(image["conditions"])
     appearance = appearance_of(annotations[0]) if annotations else {}
+    if annotations and "pose" in conditions:
+        conditions["pose"] = annotations[0].get("source", {}).get("varied", "recorded")
     return {"camera": image["camera"]["name"], **conditions.pop("effects", {}), **conditions, **appearance}
 
 

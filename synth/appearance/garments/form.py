@@ -10,7 +10,14 @@ from scipy.spatial import KDTree
 from synth.anatomy.skeleton import JOINT, SEGMENT
 from synth.appearance.body_coordinates import BodyCoordinates
 from synth.appearance.garments.cutting import cut
-from synth.appearance.mannequin import PRIVATE_DETAIL, always_hidden, detail_sites, mannequin_weights, private_areas
+from synth.appearance.mannequin import (
+    PRIVATE_DETAIL,
+    always_hidden,
+    detail_sites,
+    mannequin_weights,
+    private_areas,
+    remove_detail,
+)
 from synth.appearance.rest_body import RestBody
 from synth.geometry.arrays import Array, Points, dot, smoothstep
 from synth.surfaces.mesh import vertex_normals
@@ -54,6 +61,8 @@ class DressForm:
             for name in ("vertices", "arm", "leg", "head", "along_arm", "along_leg")
         )
         self.x, self.y, self.z = self.vertices.T.copy()
+        self.mannequin = self.sample @ remove_detail(coordinates)(coordinates.vertices)
+        """The vertices where cloth lies. A pattern or a hem that was laid out on the skin would pucker over a cleft."""
         self.private = self.sample @ private_areas(coordinates)
         self.plain = self.sample @ detail_sites(coordinates)
         """1 where cloth takes no folds, since one could be taken for anatomical detail."""
@@ -76,11 +85,12 @@ class DressForm:
     @cached_property
     def top_uv(self) -> Array:
         """(faces, 3, 2) the pattern of a top: front, back and two sleeves."""
-        ahead, faces, body = _ahead_of_side_seam(self.vertices), self.faces, self.coordinates.body
-        around = 0.16 * np.arctan2(self.y, 1.35 * np.abs(ahead))
-        across = around + smoothstep(self.z, 0.34, 0.47) * (1.05 * self.y - around)
-        up = self.z + smoothstep(self.z, 0.42, 0.53) * 0.7 * np.maximum(0.09 - np.abs(ahead), 0)
-        front = ahead[faces].mean(1)[:, None] > 0
+        ahead, faces, body = _ahead_of_side_seam(self.mannequin), self.faces, self.coordinates.body
+        _, y, z = self.mannequin.T
+        around = 0.16 * np.arctan2(y, 1.35 * np.abs(ahead))
+        across = around + smoothstep(z, 0.34, 0.47) * (1.05 * y - around)
+        up = z + smoothstep(z, 0.42, 0.53) * 0.7 * np.maximum(0.09 - np.abs(ahead), 0)
+        front = _ahead_of_side_seam(self.vertices)[faces].mean(1)[:, None] > 0
         trunk = np.stack([np.where(front, 1, -1) * across[faces], up[faces]], -1)
         trunk += np.where(front, PANELS["front"][0][:2], PANELS["back"][0][:2])[:, None]
 

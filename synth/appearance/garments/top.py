@@ -23,7 +23,7 @@ def _outline(form: DressForm, garment: Garment, over_another: bool) -> Array:
     drop = neck["back"] + (neck["front"] - neck["back"]) * smoothstep(x, -0.01, 0.03)
     power = neck.get("curve", 2)
     scoop = 0.06 * (((across / neck["width"]) ** power + (np.maximum(-z, 0) / drop) ** power) ** (1 / power) - 1)
-    hem = form.z - min(garment.hem, SHORTEST_HEM) - 0.12 * np.maximum(form.x, 0) * (garment.hem < 0)
+    hem = form.mannequin[:, 2] - min(garment.hem, SHORTEST_HEM) - 0.12 * np.maximum(form.x, 0) * (garment.hem < 0)
     if garment.length > 0:
         ends = np.where(form.arm > 0.5, ARM_LENGTH * (np.clip(garment.length, 0.38, 1.95) - form.along_arm), hem)
     else:
