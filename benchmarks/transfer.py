@@ -20,7 +20,7 @@ import numpy as np
 import torch
 from common import HERE, data, python_with, show
 from transfer_lab import CLIPS, Clip, judges
-from transfer_probe import Probe, half, reframed
+from transfer_probe import Probe, half
 
 import synth
 from synth.anatomy.keypoints import COCO
@@ -206,13 +206,8 @@ class Benchmark:
     def probe(self) -> None:
         probe = Probe({name: half(self.work, folder, 1, 500) for name, folder in PHOTOGRAPHS.items()})
         ours, real = open_dataset(self.dataset), real_crops(half(self.work, "sports", 0), SMALL.size)
-        rows = []
-        for name, crops, counts in ("ours", ours, (2000, 1000)), ("sports", real, (1000,)):
-            crops = reframed(crops, True)
-            features = probe.features(crops, np.random.default_rng(0).permutation(len(crops))[: counts[0]])
-            for count in counts:
-                scores = probe.scores([[part[:count] for part in features]] * probe.seeds)
-                rows.append({"trained on": name, "people": len(features[0][:count])} | scores)
+        sets = ("ours", ours, 2000), ("ours", ours, 1000), ("sports", real, 1000)
+        rows = [{"trained on": name} | probe.scores(crops, people) for name, crops, people in sets]
         show("PCK of a small head on frozen DINOv2 features", rows)
 
 
