@@ -1,4 +1,7 @@
-"""The rate and the workers' memory through a long job. With an argument, the dataset is kept in that folder."""
+"""The rate and the workers' memory through the transfer benchmark's job.
+
+With an argument, the dataset is kept in that folder.
+"""
 
 import subprocess
 import sys
@@ -13,12 +16,12 @@ from common import HERE, SYNTH, data, show
 sys.path.append(str(HERE.parent))
 from tests.farm import resident_megabytes, workers_of
 
-IMAGES, STRETCH = 3000, 500
+IMAGES, STRETCH = 5000, 1000
 
 
 def main(folder: Path) -> None:
     job, out = folder / "job.yaml", folder / "ds"
-    job.write_text(f"recordings: ['{data() / 'c3d'}']\ncount: {IMAGES}\nsplits: {{train: 0.85, test: 0.15}}\n")
+    job.write_text(f"recordings: ['{data() / 'c3d'}']\ncount: {IMAGES}\n")
     readings, quiet = [], subprocess.DEVNULL
     with subprocess.Popen([SYNTH, "generate", job, "--out", out], stdout=quiet, stderr=quiet) as process:
         while process.poll() is None:

@@ -3,7 +3,7 @@ places: [gait-lab, clinic-corridor, gym, living-room, street, park, track, studi
 cameras: {fill: [0.4, 1], frontal: 0.5, level: 0.6}
 hard_cases:
   occluder: 0.15
-  group: 0.25
+  group: 0.12
   low_light: 0.08
   baggy: 0.15
   unusual_pose: 0.05

@@ -34,8 +34,8 @@ def test_depth_parts_and_surface_agree_with_the_keypoints_and_masks(dataset):
         people = [each for each in content["annotations"] if each["image_id"] == image["id"]]
         assert ((parts > 0) == sum(coco_mask.decode(each["segmentation"]) for each in people)).all()
         for person in people:
-            x, y, _ = np.round(person["keypoints"][3 * KEYPOINT["left_knee"] :][:3]).astype(int)
-            if person["visible_fraction"][KEYPOINT["left_knee"]] == 1 and person["bbox"][3] > 60:
+            x, y, flag = np.round(person["keypoints"][3 * KEYPOINT["left_knee"] :][:3]).astype(int)
+            if flag and person["visible_fraction"][KEYPOINT["left_knee"]] == 1 and person["bbox"][3] > 60:
                 knee = (
                     np.dot(image["camera"]["R"], person["keypoints_3d"][KEYPOINT["left_knee"]]) + image["camera"]["t"]
                 )

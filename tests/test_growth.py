@@ -247,9 +247,9 @@ def test_a_full_disk_stops_the_job_and_is_not_blamed_on_a_recording(samples, tmp
     def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr("synth.pipeline.scan.read_trials", full)
+    monkeypatch.setattr("synth.pipeline.scan.cached", full)
     with pytest.raises(OSError, match="No space left"):
-        work(tmp_path / "ds", list(samples.values()))
+        work(tmp_path / "ds", list(samples.values()), count=1)
 
 
 def test_blenders_failure_on_a_full_temporary_folder_is_put_down_to_that(tmp_path, monkeypatch):
