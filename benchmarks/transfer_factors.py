@@ -47,7 +47,7 @@ FACTORS: dict[str, dict[str, Any]] = {
     "no-level-cameras": scene(level=0),
     "smaller-people": scene(fill=(0.15, 0.5)),
     "no-groups": {"hard_cases": {"group": 0}},
-    "more-groups": {"hard_cases": {"group": 0.6}},
+    "more-groups": {"hard_cases": {"group": 0.4}},
     "no-hard-light-or-views": {"hard_cases": {"occluder": 0, "low_light": 0, "extreme_view": 0}},
     "no-sensor-effects": scene(sensor_effects=False),
     "studio-alone": scene(places=["studio"]),

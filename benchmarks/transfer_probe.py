@@ -91,7 +91,7 @@ class Probe:
     seeds = 4
 
     def __init__(self, tests: dict[str, RealFile]) -> None:
-        self.backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").to(DEVICE, torch.bfloat16)
+        self.backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").to(DEVICE)
         framed = {name: reframed(real_crops(file, SIZE), False) for name, file in tests.items()}
         self.tests = {name: self.features(crops, np.arange(len(crops))) for name, crops in framed.items()}
 
@@ -100,7 +100,8 @@ class Probe:
         """For the chosen people: patch features, limb joints, their flags, and the joints' span in the crop."""
         parts = []
         for batch in torch.utils.data.DataLoader(torch.utils.data.Subset(crops, chosen.tolist()), 8):
-            patches = self.backbone(normalised(batch["image"]).to(DEVICE, torch.bfloat16)).last_hidden_state[:, 1:]
+            with mixed_precision(DEVICE):
+                patches = self.backbone(normalised(batch["image"]).to(DEVICE)).last_hidden_state[:, 1:].bfloat16()
             labels = batch["keypoints"][:, LIMBS], batch["visibility"][:, LIMBS]
             parts.append((patches, *labels, batch["to_image"][:, 0, 0]))
         *columns, shrink = map(torch.cat, zip(*parts, strict=True))
