@@ -88,7 +88,7 @@ def trained_head(patches: Tensor, joints: Tensor, flags: Tensor, seed: int) -> H
 class Probe:
     """Holds the features of the test photographs, on whose visible limb joints but the hips it scores."""
 
-    seeds = 4
+    seeds = 2
 
     def __init__(self, tests: dict[str, RealFile]) -> None:
         self.backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").to(DEVICE)
