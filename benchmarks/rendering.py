@@ -1,6 +1,6 @@
 """CPU time for an image, end to end, against the plain Cycles script at equal quality.
 
-Arguments choose the cases. With `small`, the cases that have a target run on few shots, in about 8 minutes of CPU.
+Arguments choose the cases. With `small`, all but `high` run on fewer shots, in about an hour of CPU.
 """
 
 import json
@@ -35,13 +35,13 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "default": Case({}, (1000, 40, 20), (240, 12, 4)),
-    "four-people": Case({"hard_cases": {"group": 1}, "group_size": [4, 4]}, (300, 12, 8), (40, 5, 2)),
-    "sequence": Case({"sequence": True, "scene": "gait-lab", "recordings": WALK}, (600, 10, 6), (150, 4, 2)),
-    "plates": Case({"plates": "lab/four_cameras", "recordings": WALK}, (300, 8, 2), (48, 4, 1)),
-    "1280x720": Case({"size": [1280, 720]}, (300, 10, 4)),
-    "1920x1080": Case({"size": [1920, 1080]}, (150, 8, 2)),
-    "draft": Case({"quality": "draft"}, (1000, 12, 8)),
+    "default": Case({}, (1000, 40, 20), (240, 24, 8)),
+    "four-people": Case({"hard_cases": {"group": 1}, "group_size": [4, 4]}, (300, 12, 8), (60, 8, 3)),
+    "sequence": Case({"sequence": True, "scene": "gait-lab", "recordings": WALK}, (600, 10, 6), (150, 8, 2)),
+    "plates": Case({"plates": "lab/four_cameras", "recordings": WALK}, (300, 8, 2), (96, 6, 1)),
+    "1280x720": Case({"size": [1280, 720]}, (300, 10, 4), (60, 6, 2)),
+    "1920x1080": Case({"size": [1920, 1080]}, (150, 8, 2), (40, 6, 1)),
+    "draft": Case({"quality": "draft"}, (1000, 12, 8), (240, 8, 4)),
     "high": Case({"quality": "high"}, (8, 4, 2)),
 }
 WORKER_IMAGES = 600

@@ -33,7 +33,7 @@ class Detail:
 
 DETAILS = {
     "draft": Detail(3000, Rays(2, 1, 2), 0.03, Rays(3, 1, 2)),
-    "standard": Detail(12500, Rays(2, 1, 8), 0.008, Rays(4, 1, 6)),
+    "standard": Detail(12500, Rays(2, 1, 8), 0.01, Rays(3, 1, 6)),
 }
 
 
