@@ -183,6 +183,25 @@ def test_photographs_are_in_every_batch_and_teach_only_the_annotators_outputs(da
     assert not moved[:26].any()
 
 
+@pytest.mark.parametrize("pulled", [True, False])
+def test_joints_that_mediapipe_knows_are_held_near_its_own_and_other_keypoints_are_free(dataset, pulled):
+    layout = Layout(ANATOMICAL, (256, 256))
+    people = People([synth.open_dataset(dataset, skeleton="anatomical", size=layout.size)])
+    torch.manual_seed(0)
+    network, batch = starting_network("mediapipe", layout), Batches(layout, people, None, 4, 0)[0]
+    network.pull *= pulled
+    batch |= network.encode(batch.pop("images")) | {"counted": torch.ones_like(batch["counted"])}
+    start = network.decode(batch).detach()[..., :2]
+    batch["keypoints"], optimiser = start + 8, torch.optim.Adam(network.head.parameters(), 0.003)
+    for _ in range(200):
+        optimiser.zero_grad()
+        network.loss(batch).backward()
+        optimiser.step()
+    moved = dict(zip(ANATOMICAL.names, (network.decode(batch)[..., :2] - start).mean((0, 2)).tolist(), strict=False))
+    assert moved["left_asis"] == pytest.approx(8, abs=0.5)
+    assert 0 < moved["left_hip"] < 4 if pulled else moved["left_hip"] == pytest.approx(8, abs=0.5)
+
+
 def test_a_keypoint_that_no_marker_informed_is_not_taught_as_absent(dataset):
     image, (person, *_) = next(row for row in Dataset(dataset).read("train", "coco") if row[1])
     keypoints = np.tile([*np.add(person["bbox"][:2], np.divide(person["bbox"][2:], 2)), 2], (17, 1))

@@ -28,7 +28,11 @@ TYPICAL_ERROR = 0.03
 
 
 class Head(nn.Module):
-    """A transformer with one token for each landmark. An output is a weighted sum of landmarks plus an offset."""
+    """A transformer with one token for each landmark. An output is a weighted sum of landmarks plus an offset.
+
+    Only the confidences and flags see the image features. Those differ between renders and real video, and offsets that
+    are learnt from them carry over badly.
+    """
 
     anchors: Tensor
 
@@ -37,8 +41,8 @@ class Head(nn.Module):
         self.register_buffer("anchors", torch.stack([_anchor(name) for name in names]))
         self.reweighting = nn.Parameter(torch.zeros(len(names), LANDMARKS))
         self.standardise = nn.BatchNorm1d(FEATURES, affine=False)
-        self.features, self.geometry = nn.Linear(FEATURES, WIDTH), nn.Linear(GEOMETRY, WIDTH)
-        self.pose = nn.Linear(LANDMARKS * GEOMETRY, WIDTH)
+        self.features = nn.Sequential(nn.Linear(FEATURES + WIDTH, WIDTH), nn.GELU())
+        self.geometry, self.pose = nn.Linear(GEOMETRY, WIDTH), nn.Linear(LANDMARKS * GEOMETRY, WIDTH)
         self.identity = nn.Parameter(0.3 * torch.randn(LANDMARKS, WIDTH))
         layers = (nn.TransformerEncoderLayer(WIDTH, 4, 2 * WIDTH, 0, batch_first=True, norm_first=True) for _ in "12")
         self.mix, self.norm = nn.Sequential(*layers), nn.LayerNorm(WIDTH)
@@ -53,11 +57,13 @@ class Head(nn.Module):
         features = self.standardise(encoded["features"].float().transpose(1, 2))
         features = functional.dropout1d(features, 0.1, self.training).transpose(1, 2)
         geometry = encoded["geometry"]
-        tokens = self.features(features) / 2 + self.geometry(geometry) + self.pose(geometry.flatten(1))[:, None]
-        tokens = self.norm(functional.normalize(self.anchors.abs(), 1) @ self.mix(tokens + self.identity))
+        tokens = self.geometry(geometry) + self.pose(geometry.flatten(1))[:, None]
+        nearest = functional.normalize(self.anchors.abs(), 1)
+        tokens = self.norm(nearest @ self.mix(tokens + self.identity))
+        looks = self.features(torch.cat([nearest @ features, tokens], 2))
         own = (tokens.transpose(0, 1) @ self.weight).transpose(0, 1) + self.bias
         weights = self.anchors + 0.05 * (self.reweighting - self.reweighting.mean(1, keepdim=True))
-        return weights @ encoded["landmarks"] + TYPICAL_ERROR * own[..., :2], own[..., 2:] + self.shared(tokens)
+        return weights @ encoded["landmarks"] + TYPICAL_ERROR * own[..., :2], own[..., 2:] + self.shared(looks)
 
 
 def _anchor(name: str) -> Tensor:
@@ -75,11 +81,15 @@ class MediaPipeNetwork(PoseNetwork):
 
     kind = "mediapipe"
     updates = 8
+    pull = 0.3
 
     def __init__(self, layout: Layout, config: dict[str, Any], graphs: list[Graph] | None = None) -> None:
         super().__init__(layout, config)
         self.locator, self.landmarker = graphs or [Graph(**each) for each in config["graphs"]]
         self.head = Head(layout.names)
+        known = {*table("mediapipe")["landmarks"], "pelvis"}
+        self.pulled = [row for row, name in enumerate(layout.points.names) if known.issuperset(POINTS[name].mean_of)]
+        """The outputs that MediaPipe has too. It knows nothing of the others, such as the ASIS."""
 
     @classmethod
     def pretrained(cls, layout: Layout) -> "MediaPipeNetwork":
@@ -154,7 +164,9 @@ class MediaPipeNetwork(PoseNetwork):
         likelihood = masked_mean(3 * torch.log1p(errors / (2 * TYPICAL_ERROR * scale.exp())) + scale, counted)
         near = (errors * batch["axes"][:, :1].norm(dim=2) < 2 * CONFIDENCE_RADIUS / PADDING) & (flags > 0)
         confidence = binary_loss(logits[..., 1], near, flags != UNKNOWN)
-        return likelihood + confidence + binary_loss(logits[..., 2], flags == 1, flags > 0)
+        moved = ((points - self.head.anchors @ batch["landmarks"]) / TYPICAL_ERROR).square().sum(2)
+        straying = self.pull * masked_mean(moved[:, self.pulled], counted[:, self.pulled])
+        return likelihood + straying + confidence + binary_loss(logits[..., 2], flags == 1, flags > 0)
 
 
 def _by_landmark(output: Tensor) -> Tensor:

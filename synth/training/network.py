@@ -53,6 +53,8 @@ class PoseNetwork(nn.Module):
     """Whether its starting weights already find keypoints."""
     updates: ClassVar[int] = 1
     """Optimiser steps for each new batch. A network with a costly frozen part takes several, on stored features."""
+    pull: float = 0
+    """The weight of a loss that holds keypoints near the starting model's, which has learnt from real people."""
 
     def __init__(self, layout: Layout, config: dict[str, Any]) -> None:
         super().__init__()

@@ -97,6 +97,8 @@ def train(
     loading = time.monotonic()
     network = starting_network(start, Layout(points, SIZE))
     began += time.monotonic() - loading
+    if any("real_video" in source.description for source in sources):
+        network.pull = 0  # a lab's own markers on its own people know better than the starting model
     layout, least_flag = network.layout, 1 + (occluded == "drop")
     labelled = [open_dataset(path, "train", skeleton, size=layout.size, augment=True) for path in path_list(datasets)]
     mixed_in = [real_crops(file, layout.size) for file in photographs]
