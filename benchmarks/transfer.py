@@ -2,8 +2,8 @@
 
     transfer.py [PART...] [--work FOLDER] [--dataset FOLDER] [--minutes N | --epochs N] [--crops N]
 
-The parts are lab, quick, pose2sim, room, photographs, pretraining, probe and study. With --work, what is finished there
-is used again. Photographs with even ids are trained on, and those with odd ids are the test. The lab clips are
+The parts are lab, quick, pose2sim, room, photographs, pretraining, probe, packs and study. With --work, what is finished
+there is used again. Photographs with even ids are trained on, and those with odd ids are the test. The lab clips are
 never trained on.
 """
 
@@ -18,9 +18,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from common import HERE, data, python_with, show
+from common import HERE, command, data, python_with, show
 from transfer_lab import CLIPS, Clip, judges
-from transfer_probe import Probe, half
+from transfer_probe import Probe, half, reframed
 
 import synth
 from synth.anatomy.keypoints import COCO
@@ -40,7 +40,7 @@ from synth.training.validation import box_errors
 from synth.vision.detector import load_detector
 from synth.vision.torch_setup import normalised
 
-PARTS = ("lab", "quick", "pose2sim", "room", "photographs", "pretraining", "probe", "study")
+PARTS = ("lab", "quick", "pose2sim", "room", "photographs", "pretraining", "probe", "packs", "study")
 PHOTOGRAPHS = {"COCO": "photos", "sports": "sports"}
 TEST_IMAGES = 300
 SMALL = Layout(COCO, (128, 160))
@@ -203,12 +203,25 @@ class Benchmark:
                 rows.append({"real sports photographs": people, "pre-trained on ours": bool(start)} | scores)
         show("ResNet-18's PCK after real photographs", rows)
 
-    def probe(self) -> None:
+    def probed(self, name: str, crops: Crops, *counts: int) -> None:
         probe = Probe({name: half(self.work, folder, 1, 500) for name, folder in PHOTOGRAPHS.items()})
-        ours, real = open_dataset(self.dataset), real_crops(half(self.work, "sports", 0), SMALL.size)
-        sets = ("ours", ours, 2000), ("ours", ours, 1000), ("sports", real, 1000)
-        rows = [{"trained on": name} | probe.scores(crops, people) for name, crops, people in sets]
-        show("PCK of a small head on frozen DINOv2 features", rows)
+        crops, rows = reframed(crops, True), []
+        features = probe.features(crops, np.random.default_rng(0).permutation(len(crops))[: max(counts)])
+        for count in counts:
+            scores = probe.scores([[part[:count] for part in features]] * probe.seeds)
+            rows.append({"people": len(features[0][:count])} | scores)
+        show(f"PCK of a small head on frozen DINOv2 features of {name}", rows)
+
+    def probe(self) -> None:
+        self.probed("our images", open_dataset(self.dataset), 2000, 1000)
+        self.probed("sports photographs", real_crops(half(self.work, "sports", 0), SMALL.size), 1000)
+
+    def packs(self) -> None:
+        os.environ["SYNTH_ASSETS"], names = str(self.work / "packs"), ["hdri", "textures", "makehuman"]
+        for name in names:
+            command("assets", "add", data() / name, "--name", name)
+        dataset = synth.generate(data() / "c3d", self.work / "with-packs", count=1150, assets=names)
+        self.probed("our images with asset packs", open_dataset(dataset), 1000)
 
 
 if __name__ == "__main__":

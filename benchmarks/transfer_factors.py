@@ -2,77 +2,61 @@
 
     transfer_factors.py [FACTOR...] [--work FOLDER]
 
-Each row renders a dataset of its own, with one thing changed from the defaults, and takes the same number of people
-from it. The scores are on the photographs with even ids, on which choices may be made.
+One pool of images is rendered, with more varied poses than the default has and views from all sides alike. Each row
+draws the same number of people from it, by a rule of its own.
+The scores are on the photographs with even ids, on which choices may be made.
 """
 
 import argparse
 import json
-import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from common import command, data, show
-from transfer_probe import Probe, half
+import numpy as np
+from common import data, show
+from transfer_probe import Probe, half, reframed
 
+import synth
 from synth.dataset.crops import open_dataset
-from synth.scene.pose_shares import USUAL_POSES
+from synth.dataset.layout import Dataset
 from synth.scene.presets import load_preset
 
-IMAGES, PEOPLE = 1150, 1000
-PACKS = ("hdri", "textures", "makehuman")
-"""Folders of the test data."""
-
-
-def scene(**changes: Any) -> dict[str, Any]:
-    """The default scene with other keys, of its own or of its cameras."""
-    default = load_preset("default").model_dump(mode="json")
-    for key, value in changes.items():
-        (default if key in default else default["cameras"])[key] = value
-    return {"scene": default}
-
-
-def poses(**changes: float) -> dict[str, Any]:
-    return {"poses": USUAL_POSES.model_dump() | changes}
-
-
-FACTORS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "another-seed": {"seed": 1},
-    "recorded-poses": {"poses": {"mirror": 0.5}},
-    "nobody-airborne": poses(airborne=0, upside_down=0),
-    "twice-as-many-airborne": poses(airborne=2 * USUAL_POSES.airborne),
-    "even-views": scene(frontal=0),
-    "no-level-cameras": scene(level=0),
-    "smaller-people": scene(fill=(0.15, 0.5)),
-    "no-groups": {"hard_cases": {"group": 0}},
-    "more-groups": {"hard_cases": {"group": 0.4}},
-    "no-hard-light-or-views": {"hard_cases": {"occluder": 0, "low_light": 0, "extreme_view": 0}},
-    "no-sensor-effects": scene(sensor_effects=False),
-    "studio-alone": scene(places=["studio"]),
-    "draft": {"quality": "draft"},
-    "panoramas-and-textures": {"assets": PACKS[:2]},
-    "makehuman": {"assets": PACKS[2:]},
+IMAGES, PEOPLE, STEPS = 1760, 600, 400
+POSES = {"upper_body": 0.15, "sport": 0.13, "airborne": 0.14, "upside_down": 0.03}
+POSES |= {"sitting": 0.07, "lying": 0.03, "crouching": 0.05, "mirror": 0.5}
+FACTORS: dict[str, Callable[[dict], float]] = {
+    "the whole pool": lambda image: 1,
+    "recorded poses alone": lambda image: image["pose"] == "recorded",
+    "varied poses alone": lambda image: image["pose"] != "recorded",
+    "nobody airborne or upside down": lambda image: image["pose"] not in ("airborne", "upside_down"),
+    "nobody sitting, lying or crouching": lambda image: image["pose"] not in ("sitting", "lying", "crouching"),
+    "fronts four times as often": lambda image: 1 + 3 * (abs(image["azimuth"]) < 75),
+    "no low light": lambda image: image["light"] == "normal",
+    "no occluders or groups": lambda image: not (image["occluder"] or image["group"]),
+    "level views alone": lambda image: image["elevation"] < 15 and not image["extreme_view"],
 }
-"""Each is the part of a job that differs from the defaults."""
+"""Each gives the weight of an image, from its conditions."""
 
 
-def job_file(work: Path, name: str) -> Path:
-    job = {"recordings": str(data() / "c3d"), "count": IMAGES, "splits": {"train": 1}} | FACTORS[name]
-    (path := work / f"{name}.yaml").write_text(json.dumps(job))
-    return path
+def pool(work: Path) -> Path:
+    job = {"recordings": str(data() / "c3d"), "count": IMAGES, "splits": {"train": 1}, "poses": POSES}
+    job["scene"] = load_preset("default").model_dump(mode="json")
+    job["scene"]["cameras"]["frontal"] = 0
+    (work / "pool.yaml").write_text(json.dumps(job))
+    return synth.generate(work / "pool.yaml", work / "pool")
 
 
-def main(work: Path, names: list[str]) -> None:
-    os.environ["SYNTH_ASSETS"] = str(work / "packs")
-    for pack in PACKS:
-        command("assets", "add", data() / pack, "--name", pack)
-    probe, rows = Probe({"COCO": half(work, "photos", 0), "sports": half(work, "sports", 0, 500)}), []
+def measure(dataset: Path, names: list[str], probe: Probe) -> None:
+    conditions = {image["file_name"]: image["conditions"] for image, _ in Dataset(dataset).read("train", "coco")}
+    crops = reframed(open_dataset(dataset), True)
+    features, rows = probe.features(crops, np.arange(len(crops))), []
     for name in names:
-        command("generate", job_file(work, name), "--out", work / name)
-        rows.append({"images": name} | probe.scores(open_dataset(work / name), PEOPLE))
-    show("PCK of the probe", rows)
+        weights = np.array([FACTORS[name](conditions[file]) for file in crops.column("file_name")], float)
+        draws = (np.random.default_rng(seed) for seed in range(probe.seeds))
+        chosen = [each.choice(len(crops), PEOPLE, False, weights / weights.sum()) for each in draws]
+        rows.append({"people drawn": name} | probe.scores([[part[own] for part in features] for own in chosen]))
+    show(f"PCK of the probe, from {PEOPLE} people", rows)
 
 
 if __name__ == "__main__":
@@ -83,4 +67,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = (arguments.work or Path(scratch)).resolve()
         folder.mkdir(exist_ok=True)
-        main(folder, arguments.factors)
+        tests = {"COCO": half(folder, "photos", 0), "sports": half(folder, "sports", 0, 500)}
+        measure(pool(folder), arguments.factors, Probe(tests, STEPS))

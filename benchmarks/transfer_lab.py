@@ -19,7 +19,7 @@ from synth.training.network import PoseNetwork
 from synth.vision.files import open_video, video_frames
 
 CLIPS = {"sit_to_stand": 5, "walk": 1}
-"""With the step between the frames that are scored. Choices were settled on the first; the second is the test."""
+"""With the step between the frames that are scored. Both have shaped the default model, so neither is a clean test."""
 
 
 def judges(pictures: list[Path]) -> dict[str, Array]:

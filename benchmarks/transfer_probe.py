@@ -20,15 +20,15 @@ from synth.evaluation.marker_alignment import LIMBS
 from synth.evaluation.scoring import PCK_SHARE
 from synth.geometry.arrays import Array
 from synth.training.train import real_crops
-from synth.vision.torch_setup import best_device, mixed_precision, normalised
+from synth.vision.torch_setup import mixed_precision, normalised
 
 SIZE, PATCH, UPSAMPLING, WIDTH = (168, 224), 14, 4, 96
 STEPS, BATCH = 700, 24
-DEVICE = best_device()
-SCORED = torch.tensor(["hip" not in name for name in COCO.names[LIMBS]], device=DEVICE)
+SCORED = torch.tensor(["hip" not in name for name in COCO.names[LIMBS]])
+CPU = torch.device("cpu")
 COLUMNS, ROWS = (side // PATCH for side in SIZE)
 _X, _Y = ((torch.arange(UPSAMPLING * count) + 0.5) * PATCH / UPSAMPLING - 0.5 for count in (COLUMNS, ROWS))
-CELLS = torch.stack(torch.meshgrid(_X, _Y, indexing="xy"), 2).flatten(0, 1).to(DEVICE)
+CELLS = torch.stack(torch.meshgrid(_X, _Y, indexing="xy"), 2).flatten(0, 1)
 
 
 def half(work: Path, folder: str, parity: int, most: int | None = None) -> RealFile:
@@ -64,18 +64,18 @@ class Head(nn.Module):
         self.blend, self.joints = nn.Conv2d(WIDTH, WIDTH, 3, padding=1), nn.Conv2d(WIDTH, 12 * UPSAMPLING**2, 1)
 
     def forward(self, patches: Tensor) -> Tensor:
-        with mixed_precision(DEVICE):
+        with mixed_precision(CPU):
             grid = self.mix(self.embed(patches.float()) + self.position).mT.unflatten(2, (ROWS, COLUMNS))
             maps = self.joints(nn.functional.gelu(self.blend(grid)))
         return nn.functional.pixel_shuffle(maps.float(), UPSAMPLING).flatten(2)
 
 
-def trained_head(patches: Tensor, joints: Tensor, flags: Tensor, seed: int) -> Head:
+def trained_head(patches: Tensor, joints: Tensor, flags: Tensor, seed: int, steps: int) -> Head:
     torch.manual_seed(seed)
-    head = Head(patches.shape[2]).to(DEVICE)
+    head = Head(patches.shape[2])
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, STEPS)
-    for rows in torch.randint(len(patches), (STEPS, BATCH)):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, steps)
+    for rows in torch.randint(len(patches), (steps, BATCH)):
         labelled = flags[rows] > 0
         gaussians = (torch.cdist(joints[rows][labelled], CELLS).square() / -32).softmax(1)
         optimiser.zero_grad()
@@ -90,8 +90,9 @@ class Probe:
 
     seeds = 2
 
-    def __init__(self, tests: dict[str, RealFile]) -> None:
-        self.backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").to(DEVICE)
+    def __init__(self, tests: dict[str, RealFile], steps: int = STEPS) -> None:
+        self.steps = steps
+        self.backbone = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small")
         framed = {name: reframed(real_crops(file, SIZE), False) for name, file in tests.items()}
         self.tests = {name: self.features(crops, np.arange(len(crops))) for name, crops in framed.items()}
 
@@ -100,23 +101,19 @@ class Probe:
         """For the chosen people: patch features, limb joints, their flags, and the joints' span in the crop."""
         parts = []
         for batch in torch.utils.data.DataLoader(torch.utils.data.Subset(crops, chosen.tolist()), 8):
-            with mixed_precision(DEVICE):
-                patches = self.backbone(normalised(batch["image"]).to(DEVICE)).last_hidden_state[:, 1:].bfloat16()
+            with mixed_precision(CPU):
+                patches = self.backbone(normalised(batch["image"])).last_hidden_state[:, 1:].bfloat16()
             labels = batch["keypoints"][:, LIMBS], batch["visibility"][:, LIMBS]
             parts.append((patches, *labels, batch["to_image"][:, 0, 0]))
         *columns, shrink = map(torch.cat, zip(*parts, strict=True))
-        spans = torch.tensor(crops.column("box")[chosen, 2:].max(1)) / 1.25 / shrink.abs()
-        return [each.to(DEVICE) for each in (*columns, spans)]
+        return [*columns, torch.tensor(crops.column("box")[chosen, 2:].max(1)) / 1.25 / shrink]
 
-    def scores(self, crops: Crops, people: int) -> dict[str, float]:
-        """Each test's PCK after learning from so many of the people: its mean and its SD over the seeds."""
-        crops = reframed(crops, True)
-        features = self.features(crops, np.random.default_rng(0).permutation(len(crops))[:people])
-        heads = [trained_head(*features[:3], seed) for seed in range(self.seeds)]
-        row: dict[str, float] = {"people": len(features[0])}
+    def scores(self, sets: list[list[Tensor]]) -> dict[str, object]:
+        """Each test's PCK, as a mean and for each seed. `sets` holds the `features` that each seed learns from."""
+        heads, row = [trained_head(*each[:3], seed, self.steps) for seed, each in enumerate(sets)], {}
         for name, test in self.tests.items():
             each = [_pck(head, *test) for head in heads]
-            row |= {name: float(np.mean(each)), f"{name}, SD": float(np.std(each, ddof=1))}
+            row |= {name: float(np.mean(each)), f"{name} by seed": ", ".join(f"{value:.3f}" for value in each)}
         return row
 
 
