@@ -2,9 +2,9 @@
 
     transfer.py [PART...] [--work FOLDER] [--dataset FOLDER] [--minutes N | --epochs N] [--crops N]
 
-The parts are lab, quick, pose2sim, room, photographs, pretraining, probe, packs and study. With --work, what is finished
-there is used again. Photographs with even ids are trained on, and those with odd ids are the test. The lab clips are
-never trained on.
+The parts are lab, quick, pose2sim, room, photographs, pretraining, probe, packs and study. With --work, what is
+finished there is used again. Photographs with even ids are trained on, and those with odd ids are the test. The lab
+clips are never trained on.
 """
 
 import argparse

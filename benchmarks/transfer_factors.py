@@ -42,7 +42,7 @@ FACTORS: dict[str, Callable[[dict], float]] = {
 def pool(work: Path) -> Path:
     job = {"recordings": str(data() / "c3d"), "count": IMAGES, "splits": {"train": 1}, "poses": POSES}
     job["scene"] = load_preset("default").model_dump(mode="json")
-    job["scene"]["cameras"]["frontal"] = 0
+    job["scene"]["cameras"] |= {"frontal": 0, "level": 0}
     (work / "pool.yaml").write_text(json.dumps(job))
     return synth.generate(work / "pool.yaml", work / "pool")
 
