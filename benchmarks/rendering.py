@@ -36,7 +36,7 @@ class Case(NamedTuple):
 
 CASES = {
     "default": Case({}, (1000, 40, 20), (240, 24, 8)),
-    "four-people": Case({"hard_cases": {"group": 1}, "group_size": [4, 4]}, (300, 12, 8), (60, 24, 6)),
+    "four-people": Case({"hard_cases": {"group": 1}, "group_size": [4, 4]}, (300, 30, 8), (60, 24, 6)),
     "sequence": Case({"sequence": True, "scene": "gait-lab", "recordings": WALK}, (600, 10, 6), (150, 8, 2)),
     "plates": Case({"plates": "lab/four_cameras", "recordings": WALK}, (300, 8, 2), (96, 6, 1)),
     "1280x720": Case({"size": [1280, 720]}, (300, 10, 4), (60, 6, 2)),

@@ -203,9 +203,12 @@ class Benchmark:
                 rows.append({"real sports photographs": people, "pre-trained on ours": bool(start)} | scores)
         show("ResNet-18's PCK after real photographs", rows)
 
+    @cached_property
+    def test_probe(self) -> Probe:
+        return Probe({name: half(self.work, folder, 1, 500) for name, folder in PHOTOGRAPHS.items()})
+
     def probed(self, name: str, crops: Crops, *counts: int) -> None:
-        probe = Probe({name: half(self.work, folder, 1, 500) for name, folder in PHOTOGRAPHS.items()})
-        crops, rows = reframed(crops, True), []
+        probe, crops, rows = self.test_probe, reframed(crops, True), []
         features = probe.features(crops, np.random.default_rng(0).permutation(len(crops))[: max(counts)])
         for count in counts:
             scores = probe.scores([[part[:count] for part in features]] * probe.seeds)

@@ -84,7 +84,8 @@ class SceneSampler:
         if hard["group"] or settings.sequence:
             placements += companions(clip, lead, settings.people)
         cameras = self._cameras(clip, placements, hard["extreme_view"], view)
-        if hard["group"] and clip.stranger and _has_room_around(lead):
+        # A bystander might be set down in the first person's steps, bicycle or couch.
+        if hard["group"] and clip.stranger and not needs_support(clip.trial.motion, clip.trial.keypoints):
             stranger = partial(self._stranger, clip, hard["baggy"], crowd)
             placements += bystanders(settings.group_size, stranger, placements, cameras, crowd)
         skirts = scene.skirts and min(camera.eye[2] for camera in cameras) > LOWEST_VIEW_OF_A_SKIRT
@@ -160,11 +161,6 @@ class SceneSampler:
             [placement.points() for placement in placements],
         )
         return [camera_placement.roaming_camera(ranges, size, people, heading, lowest, extreme, random)]
-
-
-def _has_room_around(lead: PlacedMotion) -> bool:
-    """Not if a bystander might be set down in this person's steps, bicycle or couch."""
-    return lead.trial.changes.get("varied") == "sitting" or not needs_support(lead.trial.motion, lead.trial.keypoints)
 
 
 def _conditions(setup: _Setup, camera: Camera, lead: Person) -> dict[str, Any]:
